@@ -1,4 +1,4 @@
-"""Time extraction beside a librosa recipe, Essentia and the floor of decoding plus one transform.
+"""Time extraction and prediction beside a librosa recipe, Essentia and a bare transform.
 
     python scripts/benchmark_extraction.py NOTES --baselines FOLDER
 
@@ -20,6 +20,7 @@ import soundfile
 import soxr
 from threadpoolctl import threadpool_limits
 
+import instrumentfs as ifs
 from instrumentfs.audio.decode import decode
 from instrumentfs.datasets.paths import find_audio
 from instrumentfs.extraction.batch import keep_freed_memory
@@ -30,8 +31,9 @@ from instrumentfs.features.framing import frame, hann
 from measuring import markdown_table, run_command
 
 RATE = 44_100
-_TURN = 10  # files
-Contender = Callable[[str], object]
+RECIPE = "librosa recipe"
+_TURN = 20  # files: too few for `predict` to start workers
+Contender = Callable[[list[str]], object]
 
 
 def floor(path: str) -> object:
@@ -39,34 +41,40 @@ def floor(path: str) -> object:
     return np.abs(scipy.fft.rfft(frame(samples, 2048, 512) * hann(2048)))
 
 
+def in_turn(function: Callable[[str], object]) -> Contender:
+    return lambda files: list(map(function, files))
+
+
 def contenders(baselines: Path | None) -> dict[str, Contender]:
     found: dict[str, Contender] = {
-        name: lambda path, name=name: measure_batch(Settings.of(name), [Job(path)])
+        name: lambda files, name=name: measure_batch(Settings.of(name), list(map(Job, files)))
         for name in ("timbre44", "auditory44")
     }
-    found["decoding and one transform"] = floor
-    if baselines and find_spec("librosa"):
-        found["librosa recipe"] = runpy.run_path(str(baselines / "librosa_recipe.py"))["features"]
+    model = ifs.load_model()
+    found["predict"] = lambda files: ifs.predict(files, model, cache=False, verbose=False)
+    found["decoding and one transform"] = in_turn(floor)
+    if baselines:
+        found[RECIPE] = in_turn(runpy.run_path(str(baselines / "librosa_recipe.py"))["features"])
     if find_spec("essentia"):
         from essentia_recipe import EssentiaRecipe
 
-        found["Essentia"] = EssentiaRecipe()
+        found["Essentia"] = in_turn(EssentiaRecipe())
     return found
 
 
 def cpu_seconds(functions: dict[str, Contender], files: list[str], rounds: int) -> dict[str, float]:
-    """The mean of each file's best round. They take turns, so a busy spell hits all alike."""
-    times = np.empty((rounds, len(functions), len(files)))
+    """For one file, from each batch's best round. They take turns, so a busy spell hits all."""
+    batches = [files[first : first + _TURN] for first in range(0, len(files), _TURN)]
+    times = np.empty((rounds, len(batches), len(functions)))
     for function in functions.values():
-        function(files[0])
+        function(files[:1])
     for attempt in times:
-        for first in range(0, len(files), _TURN):
-            for row, function in zip(attempt, functions.values(), strict=True):
-                for n, file in enumerate(files[first : first + _TURN], first):
-                    start = time.process_time()
-                    function(file)
-                    row[n] = time.process_time() - start
-    return dict(zip(functions, times.min(axis=0).mean(axis=1), strict=True))
+        for row, batch in zip(attempt, batches, strict=True):
+            for n, function in enumerate(functions.values()):
+                start = time.process_time()
+                function(batch)
+                row[n] = time.process_time() - start
+    return dict(zip(functions, times.min(axis=0).sum(axis=0) / len(files), strict=True))
 
 
 def copies(originals: list[Path], folder: Path, suffix: str) -> list[str]:
@@ -98,17 +106,25 @@ def main() -> None:
                 times[suffix] = cpu_seconds(functions, files, options.rounds)
         seconds = np.mean([soundfile.info(file).duration for file in files])
         print(f"CPU time on one thread, for {len(files)} notes of {seconds:.1f} s on average\n")
+        baseline = RECIPE if RECIPE in functions else "timbre44"
         rows = [
             [name]
             + [
                 text
                 for each in times.values()
-                for text in (f"{1000 * each[name]:.1f}", f"{each[name] / each['timbre44']:.2f}")
+                for text in (f"{1000 * each[name]:.1f}", f"{each[baseline] / each[name]:.1f}")
             ]
             + [f"{seconds / times['wav'][name]:.0f}"]
             for name in functions
         ]
-        header = ["", "WAV, ms", "/ timbre44", "MP3, ms", "/ timbre44", "times real time, WAV"]
+        header = [
+            "",
+            "WAV, ms",
+            "times as fast",
+            "MP3, ms",
+            "times as fast",
+            "times real time, WAV",
+        ]
         print(markdown_table(header, rows))
 
         copies(originals, Path(scratch, "all"), "wav")

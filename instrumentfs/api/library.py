@@ -62,6 +62,7 @@ def similar(
     >>> similar(piano, notes, k=1, verbose=False)["matches"][0]["similar"][0]["label"]
     'piano'
     """
+    from ..library.index import hear_likeliest
     from ..library.similar import Filters, find_similar
 
     if not isinstance(k, Integral) or k < 1:
@@ -71,7 +72,11 @@ def similar(
     asked, listed = list_sounds(query, sr), without_links(list_sounds(data, sr, listener.exclude))
     _check_findings_file(output, [query, data, listener.model, *asked.files, *listed.files])
     with listener:
-        queries, library = listener.hear(asked), listener.hear(listed)
+        queries = listener.hear(asked)
+        is_filtered = filters != Filters()
+        library = (
+            listener.hear(listed) if is_filtered else hear_likeliest(listener, listed, queries, k)
+        )
     found = {"matches": find_similar(queries, library, k, filters)}
     return _result(found, queries.skipped + library.skipped, reports.similar_sections, output)
 

@@ -45,8 +45,8 @@ def condition(samples: np.ndarray, rate: int, *, keep_level: bool = False) -> No
     check_not_too_short(len(samples) / rate)
     signal = samples * np.float32(1 / span)
     # Digital silence at the ends has no offset to remove.
-    is_sound = signal != 0
-    recorded = signal[is_sound.argmax() : len(signal) - is_sound[::-1].argmax()]
+    is_sound = (signal != 0).tobytes()
+    recorded = signal[is_sound.find(1) : is_sound.rfind(1) + 1]
     recorded -= recorded.mean()
     if rate != RATE:
         signal = soxr.resample(signal, rate, RATE)

@@ -38,7 +38,8 @@ _TAPER = np.minimum(
 _TIMES = (np.arange(_SIZE) * _DECIMATION / RATE).astype(np.float32)
 _SUMMED, _SUMS_PER_HOP = 8, 16  # the envelope's hop is 2.9 ms
 _HOP = _SUMMED * _SUMS_PER_HOP
-_STRETCH_ENDS = np.cumsum(np.geomspace(0.06, 15, STRETCHES)) * RATE / _HOP  # 2.4 minutes in all
+_STRETCH_HOPS = np.geomspace(0.06, 15, STRETCHES) * RATE / _HOP  # 2.4 minutes in all
+_STRETCH_ENDS = np.cumsum(_STRETCH_HOPS)
 
 
 def _decimator() -> np.ndarray:
@@ -101,8 +102,9 @@ def _onset(energy: np.ndarray) -> float:
 
 def _envelope(energy: np.ndarray, onset: float) -> np.ndarray:
     total = np.concatenate([[0], np.cumsum(energy, dtype=np.float64)])
-    reached = np.interp(onset + _STRETCH_ENDS, np.arange(len(total)), total)
-    rms = np.sqrt(np.diff(reached, prepend=0).clip(0) / np.diff(_STRETCH_ENDS, prepend=0))
+    within = np.interp(onset + _STRETCH_ENDS, np.arange(len(total)), total)
+    within[1:] -= within[:-1]
+    rms = np.sqrt(np.maximum(within, 0) / _STRETCH_HOPS)
     return np.round(255 * rms / rms.max())
 
 

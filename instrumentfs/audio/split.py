@@ -1,12 +1,12 @@
 """Find the notes in a recording of one instrument."""
 
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-import scipy.fft
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 
+from .fourier import magnitudes, padded
 from .limits import MIN_NOTE_SECONDS
 
 # Times below are in frames of 10 ms, and levels in decibels.
@@ -15,6 +15,15 @@ _FRAMES_PER_SECOND = _RATE // _HOP
 _BLOCK_FRAMES = 512
 _TAPER = np.hanning(_WINDOW).astype(np.float32)
 _BANDS = np.unique(np.geomspace(2, _WINDOW // 2, 320).astype(int))  # a bin, or 0.3 semitone
+# For each step into a band: the first band that is so wide, and from there each one's bin.
+_LAST_BINS = np.append(_BANDS[1:] - 1, _WINDOW // 2)
+_STEPS = [
+    (
+        first := int((_BANDS + step <= _LAST_BINS).argmax()),
+        np.minimum(_BANDS + step, _LAST_BINS)[first:],
+    )
+    for step in range(1, (_LAST_BINS - _BANDS).max() + 1)
+]
 _NARROW_BANDS = int(np.searchsorted(_BANDS, 40))  # from here up, a bin is under half a semitone
 
 _RANGE_DB = 48  # sound further below the loudest frame is silence
@@ -62,10 +71,12 @@ def split_notes(samples: np.ndarray, rate: int) -> list[tuple[int, int]]:
     signal = np.asarray(samples, np.float32) * np.float32(1 / span)
     signal -= signal.mean()
     level = _level(signal, rate)
-    frames = _frames(soxr.resample(signal, rate, _RATE, quality="LQ"))
-    novelty = _novelty(frames, len(level))
+    # With this padding, transform `_BEFORE + n` is centred on the start of frame n.
+    margins = _BEFORE * _HOP + _WINDOW // 2, (_AFTER + 2) * _HOP + _WINDOW
+    signal = padded(soxr.resample(signal, rate, _RATE, quality="LQ"), *margins)
+    novelty = _novelty(signal, len(level))
     notes: list[tuple[int, int]] = []
-    for start, end in _sounding(level, _silence(level, frames)):
+    for start, end in _sounding(level, _silence(level, signal)):
         onsets = _onsets(level[start:end], novelty[start:end])
         notes += pairwise([start, *(start + onset for onset in onsets), end])
     edges = np.minimum(np.array(notes, np.int64) * rate // _FRAMES_PER_SECOND, len(samples))
@@ -87,43 +98,46 @@ def _level(signal: np.ndarray, rate: int) -> np.ndarray:
     return 10 * np.log10(power / power.max())
 
 
-def _frames(signal: np.ndarray) -> np.ndarray:
-    """A view whose row `_BEFORE + n` is centred on the start of frame n."""
-    padded = np.pad(signal, (_BEFORE * _HOP + _WINDOW // 2, (_AFTER + 2) * _HOP + _WINDOW))
-    return sliding_window_view(padded, _WINDOW)[::_HOP]
+def _band_peaks(signal: np.ndarray, first: int, frames: int) -> np.ndarray:
+    """The highest magnitude in each band, as bands x frames."""
+    spectra = magnitudes(signal[first * _HOP :][: (frames - 1) * _HOP + _WINDOW], _TAPER, _HOP)
+    peaks = spectra[_BANDS]
+    for band, bins in _STEPS:
+        np.maximum(peaks[band:], spectra[bins], out=peaks[band:])
+    return peaks
 
 
-def _spectra(frames: np.ndarray) -> np.ndarray:
-    return np.abs(scipy.fft.rfft(frames * _TAPER))
-
-
-def _novelty(frames: np.ndarray, count: int) -> np.ndarray:
+def _novelty(signal: np.ndarray, count: int) -> np.ndarray:
     """The share of the spectrum just after each frame that was not there just before it."""
     blocks = []
     for first in range(0, count, _BLOCK_FRAMES):
         size = min(_BLOCK_FRAMES, count - first)
-        spectra = _spectra(frames[first : first + _BEFORE + size + _AFTER])
-        spectra = np.maximum.reduceat(spectra, _BANDS, axis=1)
-        old = np.maximum.reduce([spectra[lag : lag + size] for lag in range(0, _LOOK_BACK + 1, 2)])
+        peaks = _band_peaks(signal, first, _BEFORE + size + _AFTER)
+        old = reduce(
+            np.maximum, [peaks[:, lag : lag + size] for lag in range(0, _LOOK_BACK + 1, 2)]
+        )
         lags = range(_BEFORE + _SKIP, _BEFORE + _AFTER + 1, 3)
-        new = np.minimum.reduce([spectra[lag : lag + size] for lag in lags])
-        total = new.sum(axis=1) + 1e-9
-        swell = np.maximum(total / (old.sum(axis=1) + 1e-9), 1)  # mere growth is not new
+        new = reduce(np.minimum, [peaks[:, lag : lag + size] for lag in lags])
+        total = new.sum(axis=0) + 1e-9
+        swell = np.maximum(total / (old.sum(axis=0) + 1e-9), 1)  # mere growth is not new
         # Nor is a partial that a vibrato or a scoop has moved into the next band.
-        sides = np.maximum(old[:, _NARROW_BANDS - 1 : -2], old[:, _NARROW_BANDS + 1 :])
-        np.maximum(old[:, _NARROW_BANDS:-1], sides, out=old[:, _NARROW_BANDS:-1])
-        blocks.append(np.maximum(new - old * swell[:, None], 0).sum(axis=1) / total)
+        sides = np.maximum(old[_NARROW_BANDS - 1 : -2], old[_NARROW_BANDS + 1 :])
+        np.maximum(old[_NARROW_BANDS:-1], sides, out=old[_NARROW_BANDS:-1])
+        old *= swell
+        blocks.append((np.maximum(new, old) - old).sum(axis=0) / total)
     return np.concatenate(blocks)
 
 
-def _silence(level: np.ndarray, frames: np.ndarray) -> float:
+def _silence(level: np.ndarray, signal: np.ndarray) -> float:
     """The level under which nothing is being played."""
-    floor = float(np.percentile(level, 10))
+    floor = float(np.interp((len(level) - 1) / 10, np.arange(len(level)), np.sort(level)))
     quiet = np.flatnonzero(level <= floor)
-    spectrum = _spectra(frames[_BEFORE + quiet[:: len(quiet) // 16 + 1]]).mean(axis=0)[4:300] + 1e-9
+    starts = (_BEFORE + quiet[:: len(quiet) // 16 + 1]) * _HOP
+    joined = np.concatenate([signal[start : start + _WINDOW] for start in starts.tolist()])
+    spectrum = magnitudes(joined, _TAPER, _WINDOW)[4:300].mean(axis=1) + 1e-9
     is_hiss = np.exp(np.log(spectrum).mean()) > _FLAT * spectrum.mean()
     highest = -_LOUDEST_HISS_DB if is_hiss and floor < -_LOUDEST_HISS_DB else -_SOFTEST_SOUND_DB
-    return float(np.clip(floor + _OVER_FLOOR_DB, -_RANGE_DB, highest))
+    return min(max(floor + _OVER_FLOOR_DB, -_RANGE_DB), highest)
 
 
 def _sounding(level: np.ndarray, threshold: float) -> list[tuple[int, int]]:
@@ -137,13 +151,14 @@ def _sounding(level: np.ndarray, threshold: float) -> list[tuple[int, int]]:
 def _onsets(level: np.ndarray, novelty: np.ndarray) -> list[int]:
     """The frames inside one run of sound at which a further note starts."""
     reach = _SHORTEST_NOTE
-    around = sliding_window_view(np.pad(novelty, reach), 2 * reach + 1).max(axis=1)
+    # A row for each shift, up to twice the reach either way. Both ends are drawn out.
+    shifts = np.arange(-2 * reach, 2 * reach + 1)[:, None] + np.arange(len(level))
+    around = novelty.take(shifts[reach:-reach], mode="clip").max(axis=0)
     slurred = (novelty >= _NEW_SPECTRUM) & (novelty == around)
 
-    windows = sliding_window_view(np.pad(level, 2 * reach, mode="edge"), 2 * reach + 1)
-    behind, ahead = windows[: len(level)], windows[2 * reach :]
-    coming = ahead[:, :reach].max(axis=1)
-    lowest = level <= np.minimum(behind[:, -5:].min(axis=1), ahead[:, :5].min(axis=1))
+    ahead = level.take(shifts[2 * reach :], mode="clip")
+    coming = ahead[:reach].max(axis=0)
+    lowest = level <= level.take(shifts[2 * reach - 4 : 2 * reach + 5], mode="clip").min(axis=0)
     struck = lowest & (coming - level >= _DIP_DB)
 
     onsets = [0]
@@ -152,7 +167,7 @@ def _onsets(level: np.ndarray, novelty: np.ndarray) -> list[int]:
             continue
         peak = level[onsets[-1] : frame].max()
         is_ghost_note = struck[frame] and around[frame] >= _ALL_NEW_SPECTRUM
-        is_release = ahead[frame, _SKIP:].max() < peak - _RELEASE_DB and not is_ghost_note
+        is_release = ahead[_SKIP:, frame].max() < peak - _RELEASE_DB and not is_ghost_note
         is_same_attack = peak < coming[frame] - _DIP_DB and peak - level[frame] < _DIP_DB
         is_scoop = frame < _SCOOP and not struck[frame]
         if not (is_release or is_same_attack or is_scoop):

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the public function, and prints."""
 
+import gc
 import signal
 import sys
 import threading
@@ -8,6 +9,7 @@ from types import FrameType
 __all__ = ["main"]
 
 _INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -25,6 +27,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         if listens:
             signal.signal(signal.SIGINT, interrupt)
+        if arguments is None:  # the process is ours, and what it builds seldom holds a cycle
+            gc.set_threshold(_OBJECTS_PER_COLLECTION)
         from .app import run
 
         run(arguments)
@@ -34,6 +38,8 @@ def main(arguments: list[str] | None = None) -> None:
             raise
         sys.exit(_INTERRUPTED)
     finally:
+        if arguments is None:
+            gc.freeze()  # or Python would search all of it for garbage on the way out
         if listens:  # a program's last moments go to stopping workers, which is not to be cut short
             is_ending = arguments is None
             signal.signal(

@@ -65,7 +65,12 @@ def find_sounds(
             inner.append(Path(sounds[-1][0]).name)
             continue
         found, unread = find_audio(Path(item))
-        sounds += [(str(Path(item, name)), str(Path(on_disk(item, name)))) for name in found]
+        root = str(Path(item, "_"))[:-1]  # joined as text, since a Path for each file is slow
+        names = [root + name.replace("/", os.sep) for name in found]
+        sounds += [
+            (name, str(Path(on_disk(item, path))) if "\\" in path else name)
+            for name, path in zip(names, found, strict=True)
+        ]
         inner += found
         skipped += [each | {"path": str(Path(item, each["path"]))} for each in unread]
     return list(compress(sounds, kept_paths(inner, exclude))), skipped

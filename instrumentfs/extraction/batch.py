@@ -67,7 +67,8 @@ class Extraction:
             prints = fingerprints(files, store, work.max_seconds, self.workers.jobs, self.verbose)
             keys, results = _keys(jobs, prints, _tag(settings, work))
             distinct = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
-            if (cached := store.get(list(distinct))) and len(jobs) >= work.worth_a_pool:
+            cached = store.get(list(distinct))
+            if cached and self.verbose and len(jobs) >= work.worth_a_pool:
                 _log.info("Took %s from the cache.", count(len(cached), "file"))
             results |= cached
             missing = {key: job for key, job in distinct.items() if key not in cached}

@@ -62,6 +62,7 @@ class FeatureCache:
 
     def _select(self, table: str, keys: list[bytes]) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []
+        keys = sorted(keys)  # neighbours in the index share its pages
 
         def read(database: sqlite3.Connection) -> None:
             for start in range(0, len(keys), _KEYS_PER_QUERY):
@@ -78,7 +79,7 @@ class FeatureCache:
         def write(database: sqlite3.Connection) -> None:
             query = f"INSERT OR REPLACE INTO {table} VALUES (?{', ?' * len(rows[0])})"
             with database:
-                database.executemany(query, [(*row, zlib.crc32(b"".join(row))) for row in rows])
+                database.executemany(query, [(*row, _checksum(row)) for row in rows])
 
         if rows:
             self._attempt(write)
@@ -122,9 +123,16 @@ class FeatureCache:
         warn(f"the cache in {self._path.parent} {what}")
 
 
+def _checksum(fields: Sequence[bytes]) -> int:
+    checksum = 0
+    for field in fields:
+        checksum = zlib.crc32(field, checksum)
+    return checksum
+
+
 def _is_intact(row: tuple[Any, ...]) -> bool:
     try:
-        return zlib.crc32(b"".join(row[:-1])) == row[-1]
+        return _checksum(row[:-1]) == row[-1]
     except TypeError:  # damage can change a field's type
         return False
 

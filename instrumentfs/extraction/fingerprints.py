@@ -53,12 +53,30 @@ def is_unchanged(path: str, fingerprint: Fingerprint) -> bool:
     return _stamp_of(path) == fingerprint.stamp
 
 
+def joint_stamp(paths: list[str]) -> str | None:
+    """What is sure to change if any of the files does; None if one was changed too lately."""
+    digest = hashlib.sha256(os.fsencode("\0".join(paths)))
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except (OSError, ValueError):
+            continue
+        if not _is_settled(status):
+            return None
+        digest.update(_stamp(status))
+    return digest.hexdigest()
+
+
+def _is_settled(status: os.stat_result) -> bool:
+    return time.time() - max(status.st_mtime, status.st_ctime) > _CLOCK_STEP_SECONDS
+
+
 def _read(path: str, max_seconds: float) -> tuple[str, Fingerprint, bool]:
     """The path, its fingerprint, and whether any later change is sure to alter its stamp."""
     # Plain calls on strings: Path objects would cost as much as hashing a short note.
     try:
         status = os.stat(path)  # noqa: PTH116
-        age = time.time() - max(status.st_mtime, status.st_ctime)
+        is_settled = _is_settled(status)
         if not stat.S_ISREG(status.st_mode):
             return path, Fingerprint(b"", b"", "it is not a file"), False
         if status.st_size > _LARGE_BYTES:  # refuse one past a limit before reading gigabytes
@@ -76,7 +94,7 @@ def _read(path: str, max_seconds: float) -> tuple[str, Fingerprint, bool]:
         return path, Fingerprint(b"", b"", str(unreadable(error))), False
     except ValueError as error:
         return path, Fingerprint(b"", b"", str(error)), False
-    return path, Fingerprint(digest.digest(), _stamp(status)), age > _CLOCK_STEP_SECONDS
+    return path, Fingerprint(digest.digest(), _stamp(status)), is_settled
 
 
 def _stamp_of(path: str) -> bytes | None:

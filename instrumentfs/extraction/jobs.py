@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..datasets.paths import Sound
 from ..errors import AudioError
+from ..steps import Steps, in_step
 
 
 class Job(NamedTuple):
@@ -37,17 +38,17 @@ class Measured(NamedTuple):
         return cls(b"", b"", [], [], reason, lasting=lasting)
 
 
-def results_of(work: Callable[[Job], Measured], jobs: list[Job]) -> list[Measured]:
+def results_of(work: Callable[[Job], Steps[Measured]], jobs: list[Job]) -> list[Measured]:
     """A result for each job. One file must not end a run over thousands."""
-    results = []
-    for job in jobs:
+
+    def attempt(job: Job) -> Steps[Measured]:
         try:
-            results.append(work(job))
+            return (yield from work(job))
         except AudioError as error:
-            lasting = not isinstance(error.__cause__, OSError)
-            results.append(Measured.failure(str(error), lasting=lasting))
+            return Measured.failure(str(error), lasting=not isinstance(error.__cause__, OSError))
         except MemoryError:
-            results.append(Measured.failure("there is not enough memory for it"))
+            return Measured.failure("there is not enough memory for it")
         except Exception as error:
-            results.append(Measured.failure(f"it caused {type(error).__name__}: {error}"))
-    return results
+            return Measured.failure(f"it caused {type(error).__name__}: {error}")
+
+    return in_step(map(attempt, jobs))

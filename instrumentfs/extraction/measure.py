@@ -11,6 +11,7 @@ from ..audio.signatures import signature
 from ..errors import AudioError
 from ..features.catalogue import FRAMES, Settings
 from ..features.own import own_values
+from ..steps import Steps
 from .jobs import Job, Measured, results_of
 
 
@@ -18,17 +19,18 @@ def measure_batch(settings: Settings, jobs: list[Job]) -> list[Measured]:
     """A result for each job, whatever is wrong with any of them."""
     read = lru_cache(1)(decode)  # a manifest may name many spans of one file
 
-    def measure(job: Job) -> Measured:
+    def measure(job: Job) -> Steps[Measured]:
         recording = read(job.sound) if isinstance(job.sound, str) else from_array(*job.sound)
-        return _measure(recording, job, settings)
+        yield len(recording.samples)
+        return (yield from _measure(recording, job, settings))
 
     return results_of(measure, jobs)
 
 
-def _measure(recording: Recording, job: Job, settings: Settings) -> Measured:
+def _measure(recording: Recording, job: Job, settings: Settings) -> Steps[Measured]:
     samples, rate = recording.samples, recording.rate
     names: list[str] = []
-    compute = _own_computer(settings, names) or settings.compute
+    own = _own_computer(settings, names)
     spans = _spans(recording, job)
     rows, signatures, kept, warnings = [], [], [], list(recording.warnings)
     for start, end in spans:
@@ -39,11 +41,13 @@ def _measure(recording: Recording, job: Job, settings: Settings) -> Measured:
                 raise
             warnings.append(f"a stretch was left out ({error})")
             continue
-        rows.append(np.atleast_2d(compute(note)))
+        yield None
+        rows.append(np.atleast_2d(own(note) if own else (yield from settings.steps(note))))
         if settings.sets == (FRAMES,):
             rows[-1][:, 0] += start / rate + note.lead_in
         elif not np.isfinite(rows[-1]).all():
             raise AudioError("its level is too extreme for its features to be finite")
+        yield None
         signatures.append(signature(note))
         kept += [[round(start / rate, 4), round(end / rate, 4)]] * len(rows[-1])
         warnings += note.warnings

@@ -8,6 +8,7 @@ import soxr
 
 from ..audio.condition import RATE, Note
 from ..compiled import compiled
+from ..steps import Steps
 from .study44 import shape_curves, study_features
 
 MODEL_RATE = 22_050
@@ -44,7 +45,7 @@ def nerve_image(samples: np.ndarray) -> np.ndarray:
     return _cochlea(signal, bank, smoother, *rates)
 
 
-def auditory44(note: Note) -> np.ndarray:
+def auditory44(note: Note) -> Steps[np.ndarray]:
     """The 44 features, with the spectrum's shape from each channel's RMS in frames of 50 ms."""
     energy = np.square(nerve_image(note.samples * np.float32(note.gain)))
     edges = np.round(np.arange(0, len(energy), _HOP_SECONDS * IMAGE_RATE)).astype(np.intp)
@@ -52,7 +53,7 @@ def auditory44(note: Note) -> np.ndarray:
     span = min(_HOPS_PER_FRAME, len(hops))
     frames = np.lib.stride_tricks.sliding_window_view(hops, span, axis=0).sum(axis=2)
     lengths = (edges[span:] - edges[:-span]).astype(np.float32)
-    return study_features(note, shape_curves([np.sqrt(frames / lengths[:, None])], CHANNEL_HZ))
+    return study_features(note, shape_curves([np.sqrt(frames.T / lengths)], CHANNEL_HZ))
 
 
 @cache

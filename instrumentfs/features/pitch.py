@@ -53,12 +53,15 @@ def _difference(frames: np.ndarray) -> np.ndarray:
     frames = frames.astype(np.float64)
     lags = min(int(RATE / LOWEST_HZ) + 2, frames.shape[1] // 2)
     head = frames.shape[1] - lags
-    cross = scipy.fft.rfft(frames, _FRAME) * scipy.fft.rfft(frames[:, :head], _FRAME).conj()
-    energy = np.zeros((len(frames), frames.shape[1] + 1))
-    np.cumsum(np.square(frames), axis=1, out=energy[:, 1:])
-    shifted_energy = energy[:, head : head + lags] - energy[:, :lags]
-    difference = shifted_energy[:, :1] + shifted_energy - 2 * scipy.fft.irfft(cross)[:, :lags]
-    return np.maximum(difference, 0)
+    both = np.zeros((2, len(frames), _FRAME))
+    both[0, :, : frames.shape[1]], both[1, :, :head] = frames, frames[:, :head]
+    spectra = scipy.fft.rfft(both)
+    cross = spectra[0] * spectra[1].conj()
+    # The energies of the head and of its shifted twin, which gains and loses a sample at each lag.
+    energy = np.empty((len(frames), lags))
+    energy[:, 0] = 2 * np.vecdot(frames[:, :head], frames[:, :head])
+    energy[:, 1:] = np.square(frames[:, head:-1]) - np.square(frames[:, : lags - 1])
+    return np.maximum(energy.cumsum(axis=1) - 2 * scipy.fft.irfft(cross)[:, :lags], 0)
 
 
 def _first_dip(difference: np.ndarray) -> tuple[float, float]:
@@ -77,4 +80,4 @@ def _first_dip(difference: np.ndarray) -> tuple[float, float]:
     # YIN's threshold follows the deepest dip: a fixed one sends noisy notes an octave down,
     # and clean notes with a weak fundamental an octave up.
     best = int((depth <= 3 * max(depth.min(), 0) + 0.03).argmax())
-    return float(lags[best] + shift[best]), float(np.clip(depth[best], 0, 1))
+    return float(lags[best] + shift[best]), min(max(float(depth[best]), 0.0), 1.0)

@@ -7,7 +7,10 @@ import numpy as np
 import scipy.fft
 
 from ..audio.condition import AUDIBLE, ENVELOPE_HOP, RATE, Note
-from .framing import frame, hamming, hann, mean_and_deviation, spectra
+from ..audio.fourier import magnitude_blocks, magnitudes
+from ..steps import Steps
+from ..vectors import LANES, Floats, Index, Vector, count, kernel, summed
+from .framing import frame, hamming, hann, mean_and_deviation
 from .pitch import UNPITCHED, estimate_pitch
 
 Curves = list[np.ndarray]
@@ -29,18 +32,20 @@ _MIN_ATTACK_SECONDS = 0.001
 _FLOOR = 1e-7  # of the strongest band or harmonic, near the noise of float32
 
 
-def timbre44(note: Note) -> np.ndarray:
+def timbre44(note: Note) -> Steps[np.ndarray]:
     """The 44 features, with Centroid, Bandwidth and Flux from Fourier spectra."""
     return study_features(note, _fourier_shape(note))
 
 
-def study_features(note: Note, shape: Curves) -> np.ndarray:
+def study_features(note: Note, shape: Curves) -> Steps[np.ndarray]:
     """The 44 features in the catalogue's order, given the curves of the spectrum's shape."""
+    yield None
     crossings = _zero_crossings(note)
     curves = [*_waveform_curves(note, crossings), *shape]
     perception = [mean_and_deviation(each) if len(each) else [0, 0] for each in curves]
+    yield None
     cepstral = mean_and_deviation(mfcc(note.samples, note.gain))
-    parts = [[len(crossings)], *perception, mpeg7_features(note), cepstral]
+    parts = [[len(crossings)], *perception, (yield from _mpeg7_features(note)), cepstral]
     return np.concatenate(parts).astype(np.float32)
 
 
@@ -61,29 +66,52 @@ def frame_curves(note: Note) -> np.ndarray:
 def shape_curves(blocks: Iterable[np.ndarray], hz: np.ndarray) -> Curves:
     """Centroid and Bandwidth of each frame, and Flux from the second frame on.
 
-    `blocks` are consecutive runs of magnitude spectra (frames x bands), with bands at `hz`.
+    `blocks` are consecutive runs of magnitude spectra (bands x frames), with bands at `hz`.
     """
     centroids, bandwidths, fluxes = [], [], []
-    moments = np.column_stack([np.ones_like(hz), hz])
     previous = None
-    for magnitudes in blocks:
-        total, moment = (magnitudes @ moments).T
-        total = np.maximum(total, np.finfo(np.float32).tiny)
-        centroid = moment / total
-        distance = hz - centroid[:, None]
-        centroids.append(centroid)
-        bandwidths.append(np.vecdot(np.abs(distance, out=distance), magnitudes) / total)
+    for block in blocks:
+        frames = block.shape[1]
+        wide = block if frames > LANES else np.hstack([block, np.zeros((len(hz), LANES), "f4")])
+        curves = np.empty((3, wide.shape[1]), np.float32)
+        _shape(np.ascontiguousarray(wide), *wide.shape, hz, curves)
+        centroids.append(curves[0, :frames])
+        bandwidths.append(curves[1, :frames])
         if previous is not None:
-            fluxes.append(np.square(magnitudes[:1] - previous).sum(axis=1))
-        change = magnitudes[1:] - magnitudes[:-1]
-        fluxes.append(np.vecdot(change, change))
-        previous = magnitudes[-1]
+            fluxes.append(np.square(block[:, :1] - previous).sum(axis=0))
+        fluxes.append(curves[2, : frames - 1])
+        previous = block[:, -1:]
     return [np.concatenate(centroids), np.concatenate(bandwidths), np.sqrt(np.concatenate(fluxes))]
 
 
+@kernel
+def _shape(block: Floats, bands: Index, frames: Index, hz: Floats, out: Floats) -> None:
+    """Fill three rows: Centroid, Bandwidth, and the squared distance to the next frame."""
+
+    def measure(at: Index) -> None:
+        def size(band: Index) -> Vector:
+            return block[band * frames + at]
+
+        total = summed(bands, size) + float(np.finfo(np.float32).tiny)
+        centroid = summed(bands, lambda band: size(band) * hz.repeated(band)) / total
+        spread = summed(bands, lambda band: size(band) * abs(hz.repeated(band) - centroid))
+        out[at], out[frames + at] = centroid, spread / total
+
+    def compare(at: Index) -> None:
+        def square(band: Index) -> Vector:
+            change = block[band * frames + at + 1] - block[band * frames + at]
+            return change * change
+
+        out[frames * 2 + at] = summed(bands, square)
+
+    for group in count(0, frames, LANES):
+        measure(group.at_most(frames - LANES))
+        compare(group.at_most(frames - LANES - 1))
+
+
 def _fourier_shape(note: Note) -> Curves:
-    blocks = spectra(frame(note.samples, _LENGTH, _HOP), hann(_LENGTH))
-    centroid, bandwidth, flux = shape_curves(map(np.abs, blocks), _BIN_HZ)
+    blocks = magnitude_blocks(note.samples, hann(_LENGTH), _HOP)
+    centroid, bandwidth, flux = shape_curves(blocks, _BIN_HZ)
     return [centroid, bandwidth, flux * np.float64(note.gain)]
 
 
@@ -106,13 +134,13 @@ def mfcc(samples: np.ndarray, gain: float = 1.0) -> np.ndarray:
     emphasised[0] = 0
     np.multiply(samples[:-1], -_PRE_EMPHASIS, out=emphasised[1:])
     emphasised += samples
-    frames = frame(emphasised, _MFCC_LENGTH, _MFCC_HOP)
     filters = _triangles()
-    blocks = spectra(frames, hamming(_MFCC_LENGTH), _N_FFT)
-    bands = np.concatenate([np.abs(block[:, : len(filters)]) @ filters for block in blocks])
+    bins = np.arange(len(filters))
+    blocks = magnitude_blocks(emphasised, hamming(_MFCC_LENGTH), _MFCC_HOP, _N_FFT, bins)
+    bands = np.concatenate([block.T @ filters for block in blocks])
     levels = np.log10(np.maximum(bands, max(_FLOOR * bands.max(), 1e-30)))
     levels += np.float32(np.log10(gain))
-    return scipy.fft.dct(levels, norm="ortho")[:, :COEFFICIENTS]
+    return levels @ _cosines()
 
 
 @cache
@@ -126,12 +154,21 @@ def _triangles() -> np.ndarray:
     return (np.maximum(shape, 0) * 2 / (high - low)).astype(np.float32)
 
 
-def mpeg7_features(note: Note) -> np.ndarray:
+@cache
+def _cosines() -> np.ndarray:
+    """The orthonormal cosine transform, as bands x coefficients."""
+    return scipy.fft.dct(np.eye(_triangles().shape[1]), norm="ortho")[:, :COEFFICIENTS].copy()
+
+
+def _mpeg7_features(note: Note) -> Steps[np.ndarray]:
     """HC, HD, HS, HV, SC, TC and LAT."""
+    yield None
     pitch = estimate_pitch(note)
     if not pitch.is_clear:
         note.warnings.append(UNPITCHED)
+    yield None
     harmonic = _harmonic_features(*_harmonic_peaks(note.samples, pitch.hz))
+    yield None
     return np.array([*harmonic, _spectral_centroid(note.samples), *_temporal(note.envelope)])
 
 
@@ -140,14 +177,14 @@ def _harmonic_peaks(samples: np.ndarray, f0: float) -> tuple[np.ndarray, np.ndar
     length = round(_PERIODS * RATE / f0)
     n_fft = scipy.fft.next_fast_len(2 * length, real=True)
     bin_hz = RATE / n_fft
-    count = min(max(int(_TOP_HARMONIC_HZ / f0), _MIN_HARMONICS), _MAX_HARMONICS)
-    harmonics = np.arange(1, count + 1)
+    number = min(max(int(_TOP_HARMONIC_HZ / f0), _MIN_HARMONICS), _MAX_HARMONICS)
+    harmonics = np.arange(1, number + 1)
     first = np.ceil((harmonics - _SEARCH) * f0 / bin_hz).astype(np.intp)
     last = np.floor((harmonics + _SEARCH) * f0 / bin_hz).astype(np.intp)
     # Candidates x harmonics; a narrower range repeats its last bin.
     bins = np.minimum(first + np.arange((last - first).max() + 1)[:, None], last)
-    blocks = spectra(frame(samples, length, length // 2), hamming(length), n_fft)
-    candidates = np.concatenate([np.abs(block.T[bins]) for block in blocks], axis=2)
+    candidates = magnitudes(samples, hamming(length), length // 2, n_fft, bins.ravel())
+    candidates = candidates.reshape(*bins.shape, -1)
     amplitude = candidates.max(axis=0)
     peak_bin, below_peak = np.tile(first[:, None], amplitude.shape[1]), True
     for candidate in candidates[:-1]:
@@ -179,12 +216,9 @@ def _harmonic_features(hz: np.ndarray, amplitude: np.ndarray) -> list[float]:
 
 
 def _spectral_centroid(samples: np.ndarray) -> float:
-    frames = frame(samples, _WELCH_LENGTH, _WELCH_LENGTH // 2)
-    squares = np.zeros(_WELCH_LENGTH + 2)
-    for block in spectra(frames, hamming(_WELCH_LENGTH)):
-        parts = block.view(np.float32)
-        squares += np.einsum("ij,ij->j", parts, parts)
-    power = squares[::2] + squares[1::2]
+    power = np.zeros(_WELCH_LENGTH // 2 + 1)
+    for block in magnitude_blocks(samples, hamming(_WELCH_LENGTH), _WELCH_LENGTH // 2):
+        power += np.vecdot(block, block)
     power[1:-1] *= 2  # a one-sided spectrum
     weights = np.sqrt(power)
     return float(np.fft.rfftfreq(_WELCH_LENGTH, 1 / RATE) @ weights / max(weights.sum(), 1e-30))

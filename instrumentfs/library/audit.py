@@ -88,6 +88,7 @@ def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> li
 
     `pitches` holds the text in which each sound's pitch may be named.
     """
+    library.answers(range(len(library)))  # all at once
     found = [
         (n, fault, f"the recording is {fault}")
         for n in range(len(library))
@@ -135,7 +136,8 @@ def _outliers(library: Library, labels: np.ndarray) -> Iterator[tuple[int, str, 
         known = library.vectors[rows[:: 1 + len(rows) // _MOST_COMPARED]]
         blocks = np.array_split(rows, 1 + len(rows) // _MOST_COMPARED)
         nearest = [
-            np.sort(library.vectors[block] @ known.T)[:, -_NEIGHBOURS - 1 : -1] for block in blocks
+            np.sort(library.vectors[block] @ known.T)[:, -_NEIGHBOURS - 1 : -1].copy()
+            for block in blocks
         ]
         distance = np.sqrt((1 - np.concatenate(nearest).mean(axis=1)).clip(0))
         usual = np.median(distance)

@@ -41,12 +41,9 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
     """Everything that the page's script reads, as columns. Clips are written into `folder`."""
     files = [os.path.abspath(str(sound)) for sound in library.sounds]  # noqa: PTH100
     root = os.path.commonpath([os.path.dirname(file) for file in files])  # noqa: PTH120
-    inner = [Path(file).relative_to(root).as_posix() for file in files]
+    inner = [file.removeprefix(root).lstrip(os.sep).replace(os.sep, "/") for file in files]
     everyone, model = range(len(library)), library.model
-    verdicts, answers = (
-        [library.verdict(n) for n in everyone],
-        [library.answer(n) for n in everyone],
-    )
+    verdicts, answers = library.verdicts(), library.answers(everyone)
     families = FAMILY_OF | {
         x: kind.get("family", "") for x, kind in zip(model.classes, model.meanings, strict=True)
     }
@@ -106,8 +103,10 @@ def map_positions(vectors: np.ndarray) -> np.ndarray:
 
 def _reduced(vectors: np.ndarray) -> np.ndarray:
     """The vectors along their main axes, which keep their products nearly as they were."""
+    from sklearn.utils.extmath import randomized_svd
+
     sample = vectors[:: 1 + len(vectors) // _BLOCK]
-    axes = np.linalg.svd(sample, full_matrices=False)[2][:_DIMENSIONS]
+    axes = randomized_svd(sample, min(_DIMENSIONS, *sample.shape), random_state=0)[2]
     reduced = vectors @ axes.T
     return reduced / (np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-12)
 

@@ -1,10 +1,10 @@
 """The sounds that DATA names, each with its cached description."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,7 @@ from ..output import PathLike, relative_path
 from ..recognition.answers import Answer, weights_of
 from ..recognition.descriptions import Heard, describe, evidence
 from ..recognition.doubts import recording_doubts
-from ..recognition.model import Model, answer_heard, load_model
+from ..recognition.model import Model, answer_described, load_model
 from ..recognition.network import log_softmax, standardise
 from ..wording import some
 from ..workers import Workers
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from ..datasets.listing import Listing
 
-_SOUNDS_AT_ONCE = 2_048
+_SOUNDS_AT_ONCE = 512
 _PLAIN_WEIGHT = 0.5
 
 
@@ -147,11 +147,14 @@ class Library:
 
     def answer(self, position: int) -> Answer:
         """What `predict` says of a sound."""
-        if position not in self._answers:
-            self._answers[position] = answer_heard(
-                self.model, Heard.unpacked(self.described[position])
-            )
-        return self._answers[position]
+        return self.answers([position])[0]
+
+    def answers(self, positions: Sequence[int]) -> list[Answer]:
+        """Asking for many at once is several times quicker."""
+        if new := [n for n in positions if n not in self._answers]:
+            described = [self.described[n] for n in new]
+            self._answers |= zip(new, answer_described(self.model, described), strict=True)
+        return [self._answers[n] for n in positions]
 
     def faults(self, position: int) -> list[str]:
         """What is wrong with a recording, whether or not that puts its answer in doubt."""
@@ -171,6 +174,11 @@ class Library:
             "family": answer.get("family", ""),
             "doubtful": is_doubtful,
         }
+
+    def verdicts(self) -> list[dict[str, Any]]:
+        """Every sound's `verdict`."""
+        self.answers(range(len(self)))
+        return list(map(self.verdict, range(len(self))))
 
     @cached_property
     def copy_groups(self) -> list[list[int]]:
@@ -201,27 +209,30 @@ class Library:
     @cached_property
     def features(self) -> np.ndarray:
         """Each sound's features, averaged over its notes."""
-        return self._pooled(lambda values: values)
+        return _stacked(self._pooled(lambda values: values), len(self))
 
     @cached_property
     def vectors(self) -> np.ndarray:
         """Unit vectors, whose product is the similarity of two sounds."""
-        return _unit(self._pooled(timbre_of(self.model)))
+        return _stacked(self.vector_blocks(), len(self))
 
-    def _pooled(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def vector_blocks(self) -> Iterator[np.ndarray]:
+        """`vectors`, a few hundred at a time, for work that need not hold them all."""
+        return map(_unit, self._pooled(timbre_of(self.model)))
+
+    def _pooled(self, function: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
         """The function of each note's features, averaged by the say that it has in its sound."""
-        parts = []
         for first in range(0, len(self), _SOUNDS_AT_ONCE):
             part = self.described[first : first + _SOUNDS_AT_ONCE]
-            start, end, peak = np.array([span[:3] for each in part for span in each.spans]).T
-            values = np.frombuffer(b"".join(each.values for each in part), "<f4")
-            rows = function(values.reshape(len(start), -1)[:, self.model.positions])
-            if len(rows) > len(part):
-                weights = (evidence(end - start, peak) + 1e-30).astype(np.float32)[:, None]
-                firsts = np.cumsum([0, *(len(each.spans) for each in part[:-1])])
-                rows = np.add.reduceat(rows * weights, firsts) / np.add.reduceat(weights, firsts)
-            parts.append(rows)
-        return np.concatenate(parts, dtype=np.float32)
+            sizes = np.array([len(each.spans) for each in part])
+            values = np.frombuffer(b"".join([each.values for each in part]), "<f4")
+            rows = function(values.reshape(sizes.sum(), -1).take(self.model.positions, axis=1))
+            firsts = np.cumsum(sizes) - sizes
+            for n in np.flatnonzero(sizes > 1).tolist():
+                start, end, peak = np.array([span[:3] for span in part[n].spans]).T
+                weights = (evidence(end - start, peak) + 1e-30).astype(np.float32)
+                rows[firsts[n]] = weights / weights.sum() @ rows[firsts[n] :][: sizes[n]]
+            yield rows[firsts] if len(rows) > len(part) else rows
 
     def _warn_of_files(self) -> None:
         files: dict[str, list[str]] = {}
@@ -242,18 +253,26 @@ def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
     middle = network.embed(network.mean + network.scale * network.centres).mean(axis=0)
 
     def vectors(values: np.ndarray) -> np.ndarray:
-        hidden = network.embed(values)
-        roots = np.exp(log_softmax(hidden @ network.output_weights + network.output_bias) / 2)
         plain = standardise(values, network.mean, network.scale)
-        return np.hstack([_unit(hidden - middle), roots, _PLAIN_WEIGHT * _unit(plain)])
+        hidden = network.hidden(plain)
+        roots = np.exp(log_softmax(hidden @ network.output_weights + network.output_bias) / 2)
+        hidden -= middle
+        return np.hstack([_unit(hidden), roots, _unit(plain, _PLAIN_WEIGHT)])
 
     return vectors
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    """The same rows, each scaled in place to a length of 1."""
-    rows /= np.sqrt(np.vecdot(rows, rows))[:, None] + np.float32(1e-12)
+def _unit(rows: np.ndarray, length: float = 1.0) -> np.ndarray:
+    """The same rows, each scaled in place to that length."""
+    rows *= length / (np.sqrt(np.vecdot(rows, rows))[:, None] + np.float32(1e-12))
     return rows
+
+
+def _stacked(blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+    """As `np.vstack`, without holding every row twice."""
+    rows = chain.from_iterable(blocks)
+    first = next(rows)
+    return np.fromiter(chain([first], rows), (np.float32, len(first)), n_rows)
 
 
 def family_of(label: str, model: Model) -> str:
@@ -299,5 +318,6 @@ class Listener:
     def __exit__(self, *error: object) -> None:
         self._extraction.workers.__exit__(*error)
 
-    def hear(self, listed: Listed) -> Library:
-        return Library(listed, self._model, self._extraction, self.strict)
+    def hear(self, listed: Listed, *, quietly: bool = False) -> Library:
+        extraction = replace(self._extraction, verbose=False) if quietly else self._extraction
+        return Library(listed, self._model, extraction, self.strict)

@@ -14,6 +14,7 @@ _CD_RATE, _CD_DEPTH = 44_100, 16
 
 def duplicate_groups(library: Library) -> list[list[int]]:
     """The positions of each group's sounds, with the one to keep first."""
+    library.answers([n for group in library.copy_groups for n in group])  # all at once
     return [
         sorted(group, key=lambda n: list(_merits(library, n).values()), reverse=True)
         for group in library.copy_groups

@@ -15,6 +15,8 @@ from ..wording import some
 from .collection import Library
 from .pitches import midi_number, named_pitch
 
+_QUERIES_AT_ONCE, _JUDGED_AT_ONCE = 256, 32
+
 
 @dataclass(frozen=True)
 class Filters:
@@ -71,11 +73,11 @@ def find_similar(
     seconds = np.array([each.facts["seconds"] for each in library.described])
     longest = np.inf if filters.max_length is None else filters.max_length
     allowed = np.flatnonzero((seconds >= (filters.min_length or 0)) & (seconds <= longest))
-    for number, path in enumerate(queries.paths):
+    for number, similarity in enumerate(_similarities(queries, library)):
+        path = queries.paths[number]
         pitches = filters.pitch_range(queries.answer(number)["pitch_hz"])
         if filters.pitch and not pitches:
             warn(f"{path} has no single pitch, so --pitch same does not narrow its matches")
-        similarity = library.vectors @ queries.vectors[number]
         order = allowed[np.argsort(-similarity[allowed], kind="stable")].tolist()
         others = (n for n in order if not _is_same_file(library.sounds[n], queries.sounds[number]))
         best = islice(_passing(library, others, classes, pitches), k)
@@ -85,20 +87,26 @@ def find_similar(
     return matches
 
 
+def _similarities(queries: Library, library: Library) -> Iterator[np.ndarray]:
+    """Each query's similarity to every sound."""
+    for first in range(0, len(queries), _QUERIES_AT_ONCE):
+        asked = queries.vectors[first : first + _QUERIES_AT_ONCE]
+        yield from np.hstack([asked @ block.T for block in library.vector_blocks()])
+
+
 def _passing(
     library: Library,
     positions: Iterator[int],
     classes: set[str],
     pitches: tuple[float, float] | None,
 ) -> Iterator[int]:
-    for position in positions:
-        if pitches:
-            hz = library.answer(position)["pitch_hz"]
-            if not hz or not pitches[0] <= round(midi_number(hz)) <= pitches[1]:
+    while batch := list(islice(positions, _JUDGED_AT_ONCE)):
+        for position, answer in zip(batch, library.answers(batch), strict=True):
+            hz, verdict = answer["pitch_hz"], library.verdict(position)
+            if pitches and not (hz and pitches[0] <= round(midi_number(hz)) <= pitches[1]):
                 continue
-        verdict = library.verdict(position)
-        if not classes or classes & {verdict["label"].casefold(), verdict["family"].casefold()}:
-            yield position
+            if not classes or classes & {verdict["label"].casefold(), verdict["family"].casefold()}:
+                yield position
 
 
 def _match(library: Library, position: int, similarity: float) -> dict[str, Any]:

@@ -31,8 +31,8 @@ def sort_library(
 ) -> list[dict[str, Any]]:
     """Give each sound a place, unless it has one in the folder already, wherever that is now."""
     present, placed = _Present(folder), []
-    for position, file in enumerate(map(str, library.sounds)):
-        verdict = library.verdict(position)
+    files = map(str, library.sounds)
+    for path, file, verdict in zip(library.paths, files, library.verdicts(), strict=True):
         if (target := present.place_of(file)) is not None:
             action = "present"
         else:
@@ -42,9 +42,7 @@ def sort_library(
             if not dry_run:
                 copy = _place(Path(file), target, copy)
             action = "copy" if copy else "link"
-        placed.append(
-            {"path": library.paths[position], "to": str(target), "action": action} | verdict
-        )
+        placed.append({"path": path, "to": str(target), "action": action} | verdict)
     return placed
 
 
@@ -65,9 +63,10 @@ class _Present:
 
     def place_of(self, file: str) -> Path | None:
         """A link to the file, or a copy of it that no other file has claimed."""
-        if link := self._links.get(os.path.realpath(file)):
+        if self._links and (link := self._links.get(os.path.realpath(file))):
             return link
-        for copy in (copies := self._copies[_likeness(Path(file))]):
+        copies = self._copies.get(_likeness(Path(file)), []) if self._copies else []
+        for copy in copies:
             if filecmp.cmp(file, copy, shallow=False):
                 copies.remove(copy)
                 return copy

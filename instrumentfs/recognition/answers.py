@@ -82,34 +82,40 @@ def weights_of(notes: list[HeardNote]) -> np.ndarray:
     return evidence(seconds, np.array([note.peak for note in notes]))
 
 
-def pooled_answer(answerer: Answerer, notes: list[HeardNote], outputs: Outputs) -> Answer:
-    """One answer for notes of one instrument. It has a pitch only if they agree on one."""
-    weights = weights_of(notes)
+def pooled_answers(
+    answerer: Answerer, groups: list[list[HeardNote]], outputs: Outputs
+) -> list[Answer]:
+    """One answer for each group of one instrument's notes. `outputs` has a row for every note."""
+    weights = list(map(weights_of, groups))
+    firsts = np.cumsum([0, *map(len, groups[:-1])])
+    pooled = answers(answerer, outputs.pooled(np.concatenate(weights), firsts))
+    each_note = answerer.calibration.probabilities(outputs, answerer.families)
+    parts = zip(pooled, groups, weights, np.split(each_note, firsts[1:]), strict=True)
+    return [_with_notes(answerer, *part) for part in parts]
+
+
+def _with_notes(
+    answerer: Answerer,
+    answer: Answer,
+    notes: list[HeardNote],
+    weights: np.ndarray,
+    each_note: np.ndarray,
+) -> Answer:
+    """The answer with the doubts that the notes raise, and with a pitch if they agree on one."""
     hz = notes[int(weights.argmax())].hz
     others = [note.hz for note, weight in zip(notes, weights, strict=True) if weight > 0.1]
     if hz and any(other and abs(math.log2(other / hz)) > 1 / 24 for other in others):
         hz = None
-    (answer,) = answers(answerer, outputs.pooled(weights))
     is_piano = False
     if "doubts" in answer:
         is_piano = answer.get("instrument") == "piano"
         hz = None if answer.get("instrument") in _UNPITCHED else hz
-        answer |= _heard_doubts(answerer, answer, notes, outputs)
+        is_hit = answer["family"] == "drums" if "family" in answer else not any(n.hz for n in notes)
+        if len(notes) > 1 and doubts.notes_disagree(each_note, weights, answerer.families):
+            answer["doubts"] = [doubts.SEVERAL]
+            answer |= {key: True for key in ("uncertain", "family_uncertain") if key in answer}
+        answer["doubts"] += doubts.recording_doubts(notes, weights, is_hit)
     return answer | {"pitch": hz and note_name(hz, is_piano), "pitch_hz": hz and round(hz, 2)}
-
-
-def _heard_doubts(
-    answerer: Answerer, answer: Answer, notes: list[HeardNote], outputs: Outputs
-) -> Answer:
-    """The keys of an answer that change once the notes themselves are taken into account."""
-    weights, families = weights_of(notes), answerer.families
-    is_hit = answer["family"] == "drums" if "family" in answer else not any(n.hz for n in notes)
-    reasons, flags = answer["doubts"], {}
-    each_note = answerer.calibration.probabilities(outputs, families)
-    if len(notes) > 1 and doubts.notes_disagree(each_note, weights, families):
-        reasons = [doubts.SEVERAL]
-        flags = {key: True for key in ("uncertain", "family_uncertain") if key in answer}
-    return flags | {"doubts": reasons + doubts.recording_doubts(notes, weights, is_hit)}
 
 
 def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
@@ -122,7 +128,7 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
     least_for_family = answerer.calibration.min_family_confidence
     results = []
     for row, (probabilities, uncertain) in enumerate(zip(table, flags, strict=True)):
-        best, *rest = np.argsort(-probabilities, kind="stable")
+        best, *rest = np.argsort(-probabilities, kind="stable").tolist()
         answer: Answer = {
             "label": answerer.classes[best],
             "confidence": float(probabilities[best]),
@@ -180,7 +186,7 @@ def stretches(answerer: Answerer, notes: list[HeardNote], outputs: Outputs) -> l
 
     def stretch(first: int, last: int) -> Answer:
         times = {"start": round(notes[first].start, 3), "end": round(notes[last - 1].end, 3)}
-        answer = pooled_answer(answerer, notes[first:last], outputs.take(slice(first, last)))
+        (answer,) = pooled_answers(answerer, [notes[first:last]], outputs.take(slice(first, last)))
         return times | answer | {"notes": last - first}
 
     # Once pooled, two states may give one answer.

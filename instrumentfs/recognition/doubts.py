@@ -17,7 +17,7 @@ _NOTES_IN_A_LOOP = 4
 
 def recording_doubts(notes: list[HeardNote], weights: np.ndarray, is_hit: bool) -> list[str]:
     """The faults of the recording. A drum is short and noisy by nature."""
-    clipped, noise = np.average([(note.clipped, note.noise) for note in notes], 0, weights)
+    clipped, noise = weights @ [(note.clipped, note.noise) for note in notes] / weights.sum()
     seconds = sum(note.end - note.start for note in notes)
     found = {
         CLIPPED: clipped > _CLIPPED_SHARE,

@@ -20,6 +20,7 @@ from ..features.broad.cleaning import without_hum
 from ..features.broad.compute import pitch_among
 from ..features.catalogue import Settings
 from ..features.pitch import estimate_pitch
+from ..steps import Steps
 from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence
 from .faults import clipped_share, noise_level
 
@@ -34,25 +35,27 @@ _FAINTEST = 0.005  # of the loudest note's peak
 
 def listen_to_batch(settings: Settings, jobs: list[Job]) -> list[Measured]:
     """A packed `Heard` for each job, whatever is wrong with any of them."""
-    return results_of(lambda job: listen(settings, job.sound, job.split).packed(), jobs)
+    return results_of(lambda job: _listen(settings, job.sound, job.split), jobs)
 
 
-def listen(settings: Settings, sound: str | Sound, every_note: bool) -> Heard:
+def _listen(settings: Settings, sound: str | Sound, every_note: bool) -> Steps[Measured]:
     """Measure a recording's notes: all of them, or as many of the clearest as pooling needs."""
     if isinstance(sound, Sound):
         whole = from_array(*sound)
-        heard = _hear([whole.samples], whole.rate, settings, every_note)
+        heard = yield from _hear([whole.samples], whole.rate, settings, every_note)
         facts = {"channels": 1, "format": whole.format}
-        return replace(heard, warnings=whole.warnings, facts=heard.facts | facts)
+        return replace(heard, warnings=whole.warnings, facts=heard.facts | facts).packed()
     warnings: list[str] = []
     with open_stream(sound, MAX_RECORDING_SECONDS) as stream:
-        heard = _hear(_mono(stream, warnings), stream.rate, settings, every_note)
+        heard = yield from _hear(_mono(stream, warnings), stream.rate, settings, every_note)
     warnings = list(dict.fromkeys(warnings + [CUT_OFF] * stream.cut_off))
     facts = {"channels": stream.channels, "format": stream.format}
-    return replace(heard, warnings=warnings, facts=heard.facts | facts)
+    return replace(heard, warnings=warnings, facts=heard.facts | facts).packed()
 
 
-def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool) -> Heard:
+def _hear(
+    pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool
+) -> Steps[Heard]:
     """The notes and, from the same pass, the signature of the start and the outline of it all."""
     start, peaks, frames = [], [], 0
 
@@ -66,8 +69,10 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_not
             yield piece
 
     split = _split_without_hum if _is_broad(settings) else split_notes
-    notes = _measure(_windows(watched(), rate, split), rate, settings, every_note)
-    signed = signature(condition(np.concatenate(start), rate))
+    windows = _windows(watched(), rate, split)
+    notes, opening = yield from _measure(windows, rate, settings, every_note)
+    yield None
+    signed = signature(opening.get(frames) or condition(np.concatenate(start), rate))
     outline = np.concatenate(peaks)
     outline = np.maximum.reduceat(outline, np.arange(_OUTLINE) * len(outline) // _OUTLINE)
     levels = np.round(255 * (outline / outline.max())).astype(np.uint8).tobytes()
@@ -87,7 +92,7 @@ def _mono(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
     frames = mixed = 0
 
     def mix() -> np.ndarray:
-        block = np.concatenate(waiting)
+        block = np.concatenate(waiting) if len(waiting) > 1 else waiting[0]
         waiting.clear()
         # `from_array` takes fewer frames than channels for a transposed array.
         spare = max(stream.channels - len(block), 0)
@@ -126,7 +131,7 @@ def _windows(
     size, offset = _WINDOW_SECONDS * rate, 0
     samples = np.zeros(0, np.float32)
     for piece in pieces:
-        samples = np.concatenate([samples, piece])
+        samples = np.concatenate([samples, piece]) if len(samples) else piece
         while len(samples) > size:
             spans = split(samples[:size], rate)
             used = spans.pop()[0] if spans and spans[-1][0] > size // 2 else size
@@ -138,11 +143,13 @@ def _windows(
 
 def _measure(
     windows: Iterable[_Window], rate: int, settings: Settings, every_note: bool
-) -> list[HeardNote]:
-    notes, problem = [], None
+) -> Steps[tuple[list[HeardNote], dict[int, Note]]]:
+    """The notes; and any that starts with the recording, by its end, since it may be all of it."""
+    notes, opening, problem = [], {}, None
     for offset, samples, spans in windows:
+        yield len(samples)
         spans = spans or [(0, len(samples))]  # conditioning will say what is wrong with it
-        peaks = np.array([np.ptp(samples[start:end] / 2) for start, end in spans], np.float64)
+        peaks = np.array([_half_range(samples[start:end]) for start, end in spans], np.float64)
         for position in range(len(spans)) if every_note else _clearest(spans, peaks, rate):
             start, end = spans[position]
             # A lone note is measured as `extract` measures it, but for a long noisy lead-in.
@@ -153,8 +160,12 @@ def _measure(
             except AudioError as error:
                 problem = problem or error
                 continue
+            if not offset + first:
+                opening[last] = note
             times = (offset + start) / rate, (offset + end) / rate
-            values = settings.compute(note)
+            yield None
+            values = yield from settings.steps(note)
+            yield None
             hz = _pitch(note, settings, values)
             faults = clipped_share(samples[first:last]), noise_level(note)
             notes.append(HeardNote(*times, float(peaks[position]), hz, values, *faults))
@@ -162,7 +173,11 @@ def _measure(
     if not notes:
         raise problem or AudioError("its level is too extreme for its features to be finite")
     faintest = _FAINTEST * max(note.peak for note in notes)
-    return [note for note in notes if note.peak >= faintest]
+    return [note for note in notes if note.peak >= faintest], opening
+
+
+def _half_range(samples: np.ndarray) -> float:
+    return samples.max() / 2 - samples.min() / 2
 
 
 def _clearest(spans: list[tuple[int, int]], peaks: np.ndarray, rate: int) -> list[int]:
@@ -175,7 +190,7 @@ def _clearest(spans: list[tuple[int, int]], peaks: np.ndarray, rate: int) -> lis
 
 def _pitch(note: Note, settings: Settings, values: np.ndarray) -> float | None:
     if _is_broad(settings):
-        found = pitch_among(dict(zip(settings.names, values.tolist(), strict=True)))
+        found = pitch_among(values, settings.names)
         return found.pitch.hz if found.is_clear else None
     pitch = estimate_pitch(Note(note.samples[: int(FULL_NOTE_SECONDS * RATE)]))
     return pitch.hz if pitch.is_clear else None

@@ -1,6 +1,6 @@
 """A trained model, as users meet it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +19,12 @@ from ..errors import (
     warn,
 )
 from ..extraction.batch import Extraction
+from ..extraction.jobs import Measured
 from ..features.catalogue import LEVEL_FREE_SETS, Features, Settings
 from ..output import PathLike
 from ..wording import some
 from ..workers import Workers
-from .answers import Answer, Answerer, answers, families_of, pooled_answer, stretches
+from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
 from .descriptions import Heard, describe
 from .network import Exemplars, Network
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BUNDLED = Path(__file__).with_name("bundled.ifs")
+
+_RECORDINGS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,24 +252,32 @@ def answer_sounds(
         extraction = Extraction(workers, cache, verbose)
         described = describe([sound for _, sound in sounds], model.settings, extraction, timeline)
     answered, skipped = [], []
+    usable = answer_described(model, [each for each in described if not each.error], timeline)
     for (path, _), measured in zip(sounds, described, strict=True):
         for message in measured.warnings:
             warn(f"{path}: {message}")
         if measured.error:
             skipped.append({"path": path, "reason": measured.error})
         else:
-            answered.append(
-                {"path": path} | answer_heard(model, Heard.unpacked(measured), timeline)
-            )
+            answered.append({"path": path} | next(usable))
     return answered, skipped
 
 
-def answer_heard(model: Model, heard: Heard, timeline: bool = False) -> Answer:
-    outputs = model.network.run(np.array([note.values[model.positions] for note in heard.notes]))
-    answer = pooled_answer(model._answerer, heard.notes, outputs)
-    if timeline:
-        answer["timeline"] = stretches(model._answerer, heard.notes, outputs)
-    return answer
+def answer_described(
+    model: Model, described: Sequence[Measured], timeline: bool = False
+) -> Iterator[Answer]:
+    """An answer for each description. The network hears many at once, which is far quicker."""
+    for first in range(0, len(described), _RECORDINGS_AT_ONCE):
+        part = described[first : first + _RECORDINGS_AT_ONCE]
+        groups = [Heard.unpacked(each).notes for each in part]
+        values = np.array([note.values for notes in groups for note in notes])
+        outputs, end = model.network.run(values[:, model.positions]), 0
+        pooled = pooled_answers(model._answerer, groups, outputs)
+        for answer, notes in zip(pooled, groups, strict=True):
+            if timeline:
+                rows = slice(end, end := end + len(notes))
+                answer["timeline"] = stretches(model._answerer, notes, outputs.take(rows))
+            yield answer
 
 
 def _frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":

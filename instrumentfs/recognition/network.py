@@ -44,12 +44,16 @@ class Outputs(NamedTuple):
     def take(self, rows: np.ndarray | slice) -> "Outputs":
         return Outputs(*(each[rows] for each in self))
 
-    def pooled(self, weights: np.ndarray) -> "Outputs":
-        """One row: the weighted mean of all, with `other` averaged as log-odds."""
-        columns = self.scores, self.other_log_odds, self.distance
-        scores, odds, distance = (np.average(each, 0, weights, keepdims=True) for each in columns)
-        traits = weights[None] @ self.traits / weights.sum()
-        return Outputs(scores, self.other.any() / (1 + np.exp(-odds)), distance, traits)
+    def pooled(self, weights: np.ndarray, firsts: np.ndarray) -> "Outputs":
+        """A row for each run of rows from one of `firsts`: their mean, with `other` as log-odds."""
+        sizes = np.diff(firsts, append=len(weights))
+        shares = weights / np.add.reduceat(weights, firsts).repeat(sizes)
+        columns = self.scores, self.other_log_odds, self.distance, self.traits
+        scores, odds, distance, traits = (
+            np.add.reduceat((x.T * shares).T, firsts) for x in columns
+        )
+        other = np.logical_or.reduceat(self.other > 0, firsts) / (1 + np.exp(-odds))
+        return Outputs(scores, other, distance, traits)
 
 
 class Network(NamedTuple):
@@ -67,8 +71,13 @@ class Network(NamedTuple):
 
     def embed(self, values: np.ndarray) -> np.ndarray:
         """The hidden layer for rows of features. The logits are a linear function of it."""
-        inputs = standardise(values, self.mean, self.scale)
-        return np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0)
+        return self.hidden(standardise(values, self.mean, self.scale))
+
+    def hidden(self, inputs: np.ndarray) -> np.ndarray:
+        """`embed`, for rows that are standardised already."""
+        sums = inputs @ self.hidden_weights
+        sums += self.hidden_bias
+        return np.maximum(sums, 0, out=sums)
 
     def only(self, classes: list[int]) -> "Network":
         """The network with only these classes, and any output for other sounds."""
@@ -81,12 +90,14 @@ class Network(NamedTuple):
 
     def run(self, values: np.ndarray) -> Outputs:
         """The outputs for rows of features."""
-        inputs, hidden = standardise(values, self.mean, self.scale), self.embed(values)
+        inputs = standardise(values, self.mean, self.scale)
+        hidden = self.hidden(inputs)
         logits = (hidden @ self.output_weights + self.output_bias).astype(np.float64)
         classes = len(self.centres)
         other = np.exp(log_softmax(logits)[:, classes:]).sum(axis=1)
-        squares = [np.square(inputs - centre).mean(axis=1) for centre in self.centres]
-        distance = np.sqrt(np.min(squares, axis=0), dtype=np.float64)
+        squares = np.vecdot(self.centres, self.centres) - 2 * inputs @ self.centres.T
+        nearest = inputs - self.centres[squares.argmin(axis=1)]
+        distance = np.sqrt(np.vecdot(nearest, nearest) / inputs.shape[1], dtype=np.float64)
         traits = logits[:, :0]
         if self.trait_weights is not None:
             traits = hidden @ self.trait_weights + self.trait_bias
@@ -95,8 +106,10 @@ class Network(NamedTuple):
 
 def standardise(values: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Z-scores, clipped so that one wild feature cannot outvote the rest."""
-    scores = (np.asarray(values, np.float64) - mean) / scale
-    return np.clip(scores, -_FURTHEST, _FURTHEST).astype(np.float32)
+    with np.errstate(over="ignore"):
+        scores = np.subtract(values, mean)
+        scores /= scale
+    return np.clip(scores, -_FURTHEST, _FURTHEST, out=scores).astype(np.float32, copy=False)
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
@@ -107,7 +120,8 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
 
 def same_family(families: list[str]) -> np.ndarray:
     """A square matrix that is 1 where two classes are of one family."""
-    return np.equal.outer(np.array(families), np.array(families)).astype(np.float32)
+    numbers = np.array([families.index(family) for family in families])
+    return (numbers[:, None] == numbers).astype(np.float32)
 
 
 class Examples(NamedTuple):

@@ -172,7 +172,7 @@ def _estimate(
         network = lesson.learnt(examples.take(train))
         for sound in np.unique(examples.notes[test]):
             rows = examples.take(examples.notes == sound)
-            pooled = network.run(rows.values).pooled(np.ones(len(rows.labels)))
+            pooled = network.run(rows.values).pooled(np.ones(len(rows.labels)), np.array([0]))
             best = -1 if pooled.other[0] > 0.5 else family_first(pooled.scores, families).argmax()
             truth.append(outputs[rows.labels[0]])
             guesses.append(outputs[best])

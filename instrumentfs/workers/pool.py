@@ -1,6 +1,5 @@
 """Run tasks in worker processes, here or on a Dask cluster, and survive a worker's death."""
 
-import multiprocessing.resource_tracker
 import os
 import signal
 import threading
@@ -9,12 +8,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager
-from typing import Any, Self
-
-import loky
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import InputError
 from .cluster import Cluster, WorkerDied
+
+if TYPE_CHECKING:  # loaded when it is needed, since many commands start no process
+    import loky
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
@@ -31,12 +32,19 @@ class Workers:
     def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"jobs must be at least 1, or -1 for every core, not {jobs}")
-        self.jobs = loky.cpu_count() if jobs in (None, -1) else int(jobs or 1)
+        if jobs not in (None, -1):
+            self.jobs = int(jobs or 1)
         self.scheduler = scheduler
         self._executor: loky.ProcessPoolExecutor | None = None
         self._cluster = Cluster(scheduler) if scheduler else None
         if self._cluster:
             self.jobs = self._cluster.threads
+
+    @cached_property
+    def jobs(self) -> int:
+        import loky
+
+        return loky.cpu_count()
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +98,8 @@ class Workers:
             return self._cluster.submit(function, task)
         if self._executor is not None:
             return self._executor.submit(function, *task)
+        import loky
+
         self._executor = loky.ProcessPoolExecutor(
             self.jobs if tasks > 1 else 1,
             initializer=_serve,
@@ -117,6 +127,8 @@ def _interrupts_held() -> Iterator[None]:
     if os.name != "posix":
         yield
         return
+    import multiprocessing.resource_tracker
+
     # Starting this helper later, as loky would, lifts the block.
     multiprocessing.resource_tracker.ensure_running()
     caught: list[int] = []

@@ -32,7 +32,7 @@ def test_a_phrase_is_pooled_and_has_no_single_pitch(model, kinds, sound, record)
 
 def test_long_recordings_lose_no_note_and_need_no_more_memory(model, kinds, sound, record):
     peaks = []
-    for notes in (18, 54):
+    for notes in (36, 72):  # both longer than the blocks that are held at once
         path = record(*[1.3, sound(kinds[0], seconds=6.4)] * notes)
         tracemalloc.start()
         stretches = model.timeline(path)
@@ -40,7 +40,7 @@ def test_long_recordings_lose_no_note_and_need_no_more_memory(model, kinds, soun
         tracemalloc.stop()
         assert stretches["notes"].sum() == notes
         assert stretches["end"].iloc[-1] == pytest.approx(7.7 * notes, abs=0.03)
-    assert peaks[1] < 1.5 * peaks[0]
+    assert peaks[1] < 1.1 * peaks[0]
 
 
 def test_silence_has_no_timeline(model, record):

@@ -1,13 +1,16 @@
 """Take mains hum, and the room noise before a note, out of a recording."""
 
+import operator
 from functools import lru_cache
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
 from ..framing import hann
 
-_MAINS_HZ, _HUM_HARMONICS = (50, 60), np.arange(1, 11)
+_MAINS_HZ, _HUM_HARMONICS = (50, 60), range(1, 11)
 _HUM_SECONDS = 2  # the mains drift, so they are followed in pieces this long
 _FEWEST_FRAMES = 4
 _STEADY = 0.3
@@ -21,35 +24,63 @@ def without_hum(samples: np.ndarray, rate: int) -> np.ndarray:
     """The samples less any steady tones at multiples of 50 or 60 Hz."""
     if rate < 2_000 or len(samples) < (_FEWEST_FRAMES + 1) * (rate // 10):
         return samples
-    peak = float(np.ptp(samples / 2))
+    peak = float(samples.max()) / 2 - float(samples.min()) / 2
     pieces = np.array_split(samples, max(round(len(samples) / rate / _HUM_SECONDS), 1))
-    return np.concatenate([_without_steady_hum(piece, rate, peak) for piece in pieces])
+    clean = [_without_steady_hum(piece, rate, peak) for piece in pieces]
+    return samples if all(map(operator.is_, clean, pieces)) else np.concatenate(clean)
 
 
 def _without_steady_hum(samples: np.ndarray, rate: int, peak: float) -> np.ndarray:
     hop = rate // 10
     blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
-    for mains in _MAINS_HZ:
-        waves, halves = _hum_waves(mains, rate)
-        turns = np.exp(
-            2j * np.pi * mains * hop / rate * np.outer(range(len(blocks) + 1), _HUM_HARMONICS)
-        )
-        rising, falling = np.hsplit((blocks @ halves).view(np.complex64), 2)
-        tones = rising[:-1] / turns[:-2] + falling[1:] / turns[1:-1]
-        usual = np.median(tones.real, axis=0) + 1j * np.median(tones.imag, axis=0)
-        size, wavering = np.abs(usual), np.median(np.abs(tones - usual), axis=0)
-        is_hum = (wavering < _STEADY * size) & (size > _FAINTEST_HUM * peak)
-        if is_hum[:2].any() and size[is_hum].max() < _LOUDEST_HUM * peak:
-            amplitudes = (turns * usual * (wavering < 2 * _STEADY * size)).astype(np.complex64)
-            return samples - (amplitudes @ waves).real.ravel()[: len(samples)]
+    # Most recordings have none, which the first two harmonics show at a fifth of the cost.
+    lowest = tuple(mains * number for mains in _MAINS_HZ for number in (1, 2))
+    is_heard = _steady_tones(blocks, lowest, rate, peak).is_hum
+    for mains in compress(_MAINS_HZ, is_heard[::2] | is_heard[1::2]):
+        hz = tuple(mains * number for number in _HUM_HARMONICS)
+        usual, wavering, is_hum = _steady_tones(blocks, hz, rate, peak)
+        if np.abs(usual[is_hum]).max(initial=0) < _LOUDEST_HUM * peak:
+            amplitudes = (
+                _turns(hz, rate, len(blocks)) * usual * (wavering < 2 * _STEADY * abs(usual))
+            )
+            hum = amplitudes.astype(np.complex64) @ _waves(hz, rate)[0]
+            return samples - hum.real.ravel()[: len(samples)]
     return samples
 
 
-@lru_cache(maxsize=8)
-def _hum_waves(mains: int, rate: int) -> tuple[np.ndarray, np.ndarray]:
-    """The harmonics over 0.1 s, and what measures them under each half of a window of 0.2 s."""
+class _Tones(NamedTuple):
+    """Each tone's median complex amplitude, and its median distance from that."""
+
+    usual: np.ndarray
+    wavering: np.ndarray
+    is_hum: np.ndarray
+
+
+def _steady_tones(blocks: np.ndarray, hz: tuple[int, ...], rate: int, peak: float) -> _Tones:
+    halves, turns = (blocks @ _waves(hz, rate)[1]).view(np.complex64), _turns(hz, rate, len(blocks))
+    tones = halves[:-1, : len(hz)] / turns[:-2] + halves[1:, len(hz) :] / turns[1:-1]
+    usual = _median(tones.view(np.float64)).view(np.complex128)
+    size, wavering = np.abs(usual), _median(np.abs(tones - usual))
+    return _Tones(usual, wavering, (wavering < _STEADY * size) & (size > _FAINTEST_HUM * peak))
+
+
+def _median(rows: np.ndarray) -> np.ndarray:
+    """On so few rows, `np.median` spends nine tenths of its time on its arguments."""
+    ordered = np.sort(rows, axis=0)
+    return (ordered[(len(rows) - 1) // 2] + ordered[len(rows) // 2]) / 2
+
+
+@lru_cache(maxsize=128)
+def _turns(hz: tuple[int, ...], rate: int, blocks: int) -> np.ndarray:
+    """Each tone's phase at the start of each block, and at the end of the last."""
+    return np.exp(2j * np.pi * (rate // 10) / rate * np.outer(range(blocks + 1), hz))
+
+
+@lru_cache(maxsize=12)
+def _waves(hz: tuple[int, ...], rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """The tones over 0.1 s, and what measures them under each half of a window of 0.2 s."""
     hop = rate // 10
-    waves = np.exp(2j * np.pi * mains / rate * np.outer(_HUM_HARMONICS, np.arange(hop)))
+    waves = np.exp(2j * np.pi / rate * np.outer(hz, np.arange(hop)))
     halves = [waves.conj() * half * 2 / hop for half in hann(2 * hop).reshape(2, hop)]
     measures = np.ascontiguousarray(np.vstack(halves).T, np.complex64)
     return waves.astype(np.complex64), measures.view(np.float32)
@@ -62,8 +93,8 @@ def onset(note: Note) -> int:
     if risen < _SHORTEST_LEAD:
         return 0
     lead = envelope[8 : risen // 2 + 8]
-    floor = float(np.median(lead))
-    earlier, later = (float(np.median(half)) for half in np.array_split(lead, 2))
+    floor = float(_median(lead))
+    earlier, later = (float(_median(half)) for half in np.array_split(lead, 2))
     is_steady = later < 1.3 * earlier and floor < _RISEN / 2 * envelope.max()
     threshold = max(1.7 * floor * is_steady, 0.02 * float(envelope.max()))
     quiet = np.flatnonzero(envelope[8:risen] < threshold)

@@ -1,13 +1,17 @@
 """The `broad` features: the formulas of `robust` on a cleaned note, and those that hits need."""
 
+from functools import cache
+
 import numpy as np
 import scipy.fft
 import soxr
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
-from ..framing import frame, hann
+from ...audio.fourier import magnitudes, padded
+from ...steps import Steps
+from ..framing import hann
 from ..pitch import Pitch
-from ..robust.compute import SECONDS, robust_values
+from ..robust.compute import SECONDS, in_order, robust_values
 from ..robust.tracks import ANALYSIS_RATE, FRAME_RATE, Tracks, Values, decibels, track_harmonics
 from . import catalogue
 from .cleaning import cleaned
@@ -16,36 +20,45 @@ from .partials import FoundPitch, find_pitch
 _LENGTH, _HOP = 512, 128  # at the analysis rate; twice these at the full one
 _EARLY_FRAMES = 14
 _TICK = 44  # samples: 1 ms
+_SMOOTHERS = np.hanning(5), np.hanning(41)  # over ticks
 _LONG = 8192
 
 
-def broad(note: Note) -> np.ndarray:
+def broad(note: Note) -> Steps[np.ndarray]:
     """Version 1 of the set. Every value is finite, whether or not the note has a pitch."""
     head = cleaned(note, SECONDS)
+    yield None
     found = find_pitch(head)
+    yield None
+    values = spectrogram_features(head.samples)
+    yield None
+    values |= strike_features(head)
+    yield None
     signal = soxr.resample(head.samples, RATE, ANALYSIS_RATE, quality="MQ")
+    yield None
     tracks = track_harmonics(signal, found.pitch.hz)
-    values = {
-        **spectrogram_features(head.samples),
-        **strike_features(head),
-        **low_features(signal),
-        **partial_features(signal, found, tracks),
-        **fading_features(tracks),
-    }
-    added = [values[stem] for stem in catalogue.STEMS]
-    return np.hstack([robust_values(signal, found.pitch, tracks), *added]).astype(np.float32)
+    yield None
+    values |= low_features(signal) | partial_features(signal, found, tracks)
+    yield None
+    added = in_order(values | fading_features(tracks), catalogue.STEMS)
+    return np.concatenate([(yield from robust_values(signal, found.pitch, tracks)), added])
 
 
-def pitch_among(values: dict[str, float]) -> FoundPitch:
+def pitch_among(values: np.ndarray, names: list[str]) -> FoundPitch:
     """The pitch that a note's features hold, which saves finding it again."""
     octaves, depth, fit, partials = (
-        values[catalogue.PREFIX + stem] for stem in ("LogF0", "Aperiodicity", "Fit", "Partials")
+        float(values[names.index(catalogue.PREFIX + stem)])
+        for stem in ("LogF0", "Aperiodicity", "Fit", "Partials")
     )
     return FoundPitch(Pitch(2**octaves, 10**depth), fit, round(np.expm1(partials)))
 
 
-def _bins(edges_hz: tuple[int, ...]) -> np.ndarray:
-    return np.ceil(np.array(edges_hz) * 2 * _LENGTH / RATE).astype(int)
+@cache
+def _bands(edges_hz: tuple[int, ...]) -> np.ndarray:
+    """Bands x bins: 1 where the bin is in the band."""
+    edges = np.ceil(np.array(edges_hz) * 2 * _LENGTH / RATE)[:, None]
+    bins = np.arange(np.ceil(catalogue.BAND_EDGES_HZ[-1] * 2 * _LENGTH / RATE))
+    return ((bins >= edges[:-1]) & (bins < edges[1:])).astype(np.float32)
 
 
 def _sums(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -54,11 +67,15 @@ def _sums(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def spectrogram_features(samples: np.ndarray) -> Values:
-    padded = np.pad(samples, (_LENGTH, int(SECONDS * RATE) + 2 * _LENGTH - len(samples)))
-    spectra = np.abs(scipy.fft.rfft(frame(padded, 2 * _LENGTH, 2 * _HOP) * hann(2 * _LENGTH)))
-    spectra = spectra[:, : _bins(catalogue.BAND_EDGES_HZ)[-1]] / (spectra.max() + 1e-20) + 1e-5
+    samples = padded(samples, _LENGTH, int(SECONDS * RATE) + 2 * _LENGTH - len(samples))
+    spectra, narrow = (
+        magnitudes(samples, hann(2 * _LENGTH), 2 * _HOP),
+        _bands(catalogue.BAND_EDGES_HZ),
+    )
+    spectra = spectra[: narrow.shape[1]] / (spectra.max() + 1e-20)
+    spectra += 1e-5
     power = np.square(spectra)
-    bands = _sums(power, _bins(catalogue.BAND_EDGES_HZ))
+    bands = (narrow @ power).T
     edges = np.rint(np.array(catalogue.SPAN_EDGES_MS) / 1000 * RATE / (2 * _HOP)).astype(int)
     spans = (_sums(bands.T, edges) / np.diff(edges)).T
     pairs, totals = spans[:, ::2] + spans[:, 1::2], spans.sum(axis=1)
@@ -77,21 +94,21 @@ def spectrogram_features(samples: np.ndarray) -> Values:
 
 
 def _texture(spectra: np.ndarray, power: np.ndarray) -> Values:
-    """How noisy, and how restless, four wide bands are."""
-    edges = _bins(catalogue.WIDE_EDGES_HZ)
-    bands = _sums(power, edges)
+    """How noisy, and how restless, four wide bands are, from bins x frames."""
+    wide = _bands(catalogue.WIDE_EDGES_HZ)
+    bands, widths = (wide @ power).T, wide.sum(axis=1)
     weights = np.sqrt(bands.sum(axis=1))
     weights = weights * (weights > 0.03 * weights.max()) + 1e-9
 
     def mean(columns: np.ndarray, rows: slice) -> np.ndarray:
-        return np.average(columns, axis=0, weights=weights[rows])
+        return weights[rows] @ columns / weights[rows].sum()
 
-    flatness = _sums(decibels(power, 1e-10), edges) / np.diff(edges)
-    flatness -= decibels(bands / np.diff(edges), 1e-10)
+    flatness = (wide @ np.log(spectra)).T * (20 / np.log(10)) / widths
+    flatness -= decibels(bands / widths, 1e-10)
     early, late = slice(_EARLY_FRAMES), slice(_EARLY_FRAMES, None)
     bends = np.abs(np.diff(decibels(bands), 2, axis=0))
-    change = _sums(np.abs(spectra[4:] - spectra[:-4]), edges)
-    change /= _sums(spectra[4:] + spectra[:-4], edges)
+    change, sizes = spectra[:, 4:] - spectra[:, :-4], wide @ spectra
+    change = (wide @ np.abs(change, out=change) / (sizes[:, 4:] + sizes[:, :-4])).T
     return {
         "EarlyFlatness": mean(flatness[early], early),
         "LateFlatness": mean(flatness[late], late),
@@ -105,9 +122,10 @@ def strike_features(note: Note) -> Values:
     after = np.append(np.maximum.accumulate(envelope[::-1])[::-1][envelope.argmax() :], 0)
     falls = [(after < 10 ** (-fall / 20)).argmax() for fall in catalogue.FALLS_DB]
 
-    treble = np.square(np.diff(samples, prepend=np.float32(0)))
-    treble = np.pad(treble, (0, 1_400 * _TICK - len(treble))).reshape(-1, _TICK).sum(axis=1)
-    quick, slow = (np.convolve(treble, np.hanning(n), "same") for n in (5, 41))
+    steps = padded(samples, 0, 1_400 * _TICK - len(samples))
+    steps[1 : len(samples)] -= samples[:-1]
+    treble = np.einsum("ij,ij->i", ticks := steps.reshape(-1, _TICK), ticks)
+    quick, slow = (np.convolve(treble, smoother, "same") for smoother in _SMOOTHERS)
     quick, slow = (decibels(each / (each.max() + 1e-20), 1e-3) for each in (quick, slow))
     rises = [np.maximum(np.diff(each), 0).sum() for each in (quick[3:40], quick[40:150], slow[60:])]
 
@@ -118,8 +136,8 @@ def strike_features(note: Note) -> Values:
         "Fall": np.log(np.array(falls) * ENVELOPE_HOP / RATE + 0.01),
         "Strike": quick[list(catalogue.LEVEL_MOMENTS_MS)],
         "Restrikes": np.log(np.array(rises) + 1),
-        "Crest": -0.5 * np.log(np.square(loud).mean() + 1e-4),
-        "Clipped": np.log((loud > 0.85).mean() + 0.003),
+        "Crest": -0.5 * np.log(loud @ loud / len(loud) + 1e-4),
+        "Clipped": np.log(np.count_nonzero(loud > 0.85) / len(loud) + 0.003),
     }
 
 
@@ -130,6 +148,7 @@ def _spectrum(signal: np.ndarray, window: np.ndarray) -> np.ndarray:
     return power / power.sum()
 
 
+@cache
 def _falling(length: int) -> np.ndarray:
     """A window that keeps the start of a sound."""
     return hann(2 * length)[length:] * np.minimum(np.arange(length, dtype=np.float32) / 64, 1)
@@ -137,7 +156,7 @@ def _falling(length: int) -> np.ndarray:
 
 def low_features(signal: np.ndarray) -> Values:
     """The partials that tell a kick from a tom, a snare or a conga."""
-    signal, bin_hz = np.pad(signal, (0, _LONG)), ANALYSIS_RATE / _LONG
+    signal, bin_hz = padded(signal, 0, _LONG), ANALYSIS_RATE / _LONG
     peaks, focus = [], []
     for span in catalogue.LOW_SPANS_MS:
         start, end = (ms * ANALYSIS_RATE // 1000 for ms in span)

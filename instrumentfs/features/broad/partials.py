@@ -4,6 +4,7 @@ YIN needs a repeating wave. A piano's lowest strings are too stiff to give one, 
 drowned by the hammer, and the partials of a bar are no harmonics.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,13 @@ from ..pitch import HIGHEST_HZ, LOWEST_HZ, Pitch, estimate_pitch
 _LENGTH = 16_384
 _BIN_HZ = RATE / _LENGTH
 _FLOOR_EDGES = np.unique(np.rint(np.geomspace(60, 4_000, 22) - 59).astype(int))  # in bins
+_FLOOR_BANDS = list(zip(_FLOOR_EDGES.tolist(), _FLOOR_EDGES[2:].tolist(), strict=False))
 _NOISE_DB = 11  # the peaks of noise stand this far above its median
 _MOST_PARTIALS, _LEADING = 40, 6
-_NUMBERS = np.arange(1, 13)
-_STIFFNESS = np.array(
-    [0, 0.7e-4, 1.4e-4, 2.2e-4, 3.2e-4, 4.5e-4]
-)  # partial n lies at n * sqrt(1 + stiffness * n**2)
+# Partial n lies at n * sqrt(1 + stiffness * n**2). Each number is tried with each stiffness.
+_STIFFNESS = np.repeat([0, 0.7e-4, 1.4e-4, 2.2e-4, 3.2e-4, 4.5e-4], 12)
+_NUMBERS = np.resize(np.arange(1, 13), len(_STIFFNESS))
+_RATIOS = _NUMBERS * np.sqrt(1 + _STIFFNESS * _NUMBERS**2)
 _PLAINLY_PERIODIC = 0.01
 _CONVINCING = 0.42
 
@@ -50,10 +52,8 @@ def find_pitch(note: Note) -> FoundPitch:
     partials = find_partials(note)
     if not len(partials.hz):
         return FoundPitch(periodic, 0.0, 0)
-    stiffness = np.repeat(_STIFFNESS, len(_NUMBERS))
-    numbers = np.tile(_NUMBERS, len(_STIFFNESS))
-    guesses = partials.hz[:_LEADING, None] / (numbers * np.sqrt(1 + stiffness * numbers**2))
-    stiffness = np.append(0, np.tile(stiffness, len(guesses)))
+    guesses = partials.hz[:_LEADING, None] / _RATIOS
+    stiffness = np.concatenate([[0], *[_STIFFNESS] * len(guesses)])
     guesses = np.append(periodic.hz, guesses)
     fits = _fits(partials, guesses, stiffness)
     fits[0] *= periodic.is_clear  # else the partials place the same pitch more exactly
@@ -69,15 +69,13 @@ def find_pitch(note: Note) -> FoundPitch:
 
 def find_partials(note: Note) -> Partials:
     """The peaks that stand out of the noise in 0.37 s from where the note gets loud."""
-    start = int((np.abs(note.samples) > 0.25 * np.abs(note.samples).max()).argmax())
+    sizes = np.abs(note.samples)
+    start = int((sizes > 0.25 * sizes.max()).argmax())
     signal = note.samples[start : start + _LENGTH]
-    spectrum = scipy.fft.rfft(signal * np.hanning(len(signal)).astype("f4"), _LENGTH)[
-        : _FLOOR_EDGES[-1]
-    ]
+    spectrum = scipy.fft.rfft(signal * _window(len(signal)), _LENGTH)[: _FLOOR_EDGES[-1]]
     levels = 20 * np.log10(np.abs(spectrum) + 1e-9)
     levels = np.maximum(levels - levels.max(), -70)
-    bands = [levels[low:high] for low, high in zip(_FLOOR_EDGES, _FLOOR_EDGES[2:], strict=False)]
-    floors = [np.partition(band, len(band) // 3)[len(band) // 3] + 2 for band in bands]
+    floors = [np.sort(levels[low:high])[(high - low) // 3] + 2 for low, high in _FLOOR_BANDS]
 
     inner = levels[1:-1]
     bins = 1 + np.flatnonzero((inner > levels[:-2]) & (inner >= levels[2:]) & (inner > -50))
@@ -93,6 +91,11 @@ def find_partials(note: Note) -> Partials:
     bins, weights = bins[kept], weights[kept]
     below, at, above = (levels[bins + step] for step in (-1, 0, 1))
     return Partials((bins + 0.5 * (below - above) / (below - 2 * at + above)) * _BIN_HZ, weights)
+
+
+@lru_cache(maxsize=2)
+def _window(length: int) -> np.ndarray:
+    return np.hanning(length).astype(np.float32)
 
 
 def _fits(partials: Partials, guesses: np.ndarray, stiffness: np.ndarray) -> np.ndarray:

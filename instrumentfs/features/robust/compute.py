@@ -1,5 +1,6 @@
 """The `robust` features, from a note's harmonic tracks."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -7,7 +8,9 @@ import scipy.fft
 import soxr
 
 from ...audio.condition import RATE, Note
-from ..framing import frame, hann
+from ...audio.fourier import magnitudes, padded
+from ...steps import Steps
+from ..framing import hann
 from ..pitch import Pitch, estimate_pitch
 from .catalogue import STEMS
 from .tracks import (
@@ -51,26 +54,28 @@ _BENT = 12  # harmonics
 _COUPLED = 8
 
 
-def robust(note: Note) -> np.ndarray:
+def robust(note: Note) -> Steps[np.ndarray]:
     """Version 1 of the set. Every value is finite, whether or not the note has a pitch."""
     head = note.samples[: int(SECONDS * RATE)]
     pitch = estimate_pitch(Note(head))
+    yield None
     signal = soxr.resample(head, RATE, ANALYSIS_RATE, quality="MQ")
-    return robust_values(signal, pitch, track_harmonics(signal, pitch.hz))
+    return (yield from robust_values(signal, pitch, track_harmonics(signal, pitch.hz)))
 
 
-def robust_values(signal: np.ndarray, pitch: Pitch, tracks: Tracks) -> np.ndarray:
+def robust_values(signal: np.ndarray, pitch: Pitch, tracks: Tracks) -> Steps[np.ndarray]:
     """The set's formulas, for samples at `ANALYSIS_RATE`."""
-    values = {
-        "LogF0": np.log2(pitch.hz),
-        "Aperiodicity": np.log10(pitch.aperiodicity + 1e-4),
-        **harmonic_features(tracks),
-        **spectrum_features(signal, tracks),
-        **attack_features(tracks),
-        **modulation_features(tracks),
-        **waveform_features(tracks),
-    }
-    return np.hstack([values[stem] for stem in STEMS]).astype(np.float32)
+    yield None
+    values = spectrum_features(signal, tracks)
+    values |= {"LogF0": np.log2(pitch.hz), "Aperiodicity": np.log10(pitch.aperiodicity + 1e-4)}
+    for part in (harmonic_features, attack_features, modulation_features, waveform_features):
+        yield None
+        values |= part(tracks)
+    return in_order(values, STEMS)
+
+
+def in_order(values: Values, stems: Iterable[str]) -> np.ndarray:
+    return np.concatenate([values[stem] for stem in stems], axis=None, dtype=np.float32)
 
 
 def harmonic_features(tracks: Tracks) -> Values:
@@ -115,8 +120,8 @@ def spectrum_features(signal: np.ndarray, tracks: Tracks) -> Values:
 
 def _mean_spectrum(signal: np.ndarray, length: int) -> np.ndarray:
     """The square of the frames' mean magnitude, as a share of its sum."""
-    spectra = scipy.fft.rfft(frame(signal, length, length // 3) * blackman(length))
-    power = np.square(np.abs(spectra).mean(axis=0), dtype=np.float64)
+    spectra = magnitudes(signal, blackman(length), length // 3)
+    power = np.square(spectra @ np.ones(spectra.shape[1], np.float32), dtype=np.float64)
     return power / max(power.sum(), 1e-30) + 1e-13
 
 
@@ -148,7 +153,7 @@ def _body(signal: np.ndarray, f0: float) -> np.ndarray:
     """The spectrum between and below the harmonics, where bow or breath noise rings the body."""
     periods = int(np.clip(32 * ANALYSIS_RATE / f0, 2048, 8192))
     length = scipy.fft.next_fast_len(periods, real=True)
-    levels = decibels(_mean_spectrum(np.pad(signal, (length // 3, 0)), length)[1:], 1e-10)
+    levels = decibels(_mean_spectrum(padded(signal, length // 3, 0), length)[1:], 1e-10)
     hz = np.arange(1, len(levels) + 1) * ANALYSIS_RATE / length
     clear = (np.abs(hz / f0 - np.round(hz / f0)) > 0.25) | (hz < f0 / 2)
     bands = np.interp(_BODY_OCTAVES, np.log2(hz[clear]), levels[clear]).reshape(-1, 8).mean(axis=1)
@@ -157,9 +162,8 @@ def _body(signal: np.ndarray, f0: float) -> np.ndarray:
 
 def _burst(signal: np.ndarray) -> np.ndarray:
     """Six bands' level in the first 23 ms, over their upper quartile in the first 0.3 s."""
-    head = np.pad(signal[: int(0.3 * ANALYSIS_RATE)], (_BURST_LENGTH // 2, 0))
-    spectra = scipy.fft.rfft(frame(head, _BURST_LENGTH, _BURST_HOP) * hann(_BURST_LENGTH))
-    power = np.square(np.abs(spectra)) @ _burst_bands()
+    head = padded(signal[: int(0.3 * ANALYSIS_RATE)], _BURST_LENGTH // 2, 0)
+    power = np.square(magnitudes(head, hann(_BURST_LENGTH), _BURST_HOP)).T @ _burst_bands()
     levels = decibels(power / max(power.max(), 1e-30), 1e-7)
     usual = np.sort(levels, axis=0)[3 * len(levels) // 4]
     return np.clip(levels[:_BURST_FRAMES].mean(axis=0) - usual, -45, 25)

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.fft
 import soxr
 
+from ...audio.fourier import padded
 from ..framing import frame
 
 ANALYSIS_RATE = 22_050
@@ -130,14 +131,17 @@ class Tracks:
 
 def smoothed(tracks: np.ndarray, frames: float) -> np.ndarray:
     """A Gaussian moving average along the first axis, with a deviation of `frames`."""
-    kernel = _gaussian(frames)[: len(tracks), : len(tracks)]
-    return ((kernel @ tracks).T / kernel.sum(axis=1)).T
+    kernel, sums = _gaussian(frames)
+    size = len(tracks)
+    return ((kernel[:size, :size] @ tracks).T / sums[size - 1, :size]).T
 
 
 @lru_cache
-def _gaussian(deviation: float) -> np.ndarray:
+def _gaussian(deviation: float) -> tuple[np.ndarray, np.ndarray]:
+    """The weights between any two frames, and their sums up to each frame."""
     distance = np.abs(np.subtract.outer(np.arange(256), np.arange(256))) / deviation
-    return (np.exp(-0.5 * distance**2) * (distance < 5)).astype(np.float32)
+    kernel = np.exp(-0.5 * distance**2) * (distance < 5)
+    return kernel.astype(np.float32), kernel.cumsum(axis=0).astype(np.float32)
 
 
 def track_harmonics(signal: np.ndarray, f0: float) -> Tracks:
@@ -149,7 +153,7 @@ def track_harmonics(signal: np.ndarray, f0: float) -> Tracks:
         signal = soxr.resample(signal, ANALYSIS_RATE, rate, quality="MQ")
     length = int(rate * max(_PERIODS / f0, _SHORTEST_WINDOW_SECONDS))
     n_fft = scipy.fft.next_fast_len(2 * length, real=True)
-    frames = frame(np.pad(signal, (length // 2, length // 4)), length, hop)
+    frames = frame(padded(signal, length // 2, length // 4), length, hop)
     spectra = scipy.fft.rfft(frames * blackman(length), n_fft)
     power = np.square(np.abs(spectra))
     power /= max(power.max(), 1e-30)
@@ -188,7 +192,8 @@ def _peaks(
     flat, starts = power.ravel(), np.arange(0, power.size, power.shape[1])[:, None]
     centres = np.clip(np.rint(expected).astype(np.intp), reach + 1, power.shape[1] - reach - 2)
     steps = np.arange(-reach, reach + 1)
-    best = starts + centres + steps[flat[(starts + centres)[..., None] + steps].argmax(axis=2)]
+    best = starts + centres
+    best += steps[flat.take(best[..., None] + steps).argmax(axis=2)]
     below, at, above = (np.log(flat[best + step]) for step in (-1, 0, 1))
     offsets = np.clip(0.5 * (below - above) / np.minimum(below - 2 * at + above, -1e-6), -0.5, 0.5)
     return best - starts, offsets, np.exp(at - 0.25 * (below - above) * offsets)

@@ -1,0 +1,77 @@
+"""A large library's vectors, rounded and remembered, so that a search reads few descriptions."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..extraction.cache import FeatureCache
+from ..extraction.fingerprints import joint_stamp
+from ..extraction.jobs import Measured
+from .collection import Library, Listed, Listener
+
+_WORTH_AN_INDEX = range(1_000, 500_000)  # sounds; more would not fit one row of the cache
+_MOST_QUERIES = 64
+_SPARE = 32  # matches, since a query may be in the library under several names
+_MARGIN = 0.02  # rounding moves a similarity by about 0.0015
+_ROWS_AT_ONCE = 256
+
+
+def hear_likeliest(listener: Listener, listed: Listed, queries: Library, k: int) -> Library:
+    """The sounds that may be among the `k` nearest to a query: all, unless the index is fresh.
+
+    Those that were skipped or warned of are always heard again, and so are reported again.
+    """
+    files = listed.files
+    is_suited = len(files) == len(listed.sounds) and len(files) in _WORTH_AN_INDEX
+    if not (listener.cache and is_suited and len(queries) <= _MOST_QUERIES):
+        return listener.hear(listed)
+    key, stamp = _key(queries, files), joint_stamp(files)
+    with FeatureCache() as store:
+        index = store.get([key]).get(key)
+    if index and index.facts["stamp"] == stamp:
+        wanted = {*index.facts["troubled"], *_nearest(index, queries.vectors, k).tolist()}
+        sounds = [listed.sounds[n] for n in sorted(wanted)]
+        return listener.hear(replace(listed, sounds=sounds), quietly=True)
+    library = listener.hear(listed)
+    if stamp:
+        with FeatureCache() as store:
+            store.put({key: _index_of(library, files, stamp)})
+    return library
+
+
+def _key(queries: Library, files: list[str]) -> bytes:
+    """One for each model and folder, so that a new index takes the place of a stale one."""
+    digest = hashlib.sha256(repr([queries.model.settings, queries.model.features]).encode())
+    for weights in queries.model.network:
+        digest.update(b"" if weights is None else weights.tobytes())
+    ends = [Path(file).absolute().parts for file in (files[0], files[-1])]
+    folder = [one for one, other in zip(*ends, strict=False) if one == other]
+    return b"index%b%a" % (digest.digest(), folder)
+
+
+def _index_of(library: Library, files: list[str], stamp: str) -> Measured:
+    """A row of bytes and a scale for each file. Those of a skipped one are 0."""
+    number_of = {file: number for number, file in enumerate(files)}
+    numbers = np.array([number_of[str(sound)] for sound in library.sounds])
+    rows, scales, done = np.zeros(0, np.int8), np.zeros(len(files), "<f4"), 0
+    for block in library.vector_blocks():
+        rows = rows if done else np.zeros((len(files), block.shape[1]), np.int8)
+        places = numbers[done : (done := done + len(block))]
+        scales[places] = np.abs(block).max(axis=1) / 127
+        rows[places] = np.rint(block / scales[places, None])
+    untroubled = numbers[[not each.warnings for each in library.described]]
+    troubled = np.setdiff1d(np.arange(len(files)), untroubled).tolist()
+    facts = {"stamp": stamp, "troubled": troubled}
+    return Measured(rows.tobytes(), scales.tobytes(), [], [], facts=facts)
+
+
+def _nearest(index: Measured, queries: np.ndarray, k: int) -> np.ndarray:
+    scales = np.frombuffer(index.signatures, "<f4")[:, None]
+    rows = np.frombuffer(index.values, np.int8).reshape(len(scales), -1)
+    blocks = np.array_split(rows, len(rows) // _ROWS_AT_ONCE)
+    similarity = scales * np.vstack([block.astype(np.float32) @ queries.T for block in blocks])
+    similarity[scales[:, 0] == 0] = -np.inf
+    last = np.sort(similarity, axis=0)[max(len(rows) - k - _SPARE, 0)]
+    return np.flatnonzero((similarity >= last - _MARGIN).any(axis=1))

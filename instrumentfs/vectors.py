@@ -1,0 +1,204 @@
+"""Kernels over vectors of 16 float32s, which LLVM maps to the processor's widest instructions.
+
+numba takes most of a second to load and many to compile, which naming one note cannot afford. These
+compile in hundredths. A kernel's Python body runs once, on stand-ins that write down what is done
+to them: so `for` over `count` is a loop of the kernel, and any other `for` is unrolled.
+
+Nothing is checked against an array's bounds, and no sum is reordered or fused, so that every
+processor gives the same bits.
+"""
+
+import ctypes
+import threading
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+from llvmlite import ir
+
+LANES = 16
+
+_INDEX, _FLOAT, _LANE = ir.IntType(64), ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
+_ARRAYS = {"Floats": (np.float32, _FLOAT), "Indices": (np.int64, _INDEX)}
+
+_compiling = threading.Lock()
+
+
+class _Traced:
+    def __init__(self, code: ir.IRBuilder, value: Any) -> None:
+        self.code, self.value = code, value
+
+    def _of(self, other: Any) -> Any:
+        return other.value if isinstance(other, _Traced) else self.value.type(other)
+
+    def _apply(self, instruction: str, other: Any) -> Any:
+        return type(self)(self.code, getattr(self.code, instruction)(self.value, self._of(other)))
+
+
+class Index(_Traced):
+    """A whole number."""
+
+    def __add__(self, other: "Index | int") -> "Index":
+        return self._apply("add", other)
+
+    def __sub__(self, other: "Index | int") -> "Index":
+        return self._apply("sub", other)
+
+    def __mul__(self, other: "Index | int") -> "Index":
+        return self._apply("mul", other)
+
+    def __floordiv__(self, other: "Index | int") -> "Index":
+        return self._apply("udiv", other)
+
+    def at_most(self, other: "Index") -> "Index":
+        is_less = self.code.icmp_signed("<", self.value, other.value)
+        return Index(self.code, self.code.select(is_less, self.value, other.value))
+
+
+class Vector(_Traced):
+    """`LANES` floats. A plain number stands for that many copies of itself."""
+
+    def __add__(self, other: "Vector | float") -> "Vector":
+        return self._apply("fadd", other)
+
+    def __sub__(self, other: "Vector | float") -> "Vector":
+        return self._apply("fsub", other)
+
+    def __mul__(self, other: "Vector | float") -> "Vector":
+        return self._apply("fmul", other)
+
+    def __truediv__(self, other: "Vector") -> "Vector":
+        return self._apply("fdiv", other)
+
+    def __abs__(self) -> "Vector":
+        return self._intrinsic("fabs")
+
+    def sqrt(self) -> "Vector":
+        return self._intrinsic("sqrt")
+
+    def shuffled(self, other: "Vector", lanes: list[int]) -> "Vector":
+        """These lanes of the two vectors laid end to end."""
+        mask = ir.VectorType(_LANE, LANES)(lanes)
+        return Vector(self.code, self.code.shuffle_vector(self.value, other.value, mask))
+
+    def _intrinsic(self, name: str) -> "Vector":
+        module, name = self.code.module, f"llvm.{name}.v{LANES}f32"
+        if name not in module.globals:
+            ir.Function(module, ir.FunctionType(_VECTOR, [_VECTOR]), name)
+        return Vector(self.code, self.code.call(module.globals[name], [self.value]))
+
+
+class _Array(_Traced):
+    def _address(self, place: Index | int) -> Any:
+        return self.code.gep(self.value, [_INDEX(place) if isinstance(place, int) else place.value])
+
+
+class Indices(_Array):
+    """A flat int64 array."""
+
+    def __getitem__(self, place: Index | int) -> Index:
+        return Index(self.code, self.code.load(self._address(place)))
+
+
+class Floats(_Array):
+    """A flat float32 array. An item is the vector that starts at that place."""
+
+    def __getitem__(self, place: Index | int) -> Vector:
+        return Vector(self.code, self.code.load(self._vector_address(place), align=4))
+
+    def __setitem__(self, place: Index | int, vector: Vector | float) -> None:
+        value = vector.value if isinstance(vector, Vector) else _VECTOR(vector)
+        self.code.store(value, self._vector_address(place), align=4)
+
+    def repeated(self, place: Index) -> Vector:
+        """One float, in every lane."""
+        one = self.code.insert_element(
+            _VECTOR(None), self.code.load(self._address(place)), _LANE(0)
+        )
+        return Vector(self.code, one).shuffled(Vector(self.code, one), [0] * LANES)
+
+    def _vector_address(self, place: Index | int) -> Any:
+        return self.code.bitcast(self._address(place), _VECTOR.as_pointer())
+
+
+def count(start: Index | int, stop: Index, step: Index | int = 1) -> Iterator[Index]:
+    """A loop of the kernel, as over `range`."""
+    code, before = stop.code, stop.code.block
+    test, body, after = (code.append_basic_block() for _ in range(3))
+    code.branch(test)
+    code.position_at_end(test)
+    counter = Index(code, code.phi(_INDEX))
+    counter.value.add_incoming(counter._of(start), before)
+    code.cbranch(code.icmp_signed("<", counter.value, stop.value), body, after)
+    code.position_at_end(body)
+    yield counter
+    counter.value.add_incoming((counter + step).value, code.block)
+    code.branch(test)
+    code.position_at_end(after)
+
+
+def summed(stop: Index, term: Callable[[Index], Vector]) -> Vector:
+    """The sum of a term over `count(0, stop)`, kept in a register."""
+    code, before = stop.code, stop.code.block
+    for step in count(0, stop):
+        with code.goto_block(step.value.parent):
+            code.position_after(step.value)
+            total = Vector(code, code.phi(_VECTOR))
+        total.value.add_incoming(_VECTOR(None), before)
+        total.value.add_incoming((total + term(step)).value, code.block)
+    return total
+
+
+def kernel(body: Callable[..., None]) -> Callable[..., None]:
+    """Compile on first call. Parameters are annotated as `Index`, `Indices` or `Floats`."""
+    kinds = [kind for name, kind in body.__annotations__.items() if name != "return"]
+    built: list[Any] = []
+
+    @wraps(body)
+    def run(*arguments: Any) -> None:
+        with _compiling:
+            if not built:
+                built.extend(_compile(body, kinds))
+        built[0](*(_raw(each, kind) for each, kind in zip(arguments, kinds, strict=True)))
+
+    return run
+
+
+def aligned_empty(size: int, dtype: type = np.float32) -> np.ndarray:
+    """An array that starts on a cache line: a vector that straddles two loads at half the speed."""
+    room = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    return room[start : start - 64].view(dtype)
+
+
+def _raw(argument: Any, kind: type) -> int:
+    if kind is Index:
+        return argument
+    if argument.dtype != _ARRAYS[kind.__name__][0] or not argument.flags.c_contiguous:
+        raise TypeError(f"a kernel needs contiguous {kind.__name__}, not {argument.dtype}")
+    return argument.ctypes.data
+
+
+def _compile(body: Callable[..., None], kinds: list[type]) -> tuple[Any, Any]:
+    """The function, and the engine that owns its code."""
+    module = ir.Module()
+    types = [_INDEX if kind is Index else _ARRAYS[kind.__name__][1].as_pointer() for kind in kinds]
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), "kernel")
+    code = ir.IRBuilder(function.append_basic_block())
+    body(*(kind(code, value) for kind, value in zip(kinds, function.args, strict=True)))
+    code.ret_void()
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+        llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=1, jit=True
+    )
+    # A context of its own, since numba may be compiling in another thread.
+    context = llvm.create_context()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(str(module), context), machine)
+    engine.finalize_object()
+    parameters = [ctypes.c_int64 if kind is Index else ctypes.c_void_p for kind in kinds]
+    return ctypes.CFUNCTYPE(None, *parameters)(engine.get_function_address("kernel")), engine

@@ -1,0 +1,65 @@
+import shutil
+
+import pytest
+
+import instrumentfs as ifs
+from instrumentfs.extraction import fingerprints
+from instrumentfs.library import collection, index
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """How many sounds each step reads. Even a small, new library gets an index."""
+    sizes, describe = [], collection.describe
+    monkeypatch.setattr(index, "_WORTH_AN_INDEX", range(1, 1_000))
+    monkeypatch.setattr(index, "_ROWS_AT_ONCE", 50)
+    monkeypatch.setattr(fingerprints, "_CLOCK_STEP_SECONDS", -1)
+    monkeypatch.setattr(
+        collection, "describe", lambda x, *rest: sizes.append(len(x)) or describe(x, *rest)
+    )
+    return sizes
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(ifs.demo_notes(), tmp_path / "library")
+
+
+def paths(query, folder, **options):
+    found = ifs.similar(query, folder, 5, jobs=1, **options)["matches"]
+    return [[each["path"] for each in match["similar"]] for match in found]
+
+
+def test_the_index_gives_the_matches_of_a_full_search_from_fewer_sounds(folder, heard):
+    files = sorted(folder.rglob("*.ogg"))
+    paths(files[0], folder)
+    for query in files[::12]:
+        quick = paths(query, folder)
+        assert heard[-1] < len(files) / 2
+        assert quick == paths(query, folder, min_length=0)
+        assert heard[-1] == len(files)
+
+
+def test_an_edited_added_or_removed_file_is_noticed(folder, heard, demo_files):
+    files, query = sorted(folder.rglob("*.ogg")), demo_files[0]
+    assert str(files[-1]) not in paths(query, folder)[0]
+    shutil.copyfile(query, files[-1])
+    assert str(files[-1]) in paths(query, folder)[0]
+    added = files[-1].rename(files[70].with_name("new.ogg"))
+    (found,) = paths(query, folder)
+    assert str(added) in found
+    assert str(files[-1]) not in found
+
+
+def test_a_skipped_file_is_reported_every_time(folder, heard, demo_files):
+    (folder / "piano" / "broken.wav").write_bytes(b"not audio")
+    for _ in range(2):
+        with pytest.warns(ifs.DataWarning, match="broken.wav"):
+            assert len(ifs.similar(demo_files[0], folder, jobs=1)["skipped"]) == 1
+    assert heard[-1] < heard[1]
+
+
+def test_a_library_that_has_just_changed_gets_no_index(folder, heard, demo_files, monkeypatch):
+    monkeypatch.setattr(fingerprints, "_CLOCK_STEP_SECONDS", 3_600)
+    assert paths(demo_files[0], folder) == paths(demo_files[0], folder)
+    assert heard[1] == heard[3] == len(demo_files)
