@@ -1,4 +1,4 @@
-"""Kernels over vectors of 16 float32s, which LLVM maps to the processor's widest instructions.
+"""Kernels over vectors of 16 floats, which LLVM maps to the processor's widest instructions.
 
 numba takes most of a second to load and many to compile, which naming one note cannot afford. These
 compile in hundredths. A kernel's Python body runs once, on stand-ins that write down what is done
@@ -9,10 +9,11 @@ processor gives the same bits.
 """
 
 import ctypes
+import math
 import threading
 from collections.abc import Callable, Iterator
 from functools import wraps
-from typing import Any
+from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -20,9 +21,7 @@ from llvmlite import ir
 
 LANES = 16
 
-_INDEX, _FLOAT, _LANE = ir.IntType(64), ir.FloatType(), ir.IntType(32)
-_VECTOR = ir.VectorType(_FLOAT, LANES)
-_ARRAYS = {"Floats": (np.float32, _FLOAT), "Indices": (np.int64, _INDEX)}
+_INDEX, _LANE = ir.IntType(64), ir.IntType(32)
 
 _compiling = threading.Lock()
 
@@ -76,6 +75,10 @@ class Vector(_Traced):
     def __abs__(self) -> "Vector":
         return self._intrinsic("fabs")
 
+    def at_least(self, other: float) -> "Vector":
+        is_more = self.code.fcmp_ordered(">", self.value, self._of(other))
+        return Vector(self.code, self.code.select(is_more, self.value, self._of(other)))
+
     def sqrt(self) -> "Vector":
         return self._intrinsic("sqrt")
 
@@ -85,19 +88,25 @@ class Vector(_Traced):
         return Vector(self.code, self.code.shuffle_vector(self.value, other.value, mask))
 
     def _intrinsic(self, name: str) -> "Vector":
-        module, name = self.code.module, f"llvm.{name}.v{LANES}f32"
+        module, kind = self.code.module, self.value.type
+        name = f"llvm.{name}.v{LANES}{kind.element.intrinsic_name}"
         if name not in module.globals:
-            ir.Function(module, ir.FunctionType(_VECTOR, [_VECTOR]), name)
+            ir.Function(module, ir.FunctionType(kind, [kind]), name)
         return Vector(self.code, self.code.call(module.globals[name], [self.value]))
 
 
 class _Array(_Traced):
+    dtype: ClassVar[type]
+    element: ClassVar[ir.Type]
+
     def _address(self, place: Index | int) -> Any:
         return self.code.gep(self.value, [_INDEX(place) if isinstance(place, int) else place.value])
 
 
 class Indices(_Array):
     """A flat int64 array."""
+
+    dtype, element = np.int64, _INDEX
 
     def __getitem__(self, place: Index | int) -> Index:
         return Index(self.code, self.code.load(self._address(place)))
@@ -106,22 +115,34 @@ class Indices(_Array):
 class Floats(_Array):
     """A flat float32 array. An item is the vector that starts at that place."""
 
+    dtype, element = np.float32, ir.FloatType()
+
     def __getitem__(self, place: Index | int) -> Vector:
         return Vector(self.code, self.code.load(self._vector_address(place), align=4))
 
     def __setitem__(self, place: Index | int, vector: Vector | float) -> None:
-        value = vector.value if isinstance(vector, Vector) else _VECTOR(vector)
+        value = vector.value if isinstance(vector, Vector) else self._vector(vector)
         self.code.store(value, self._vector_address(place), align=4)
 
     def repeated(self, place: Index) -> Vector:
         """One float, in every lane."""
         one = self.code.insert_element(
-            _VECTOR(None), self.code.load(self._address(place)), _LANE(0)
+            self._vector(None), self.code.load(self._address(place)), _LANE(0)
         )
         return Vector(self.code, one).shuffled(Vector(self.code, one), [0] * LANES)
 
     def _vector_address(self, place: Index | int) -> Any:
-        return self.code.bitcast(self._address(place), _VECTOR.as_pointer())
+        return self.code.bitcast(self._address(place), self._vector.as_pointer())
+
+    @property
+    def _vector(self) -> ir.VectorType:
+        return ir.VectorType(self.element, LANES)
+
+
+class Doubles(Floats):
+    """The same in float64."""
+
+    dtype, element = np.float64, ir.DoubleType()
 
 
 def count(start: Index | int, stop: Index, step: Index | int = 1) -> Iterator[Index]:
@@ -141,19 +162,19 @@ def count(start: Index | int, stop: Index, step: Index | int = 1) -> Iterator[In
 
 
 def summed(stop: Index, term: Callable[[Index], Vector]) -> Vector:
-    """The sum of a term over `count(0, stop)`, kept in a register."""
-    code, before = stop.code, stop.code.block
+    """The sum of a float32 term over `count(0, stop)`, kept in a register."""
+    code, before, kind = stop.code, stop.code.block, ir.VectorType(Floats.element, LANES)
     for step in count(0, stop):
         with code.goto_block(step.value.parent):
             code.position_after(step.value)
-            total = Vector(code, code.phi(_VECTOR))
-        total.value.add_incoming(_VECTOR(None), before)
+            total = Vector(code, code.phi(kind))
+        total.value.add_incoming(kind(None), before)
         total.value.add_incoming((total + term(step)).value, code.block)
     return total
 
 
 def kernel(body: Callable[..., None]) -> Callable[..., None]:
-    """Compile on first call. Parameters are annotated as `Index`, `Indices` or `Floats`."""
+    """Compile on first call. Parameters are annotated as `Index`, or as one of the arrays."""
     kinds = [kind for name, kind in body.__annotations__.items() if name != "return"]
     built: list[Any] = []
 
@@ -167,25 +188,31 @@ def kernel(body: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def aligned_empty(size: int, dtype: type = np.float32) -> np.ndarray:
+def aligned_empty(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
     """An array that starts on a cache line: a vector that straddles two loads at half the speed."""
-    room = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
     start = -room.ctypes.data % 64
-    return room[start : start - 64].view(dtype)
+    return room[start : start - 64].view(dtype).reshape(shape)
 
 
-def _raw(argument: Any, kind: type) -> int:
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    array = aligned_empty(shape, dtype)
+    array.fill(0)
+    return array
+
+
+def _raw(argument: Any, kind: Any) -> int:
     if kind is Index:
         return argument
-    if argument.dtype != _ARRAYS[kind.__name__][0] or not argument.flags.c_contiguous:
+    if argument.dtype != kind.dtype or not argument.flags.c_contiguous:
         raise TypeError(f"a kernel needs contiguous {kind.__name__}, not {argument.dtype}")
     return argument.ctypes.data
 
 
-def _compile(body: Callable[..., None], kinds: list[type]) -> tuple[Any, Any]:
+def _compile(body: Callable[..., None], kinds: list[Any]) -> tuple[Any, Any]:
     """The function, and the engine that owns its code."""
     module = ir.Module()
-    types = [_INDEX if kind is Index else _ARRAYS[kind.__name__][1].as_pointer() for kind in kinds]
+    types = [_INDEX if kind is Index else kind.element.as_pointer() for kind in kinds]
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), "kernel")
     code = ir.IRBuilder(function.append_basic_block())
     body(*(kind(code, value) for kind, value in zip(kinds, function.args, strict=True)))

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmark_scale import add_notes, load_notes
+from benchmark_scale import Notes
 from measuring import markdown_table, run_command
 
 _SECONDS = 0.5
@@ -26,17 +26,22 @@ def bare_start() -> float:
     return time.perf_counter() - start
 
 
-def measure(library: Path, scratch: Path) -> dict[str, str]:
+def measure(library: Path, scratch: Path, only: list[str] | None) -> dict[str, str]:
     similar = ["similar", next(library.rglob("*.wav")), "--in", library]
     commands = {
-        "`predict`, with an empty cache": ["predict", library, "-o", scratch / "answers.json"],
+        "`predict`, with an empty cache": ["predict", library, "--json"],
+        "`similar`, the first time": similar,
         "`similar`": similar,
         "`duplicates`": ["duplicates", library],
         "`audit`": ["audit", library],
         "`sort`": ["sort", library, "-o", scratch / "sorted"],
         "`browse`": ["browse", library, "-o", scratch / "page"],
     }
-    costs = {name: run_command(*words, watch_memory=True) for name, words in commands.items()}
+    costs = {
+        name: run_command(*words, watch_memory=True)
+        for name, words in commands.items()
+        if not only or words[0] in ("predict", "similar", *only)
+    }
     turns = [(run_command(*similar).seconds, bare_start()) for _ in range(3)]
     seconds, floor = map(min, zip(*turns, strict=True))
     costs["`similar`"] = costs["`similar`"]._replace(seconds=seconds)
@@ -48,16 +53,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notes", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
-    parser.add_argument("--scratch", type=Path, help="keep the libraries and pages in this folder")
+    parser.add_argument("--scratch", type=Path, help="keep the libraries in this folder")
+    parser.add_argument("--only", nargs="+", help="the commands to run after predict and similar")
     options = parser.parse_args()
-    notes, columns = load_notes(options.notes, _SECONDS), {}
+    notes, columns = Notes(options.notes, _SECONDS), {}
     with tempfile.TemporaryDirectory() as temporary:
         for size in options.sizes:
             scratch = (options.scratch or Path(temporary)) / str(size)
-            if not scratch.exists():
-                add_notes(notes, scratch / "library", range(size), _SECONDS)
+            notes.add_to(scratch / "library", range(size))
             os.environ["INSTRUMENTFS_CACHE"] = f"{temporary}/cache-{size}"
-            columns[f"{size:,} sounds"] = measure(scratch / "library", scratch)
+            columns[f"{size:,} sounds"] = measure(
+                scratch / "library", Path(temporary, str(size)), options.only
+            )
     names = next(iter(columns.values()))
     rows = [[name, *(cells[name] for cells in columns.values())] for name in names]
     print(markdown_table(["command", *columns], rows))

@@ -1,9 +1,11 @@
-"""Extraction time and memory, the cache, and the study, on large libraries.
+"""Extraction's time and memory on large libraries, and how the work on their tables grows.
 
-    python scripts/benchmark_scale.py NOTES --sizes 2000 20000 100000 --study 20000
+    python scripts/benchmark_scale.py NOTES --sizes 2000 20000 --study 20000
+    python scripts/benchmark_scale.py NOTES --sizes 306000 --seconds 4 --rate 16000 --repeats 1 \\
+        --evaluate 20000 200000
 
-The libraries are made of distinct notes: those of NOTES, a labelled folder, each retuned, filtered
-and cut to 0.5 s at random. 100,000 take 4.4 GB in the scratch folder.
+The libraries are made of distinct notes: those of NOTES, a labelled folder, each retuned and
+filtered at random, and cut or padded to one length. The second, of NSynth's size, takes 40 GB.
 """
 
 import argparse
@@ -14,40 +16,41 @@ import time
 from pathlib import Path
 
 import numpy as np
-import scipy.signal
 import soundfile
 import soxr
 
+import instrumentfs as ifs
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import decode
 from instrumentfs.datasets.paths import find_audio
 from measuring import markdown_table, run_command
 
 
-def load_notes(folder: Path, seconds: float) -> list[tuple[Path, np.ndarray]]:
+class Notes:
     """Each note's subfolder, and enough of its start to be retuned."""
-    notes = []
-    for path in find_audio(folder)[0]:
-        recording = decode(folder / path)
-        samples = condition(recording.samples, recording.rate).samples
-        notes.append((Path(path).parent, samples[: int(1.2 * seconds * RATE)].copy()))
-    return notes
 
+    def __init__(self, folder: Path, seconds: float, rate: int = RATE) -> None:
+        self.length, self.rate, self.notes = int(seconds * rate), rate, []
+        for path in find_audio(folder)[0]:
+            recording = decode(folder / path)
+            samples = condition(recording.samples, recording.rate).samples
+            start = soxr.resample(samples[: int(1.2 * seconds * RATE)], RATE, rate)
+            self.notes.append((Path(path).parent, start))
 
-def add_notes(
-    notes: list[tuple[Path, np.ndarray]], folder: Path, numbers: range, seconds: float
-) -> None:
-    for number in numbers:
-        rng = np.random.default_rng(number)
-        subfolder, samples = notes[rng.integers(len(notes))]
-        samples = soxr.resample(samples, RATE * 2 ** rng.uniform(-0.15, 0.15), RATE, "QQ")
-        samples = scipy.signal.lfilter(
-            [1, rng.uniform(-0.8, 0.8)], 1, samples[: int(seconds * RATE)]
-        )
-        (folder / subfolder).mkdir(parents=True, exist_ok=True)
-        soundfile.write(
-            folder / subfolder / f"{number}.wav", 0.8 * samples / abs(samples).max(), RATE
-        )
+    def add_to(self, folder: Path, numbers: range) -> None:
+        for number in numbers:
+            rng = np.random.default_rng(number)
+            subfolder, samples = self.notes[rng.integers(len(self.notes))]
+            if (file := folder / subfolder / f"{number}.wav").exists():
+                continue
+            tuning = 2 ** rng.uniform(-0.15, 0.15)
+            samples = soxr.resample(samples, self.rate * tuning, self.rate, "QQ")[: self.length]
+            samples[1:] += np.float32(rng.uniform(-0.8, 0.8)) * samples[:-1]
+            padded = np.zeros(self.length, np.int16)
+            padded[: len(samples)] = samples * (26_000 / abs(samples).max())
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("wb") as written:  # given a name, soundfile waits for the disk
+                soundfile.write(written, padded, self.rate, format="WAV")
 
 
 def read_and_hash(folder: Path) -> float:
@@ -57,36 +60,50 @@ def read_and_hash(folder: Path) -> float:
     return time.perf_counter() - start
 
 
+def evaluate_rows(table: Path, sizes: list[int]) -> None:
+    whole, rows = ifs.read_table(table), []
+    for size in sizes:
+        ifs.write_table(whole.sample(size, random_state=0), part := table.with_stem(f"{size}"))
+        cost = run_command("evaluate", part, watch_memory=True)
+        rows.append([f"{size:,}", f"{cost.seconds:.0f}", f"{cost.megabytes:.0f}"])
+    print(markdown_table(["rows", "`evaluate`, s", "peak MB"], rows))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notes", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
     parser.add_argument("--study", type=int, help="run the default study at this size too")
+    parser.add_argument("--evaluate", type=int, nargs="+", help="rows of the last table to test")
     parser.add_argument("--seconds", type=float, default=0.5, help="the length of each note")
+    parser.add_argument("--rate", type=int, default=RATE)
+    parser.add_argument("--repeats", type=int, default=5, help="runs with the cache filled")
+    parser.add_argument("--scratch", type=Path, help="keep the library and the caches here")
     options = parser.parse_args()
-    notes, rows, made = load_notes(options.notes, options.seconds), [], 0
-    with tempfile.TemporaryDirectory() as scratch:
-        library = Path(scratch, "library")
-        extract = ["extract", library, "-o", f"{scratch}/table.csv"]
-        for size in sorted(options.sizes):
-            add_notes(notes, library, range(made, size), options.seconds)
-            made = size
-            os.environ["INSTRUMENTFS_CACHE"] = f"{scratch}/cache-{size}"
-            first = run_command(*extract, watch_memory=True)
-            # They take turns, so a busy spell hits both alike.
-            turns = [(run_command(*extract).seconds, read_and_hash(library)) for _ in range(5)]
-            again, floor = np.min(turns, axis=0)
-            figures = first.seconds, 1000 * first.seconds / size, again, floor, again / floor
-            rows.append(
-                [f"{size:,}", f"{first.megabytes:.0f}", *(f"{each:.2f}" for each in figures)]
-            )
-            if size == options.study:
-                study = run_command(
-                    "run", library, "-o", f"{scratch}/report", "--no-cache", watch_memory=True
-                )
-                print(f"Study of {size:,} notes: {study.seconds:.0f} s, {study.megabytes:.0f} MB\n")
+    notes = Notes(options.notes, options.seconds, options.rate)
     header = ["notes", "peak MB", "first run, s", "ms a note", "second run, s", "read and hash, s"]
-    print(markdown_table([*header, "ratio"], rows))
+    print(markdown_table(header, []))
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = options.scratch or Path(temporary)
+        library, table = scratch / "library", scratch / "table.csv"
+        for size in sorted(options.sizes):
+            notes.add_to(library, range(size))
+            os.environ["INSTRUMENTFS_CACHE"] = tempfile.mkdtemp(dir=scratch, prefix="cache")
+            first = run_command("extract", library, "-o", table, watch_memory=True)
+            # They take turns, so a busy spell hits both alike.
+            turns = [
+                (run_command("extract", library, "-o", table).seconds, read_and_hash(library))
+                for _ in range(options.repeats)
+            ]
+            figures = first.seconds, 1000 * first.seconds / size, *np.min(turns or [[0, 0]], axis=0)
+            cells = [f"{size:,}", f"{first.megabytes:.0f}", *(f"{x:.1f}" for x in figures)]
+            print("|", " | ".join(cells), "|", flush=True)
+            if size == options.study:
+                arguments = "run", library, "-o", scratch / "report", "--no-cache"
+                study = run_command(*arguments, watch_memory=True)
+                print(f"Study of {size:,} notes: {study.seconds:.0f} s, {study.megabytes:.0f} MB")
+        if options.evaluate:
+            evaluate_rows(table, options.evaluate)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import inspect
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from ..invocation import invocation, spelt
 from ..loading import Data, Loader, paths_in
 from ..models.registry import DEFAULT_CLASSIFIER, Classifier
 from ..output import PathLike, check_output
+from ..report.files import draw_study
 from ..report.result_sections import (
     comparison_sections,
     curves_section,
@@ -384,6 +386,7 @@ def run_study(
         check_recipe(Recipe(each, tune=tune))
     check_selection(Selection("sfs" if select is None else select, k))
     with Loader(**options) as loader:
+        loader.extraction = replace(loader.extraction, pitches={})
         folder = None if output is None else _report_folder(output, data)
         table = loader.table(opened := loader.open(data, need_labels=True))
         features = folder and _features_file(folder, data, table)
@@ -406,9 +409,11 @@ def run_study(
             _study_call(given),
             opened.sounds if isinstance(opened, Listing) else {},
         )
-        study = Study(conduct_study(problem, settings, loader.workers, earlier))
+        study = Study(conduct_study(problem, settings, loader.extraction, earlier))
+        if folder:
+            _log.info("Drawing the report.")
+            draw_study(study._data, study._sections, loader.workers)
     if folder:
-        _log.info("Drawing the report.")
         study.save(folder, inputs=tuple(paths_in(data)))
     if features:
         write_table(problem.table, features)

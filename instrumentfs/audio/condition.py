@@ -28,6 +28,7 @@ class Note:
     gain: float = 1.0
     warnings: list[str] = field(default_factory=list)
     lead_in: float = 0.0  # the seconds that were trimmed from its start
+    pitch_hz: float | None = None  # or 0 if none is clear, once a feature has had to find it
 
     @cached_property
     def envelope(self) -> np.ndarray:

@@ -16,6 +16,7 @@ __all__ = ["SIGNATURE_BYTES", "same_sounds", "signature"]
 SIGNATURE_BYTES = SIGNATURE.itemsize
 
 _ROUNDS, _LEAF_SIZE, _PAIRS_AT_ONCE = 8, 256, 512
+_ROWS_AT_ONCE = 1_024
 _FARTHEST_KEY = 0.16
 _FARTHEST_ENVELOPE = 0.15
 
@@ -52,18 +53,24 @@ def same_sounds(signatures: Sequence[bytes]) -> np.ndarray:
     positions = [distinct.setdefault(bytes(each), len(distinct)) for each in signatures]
     if any(len(each) != SIGNATURE_BYTES for each in distinct):
         raise ValueError(f"each signature must have {SIGNATURE_BYTES} bytes")
-    sounds = np.frombuffer(b"".join(distinct), SIGNATURE)
-    count = len(sounds)
-    keys = _unit(np.sqrt(_heights(sounds) + 0.003))
+    listed, count = list(distinct), len(distinct)
+
+    def sounds(numbers: np.ndarray) -> np.ndarray:
+        return np.frombuffer(b"".join([listed[n] for n in numbers.tolist()]), SIGNATURE)
+
+    rough = np.empty((count, BANDS), np.uint8)  # the keys in bytes, which will do for halving
+    for part in np.array_split(np.arange(count), count // _ROWS_AT_ONCE + 1):
+        rough[part] = np.rint(255 * _keys(sounds(part)))
     groups, tried = np.arange(count), np.zeros(0, np.int64)
     rng = np.random.default_rng(0)
     for round_number in range(_ROUNDS if count > 1 else 0):
-        near = [_nearest(keys, leaf, groups, 1 + round_number // 2) for leaf in _leaves(keys, rng)]
+        most = 1 + round_number // 2
+        near = [_nearest(_keys(sounds(leaf)), leaf, groups, most) for leaf in _leaves(rough, rng)]
         pairs = np.setdiff1d(np.concatenate(near), tried)
         tried = np.concatenate([tried, pairs])
         batches = np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1)
         copies = [
-            each[_are_copies(sounds[each // count], sounds[each % count])] for each in batches
+            each[_are_copies(sounds(each // count), sounds(each % count))] for each in batches
         ]
         ends = groups[np.array(np.divmod(np.concatenate(copies), count))]
         links = coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count))
@@ -74,6 +81,10 @@ def same_sounds(signatures: Sequence[bytes]) -> np.ndarray:
 def _heights(sounds: np.ndarray) -> np.ndarray:
     roots = (sounds["level"] + np.float32(0.5)) / 255
     return roots * roots * roots
+
+
+def _keys(sounds: np.ndarray) -> np.ndarray:
+    return _unit(np.sqrt(_heights(sounds) + 0.003))
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
@@ -88,14 +99,16 @@ def _leaves(keys: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
         if len(members) <= _LEAF_SIZE:
             yield np.sort(members)
             continue
-        one, other = keys[members[rng.integers(len(members), size=2)]]
-        order = np.argpartition(keys[members] @ (one - other), len(members) // 2)
+        one, other = keys[members[rng.integers(len(members), size=2)]].astype(np.float32)
+        parts = (members[n : n + _ROWS_AT_ONCE] for n in range(0, len(members), _ROWS_AT_ONCE))
+        along = np.concatenate([keys[part].astype(np.float32) @ (one - other) for part in parts])
+        order = np.argpartition(along, len(members) // 2)
         pending += np.split(members[order], [len(members) // 2])
 
 
 def _nearest(keys: np.ndarray, leaf: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
-    """Each sound's nearest few in other groups, as `lower * len(keys) + higher`."""
-    likeness = keys[leaf] @ keys[leaf].T
+    """Each sound's nearest few in the leaf's other groups, as `lower * len(groups) + higher`."""
+    likeness = keys @ keys.T
     likeness[groups[leaf, None] == groups[leaf]] = 0
     rows, pairs = np.arange(len(leaf)), []
     for _ in range(most):
@@ -103,7 +116,7 @@ def _nearest(keys: np.ndarray, leaf: np.ndarray, groups: np.ndarray, most: int) 
         is_near = likeness[rows, best] > 1 - _FARTHEST_KEY**2 / 2
         likeness[rows, best] = 0
         one, other = leaf[is_near].astype(np.int64), leaf[best[is_near]]
-        pairs.append(np.minimum(one, other) * len(keys) + np.maximum(one, other))
+        pairs.append(np.minimum(one, other) * len(groups) + np.maximum(one, other))
     return np.concatenate(pairs)
 
 

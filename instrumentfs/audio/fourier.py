@@ -41,7 +41,7 @@ def magnitude_blocks(
     samples = np.ascontiguousarray(samples, np.float32)
     total = 1 + (len(samples) - length) // hop
     step = max(_BLOCK_VALUES // len(bins) // LANES, 1) * LANES
-    work, bins = aligned_empty(size * LANES), bins.astype(np.int64, copy=False)
+    work, bins = aligned_empty((size, LANES)), bins.astype(np.int64, copy=False)
     for first in range(0, total, step):
         frames = min(step, total - first)
         block = np.empty((len(bins), max(frames, LANES)), np.float32)

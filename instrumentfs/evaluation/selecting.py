@@ -11,7 +11,11 @@ import pandas as pd
 from ..datasets.columns import find_columns
 from ..datasets.problem import Problem
 from ..errors import InputError
+from ..selection.criteria.picking import own_criterion
+from ..selection.factory import check_options
+from ..selection.parameters import read_parameters
 from ..selection.registry import METHODS
+from ..selection.running import Fitted, fit_method, needed_target
 from ..targets import TASKS
 from ..wording import function_name
 from .recipes import MethodLike, Selection, sample_rows
@@ -140,29 +144,30 @@ def run_selection(
     if is_selector(selection.method):
         found = _run_selector(selection, features, labels, groups, seed)
         return found._replace(scores=dict.fromkeys(keep, np.nan) | found.scores)
-    from ..selection import make_selector
-
     # In a ranking by several methods, each takes only the options that it has.
-    entry = METHODS[selection.method] if isinstance(selection.method, str) else None
-    weights = {name: getattr(selection, name) for name in (entry.weights if entry else ())}
-    selector = make_selector(
-        selection.method,
-        selection.n_features,
-        keep=keep,
-        discretize=selection.discretize,
-        objective=selection.objective,
-        estimator=_estimator(selection.classifier, seed, measured),
-        cv=selection.folds,
-        across_groups=selection.across_groups,
-        task=TASKS[measured],
-        random_state=seed,
-        n_jobs=jobs,
-        verbose=verbose,
-        **weights,
-    )
-    rows = sample_rows(labels, _max_rows(selection), seed, entry.title if entry else "Selection")
-    selector.fit(features.iloc[rows], labels[rows], groups=None if groups is None else groups[rows])
-    return _selected(selector, features.columns)
+    name = selection.method
+    method = METHODS[name] if isinstance(name, str) else own_criterion(name)
+    check_options(name, selection.objective, None, None, selection.across_groups)
+    settings = {
+        "n_features": selection.n_features,
+        "keep": keep,
+        "discretize": selection.discretize,
+        "objective": selection.objective,
+        "estimator": _estimator(selection.classifier, seed, measured),
+        "cv": selection.folds,
+        "across_groups": selection.across_groups and method.kind != "search",
+        "task": TASKS[measured],
+        "random_state": seed,
+        "n_jobs": jobs,
+        "verbose": verbose,
+    }
+    params = read_parameters(settings | {each: getattr(selection, each) for each in method.weights})
+    title = method.title if isinstance(name, str) else "Selection"
+    rows = sample_rows(labels, _max_rows(selection), seed, title)
+    target, names = needed_target(method, params, labels[rows]), features.columns
+    groups = None if groups is None else groups[rows]
+    fitted = fit_method(method, params, features.iloc[rows], target, groups, names=names.to_numpy())
+    return _in_order(fitted, names)
 
 
 def pick(
@@ -233,10 +238,14 @@ def splits_by_group(estimator: Any) -> bool:
     return can_take and "Group" in type(getattr(estimator, "cv", None)).__name__
 
 
+def _in_order(fitted: Fitted, names: pd.Index) -> Selected:
+    scores = zip(names[fitted["order_"]], fitted["scores_"].tolist(), strict=True)
+    return Selected(dict(scores), fitted.get("curve_"))
+
+
 def _selected(selector: Any, names: pd.Index) -> Selected:
     if hasattr(selector, "order_"):
-        scores = zip(names[selector.order_], selector.scores_.tolist(), strict=True)
-        return Selected(dict(scores), selector.curve_)
+        return _in_order(vars(selector), names)
     kept = (
         selector.get_feature_names_out(names)
         if hasattr(selector, "get_feature_names_out")

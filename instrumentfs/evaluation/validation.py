@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from ..datasets.problem import Problem
 from ..errors import InputError, collected_warnings, warn
 from ..models.classifiers import is_plain, make_classifier, make_preparer, takes_raw_columns
+from ..models.perceptron import Perceptron
 from ..models.registry import (
     CLASSIFIERS,
     PROJECTIONS,
@@ -282,6 +283,8 @@ class _FoldWork:
         train, groups = train.take(rows, axis=0), self.inner_groups[rows]
         target, restore = self._target(isinstance(classifier, str))
         model = make_classifier(classifier, self.seed, self.is_measured)
+        if classifier == "mlp" and not tune and len(set(target[rows])) > 1:
+            model = Perceptron(self.seed)
         if tune and (folds := grouped_folds(self.labels[rows], groups, _TUNING_FOLDS, self.seed)):
             grid = {f"model__{key}": x for key, x in _grid(classifier, self.is_measured).items()}
             scoring = "neg_mean_squared_error" if self.is_measured else "accuracy"

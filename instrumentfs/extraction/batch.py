@@ -48,11 +48,15 @@ EXTRACTING = Work("Extracting", "instrumentfs.extraction.measure:measure_batch",
 
 @dataclass(frozen=True)
 class Extraction:
-    """Where and how audio is measured. None of it changes a value."""
+    """Where and how audio is measured. None of it changes a value.
+
+    `pitches`, if given, collects the pitch and length that extraction finds in passing.
+    """
 
     workers: Workers
     cache: bool = True
     verbose: bool = False
+    pitches: dict[Job, Sequence[float]] | None = None
 
     def measure(
         self, jobs: list[Job], settings: Settings, work: Work = EXTRACTING
@@ -66,12 +70,12 @@ class Extraction:
         with FeatureCache(self.cache and bool(files) and is_lasting) as store:
             prints = fingerprints(files, store, work.max_seconds, self.workers.jobs, self.verbose)
             keys, results = _keys(jobs, prints, _tag(settings, work))
-            distinct = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
-            cached = store.get(list(distinct))
+            missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
+            cached = store.get(list(missing))
             if cached and self.verbose and len(jobs) >= work.worth_a_pool:
                 _log.info("Took %s from the cache.", count(len(cached), "file"))
             results |= cached
-            missing = {key: job for key, job in distinct.items() if key not in cached}
+            missing = {key: job for key, job in missing.items() if key not in cached}
 
             def is_cacheable(key: bytes, result: Measured) -> bool:
                 file = missing[key].sound
@@ -83,20 +87,27 @@ class Extraction:
                     results |= batch
                     store.put({key: each for key, each in batch.items() if is_cacheable(key, each)})
                     advance(len(batch))
+        if self.pitches is not None and work is EXTRACTING:
+            for job, key in zip(jobs, keys, strict=True):
+                if isinstance(job.sound, str) and results[key].facts:
+                    self.pitches[job] = results[key].facts
         return [results[key] for key in keys]
 
     def copy_groups(self, signatures: Sequence[bytes]) -> list[list[int]]:
         """The positions of the signatures in each set of copies. A long search is cached too."""
-        key = hashlib.sha256(b"".join(signatures)).digest() + b"copies"
+        digest = hashlib.sha256()
+        for signature in signatures:
+            digest.update(signature)
+        key = digest.digest() + b"copies"
         with FeatureCache(self.cache and len(signatures) >= _WORTH_REMEMBERING) as store:
             if known := store.get([key]):
                 return known[key].facts
             from ..audio.copies import same_sounds
 
-            members = defaultdict(list)
-            for position, number in enumerate(same_sounds(signatures).tolist()):
-                members[number].append(position)
-            groups = [group for group in members.values() if len(group) > 1]
+            numbers, members = same_sounds(signatures), defaultdict(list)
+            for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
+                members[numbers[position]].append(position)
+            groups = list(members.values())
             store.put({key: Measured(b"", b"", [], [], facts=groups)})
         return groups
 

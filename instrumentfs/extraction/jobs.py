@@ -19,8 +19,9 @@ class Job(NamedTuple):
 class Measured(NamedTuple):
     """One job's rows: float32 features, each row's start and end, and each note's signature.
 
-    `facts` is what listening finds beside those, as plain data. `names` are the columns that a
-    user's function gave. A job that cannot be done has an `error`.
+    `facts` is what listening finds beside those, as plain data, or else a lone note's pitch and
+    length if the features found them. `names` are the columns that a user's function gave. A job
+    that cannot be done has an `error`.
     A `lasting` result follows from the file's content alone, so it may be cached.
     """
 

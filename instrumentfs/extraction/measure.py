@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..audio.condition import Note, condition
+from ..audio.condition import RATE, Note, condition
 from ..audio.decode import Recording, decode, from_array
 from ..audio.signatures import signature
 from ..errors import AudioError
@@ -55,7 +55,9 @@ def _measure(recording: Recording, job: Job, settings: Settings) -> Steps[Measur
         raise AudioError("no note in it can be used")
     values = np.concatenate(rows).astype("<f4").tobytes()
     distinct = list(dict.fromkeys(warnings))
-    return Measured(values, b"".join(signatures), kept, distinct, names=tuple(names))
+    is_known = len(spans) == 1 and note.pitch_hz is not None
+    facts = (note.pitch_hz, len(note.samples) / RATE) if is_known else None
+    return Measured(values, b"".join(signatures), kept, distinct, facts=facts, names=tuple(names))
 
 
 def _spans(recording: Recording, job: Job) -> list[tuple[int, int]]:

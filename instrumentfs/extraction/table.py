@@ -14,7 +14,14 @@ from ..datasets.known_names import is_run_of_notes
 from ..datasets.listing import Listing
 from ..datasets.paths import Sound, on_disk
 from ..errors import InputError, collected_warnings, name_skipped, warn
-from ..features.catalogue import FEATURE_SETS, FRAMES, FeatureSet, Settings, own_set
+from ..features.catalogue import (
+    FEATURE_SETS,
+    FRAMES,
+    PITCH_AND_LENGTH,
+    FeatureSet,
+    Settings,
+    own_set,
+)
 from ..wording import count, some
 from .batch import Extraction
 from .jobs import Job, Measured
@@ -50,10 +57,9 @@ def extract_table(
     table = _without_stale(table.reset_index(drop=True), settings)
     if any(job.split for job in jobs):
         table[["start", "end"]] = [span for each in first for span in each.spans]
-    joined = [b"".join(by_job[n][part].values for n in used) for part in range(len(settings.sets))]
-    values = np.hstack([np.frombuffer(each, "<f4").reshape(len(table), -1) for each in joined])
     labels = list(table.columns[1:])
-    table = pd.concat([table, pd.DataFrame(values, columns=settings.names)], axis=1)
+    for part, columns in enumerate(settings.columns.values()):
+        table = pd.concat([table, _frame([by_job[n][part] for n in used], columns)], axis=1)
     table.attrs = {"root": str(listing.root.resolve()), "labels": listing.how, "skipped": skipped}
     if FRAMES not in settings.sets:
         table.attrs |= settings.record() | {"split_notes": split_notes, "label_columns": labels}
@@ -92,30 +98,41 @@ def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, byte
 
 def under_every_set(table: pd.DataFrame, extraction: Extraction) -> dict[str, pd.DataFrame]:
     """Our own sets' features, row for row with `table`; nothing if its audio is not all at hand."""
-    listing, tables = listing_of(table), {}
+    listing = listing_of(table)
     if listing is None or len(listing.rows) < len(table):
         return {}
-    for name in FEATURE_SETS.keys() - {"librosa", "broad"}:
-        settings = Settings.of(name)
-        with collected_warnings():  # the first extraction gave them
-            results = extraction.measure(_jobs(listing, False), settings)
-        if all(len(result.spans) == 1 for result in results):
-            values = np.frombuffer(b"".join(result.values for result in results), "<f4")
-            tables[name] = pd.DataFrame(values.reshape(len(table), -1), columns=settings.names)
-    return {name: tables[name] for name in FEATURE_SETS if name in tables}
+    sets = [each for name, each in FEATURE_SETS.items() if name not in ("librosa", "broad")]
+    made, tables = Settings.recorded(table.attrs), {}
+    if made and made.sets[0] in sets and not made.keep_level and {*made.sets[0].names} <= {*table}:
+        tables[made.sets[0].name] = table[made.sets[0].names].reset_index(drop=True)
+    # The others are measured together, so that each file is decoded once.
+    settings = Settings(tuple(each for each in sets if each.name not in tables))
+    with collected_warnings():  # the first extraction gave them
+        results = extraction.measure(_jobs(listing, False), settings)
+    if all(len(result.spans) == 1 for result in results):
+        values = _frame(results, settings.names)
+        for each in settings.sets:
+            tables[each.name] = values[settings.columns[each.name]].set_axis(each.names, axis=1)
+    return {each.name: tables[each.name] for each in sets if each.name in tables}
 
 
-def measured_again(
-    table: pd.DataFrame, chosen: FeatureSet, extraction: Extraction, sounds: Mapping[str, Sound]
+def pitches_and_lengths(
+    table: pd.DataFrame, extraction: Extraction, sounds: Mapping[str, Sound]
 ) -> pd.DataFrame:
-    """Another set's values, row for row with `table`. A note that cannot be measured has NaN."""
-    values = np.full((len(table), len(chosen.names)), np.nan)
+    """`pitch` and `length`, row for row with `table`. A note that cannot be measured has NaN."""
+    values, unknown = np.full((len(table), 2), np.nan, np.float32), {}
     if (listing := listing_of(table.reset_index(drop=True), sounds)) is not None:
-        results = extraction.measure(_jobs(listing, False), Settings((chosen,)))
-        for row, result in zip(listing.rows.index, results, strict=True):
-            if len(result.spans) == 1:
-                values[row] = np.frombuffer(result.values, "<f4")
-    return pd.DataFrame(values, columns=chosen.names)
+        known = extraction.pitches or {}
+        for row, job in zip(listing.rows.index, _jobs(listing, False), strict=True):
+            if isinstance(job.sound, str) and job in known:
+                values[row] = known[job]
+            else:
+                unknown[row] = job
+    results = extraction.measure(list(unknown.values()), Settings((PITCH_AND_LENGTH,)))
+    for row, result in zip(unknown, results, strict=True):
+        if len(result.spans) == 1:
+            values[row] = np.frombuffer(result.values, "<f4")
+    return pd.DataFrame(values, columns=PITCH_AND_LENGTH.names, dtype=np.float64)
 
 
 def listing_of(table: pd.DataFrame, sounds: Mapping[str, Sound] | None = None) -> Listing | None:
@@ -127,6 +144,11 @@ def listing_of(table: pd.DataFrame, sounds: Mapping[str, Sound] | None = None) -
     rows = rows.assign(path=rows["path"].astype(str))
     rows = rows[[x in arrays or os.path.isfile(on_disk(root, x)) for x in rows["path"]]]  # noqa: PTH113
     return Listing(Path(root), rows, "", sounds=arrays) if len(rows) else None
+
+
+def _frame(results: list[Measured], columns: list[str]) -> pd.DataFrame:
+    values = np.frombuffer(bytearray().join([result.values for result in results]), "<f4")
+    return pd.DataFrame(values.reshape(-1, len(columns)), columns=columns, copy=False)
 
 
 def _jobs(listing: Listing, split_notes: bool) -> list[Job]:

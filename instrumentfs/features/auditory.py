@@ -1,5 +1,6 @@
 """The auditory nerve image, after Van Immerseel and Martens (1992)."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -7,8 +8,8 @@ import scipy.signal
 import soxr
 
 from ..audio.condition import RATE, Note
-from ..compiled import compiled
 from ..steps import Steps
+from ..vectors import LANES, Doubles, Index, Vector, aligned_empty, aligned_zeros, count, kernel
 from .study44 import shape_curves, study_features
 
 MODEL_RATE = 22_050
@@ -20,6 +21,7 @@ _ENVELOPE_HZ = 1_250
 # The gain control follows a mix of a fast and a slow average of the rectified signal.
 _FAST_SECONDS, _SLOW_SECONDS, _FAST_SHARE = 0.008, 0.040, 0.86
 _KNEE = 0.1  # the gain has fallen fourfold when that average reaches its square: -40 dB
+_FAINTEST = 1e-20  # keeps silence from decaying into denormal numbers, which are very slow
 _HOP_SECONDS, _HOPS_PER_FRAME = 0.01, 5
 
 # A critical band is 70 Hz wide at 0 Hz, and 20% of its frequency from 1.5 kHz up.
@@ -39,10 +41,12 @@ CHANNEL_HZ = _band_to_hz(_BANDS).astype(np.float32)
 
 def nerve_image(samples: np.ndarray) -> np.ndarray:
     """Firing in each of 40 channels (time x channels, at `IMAGE_RATE`) for samples at `RATE`."""
-    ear, bank, smoother = _filters()
-    signal = scipy.signal.lfilter(*ear, soxr.resample(samples, RATE, MODEL_RATE))
-    rates = -np.expm1(-1 / (MODEL_RATE * np.array([_FAST_SECONDS, _SLOW_SECONDS])))
-    return _cochlea(signal, bank, smoother, *rates)
+    ear, sections = _filters()
+    signal = scipy.signal.lfilter(*ear, soxr.resample(samples, RATE, MODEL_RATE)) + _FAINTEST
+    rows, width = len(signal) // _DECIMATION, sections.shape[2]
+    image, state = aligned_empty((rows, width), np.float64), aligned_zeros((10, width), np.float64)
+    _cochlea(signal, rows * _DECIMATION, width, sections, state, image)
+    return image[:, : len(CHANNEL_HZ)].astype(np.float32)
 
 
 def auditory44(note: Note) -> Steps[np.ndarray]:
@@ -57,49 +61,44 @@ def auditory44(note: Note) -> Steps[np.ndarray]:
 
 
 @cache
-def _filters() -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray, np.ndarray]:
-    """The ear's coefficients, the bank's (sections x 6 x channels) and the low-pass sections."""
+def _filters() -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+    """The ear's coefficients, and the bank's and the low-pass's as sections x 6 x channels."""
     resonance = 2 * MODEL_RATE * np.tan(np.pi * _EAR_HZ / MODEL_RATE)
     ear = scipy.signal.bilinear([resonance**2], [1, resonance / _EAR_Q, resonance**2], MODEL_RATE)
     edges = np.column_stack([_band_to_hz(_BANDS - 0.5), _band_to_hz(_BANDS + 0.5)])
     bank = [scipy.signal.butter(2, each, "band", fs=MODEL_RATE, output="sos") for each in edges]
     smoother = scipy.signal.butter(4, _ENVELOPE_HZ, fs=MODEL_RATE, output="sos")
-    return ear, np.stack(bank, axis=2), np.repeat(smoother[:, :, None], len(bank), axis=2)
+    bank += bank[: -len(bank) % LANES]  # to fill the last vector
+    return ear, np.stack([np.vstack([each, smoother]) for each in bank], axis=2)
 
 
-@compiled
+@kernel
 def _cochlea(
-    signal: np.ndarray, bank: np.ndarray, smoother: np.ndarray, fast_rate: float, slow_rate: float
-) -> np.ndarray:
-    channels = bank.shape[2]
-    image = np.empty((len(signal) // _DECIMATION, channels), np.float32)
-    bank_state, smoother_state = np.zeros((2, 2, channels)), np.zeros((2, 2, channels))
-    value, fast, slow = np.zeros(channels), np.zeros(channels), np.zeros(channels)
-    for step in range(len(image) * _DECIMATION):
-        # The offsets keep silence from decaying into denormal numbers, which are very slow.
-        for c in range(channels):
-            value[c] = signal[step] + 1e-20
-        _two_sections(value, bank, bank_state)
-        for c in range(channels):
-            rectified = max(value[c], 1e-20)
-            fast[c] += fast_rate * (rectified - fast[c])
-            slow[c] += slow_rate * (rectified - slow[c])
-            level = _FAST_SHARE * fast[c] + (1 - _FAST_SHARE) * slow[c]
-            value[c] = rectified / (_KNEE + np.sqrt(level)) ** 2
-        _two_sections(value, smoother, smoother_state)
-        if step % _DECIMATION == _DECIMATION - 1:
-            for c in range(channels):
-                image[step // _DECIMATION, c] = value[c]
-    return image
+    signal: Doubles, steps: Index, width: Index, sos: Doubles, state: Doubles, image: Doubles
+) -> None:
+    """Rows of `width` channels: `sos` has six for each of four biquads, and `state` two.
 
+    Two more rows of `state` hold the gain control's averages.
+    """
 
-@compiled
-def _two_sections(value: np.ndarray, sos: np.ndarray, state: np.ndarray) -> None:
-    """Advance every channel's two biquads by one sample, in place."""
-    for s in range(2):
-        for c in range(len(value)):
-            before = value[c]
-            after = sos[s, 0, c] * before + state[s, 0, c]
-            state[s, 0, c] = sos[s, 1, c] * before - sos[s, 4, c] * after + state[s, 1, c]
-            state[s, 1, c] = sos[s, 2, c] * before - sos[s, 5, c] * after
-            value[c] = after
+    def filtered(value: Vector, section: int, at: Index) -> Vector:
+        b0, b1, b2, _, a1, a2 = (sos[width * (6 * section + n) + at] for n in range(6))
+        first, second = (width * (2 * section + n) + at for n in range(2))
+        after = b0 * value + state[first]
+        state[first] = b1 * value - a1 * after + state[second]
+        state[second] = b2 * value - a2 * after
+        return after
+
+    def averaged(value: Vector, seconds: float, at: Index) -> Vector:
+        mean = state[at] + (value - state[at]) * -math.expm1(-1 / (MODEL_RATE * seconds))
+        state[at] = mean
+        return mean
+
+    for step in count(0, steps):
+        for at in count(0, width, LANES):
+            rectified = filtered(filtered(signal.repeated(step), 0, at), 1, at).at_least(_FAINTEST)
+            fast = averaged(rectified, _FAST_SECONDS, width * 8 + at)
+            slow = averaged(rectified, _SLOW_SECONDS, width * 9 + at)
+            root = (fast * _FAST_SHARE + slow * (1 - _FAST_SHARE)).sqrt() + _KNEE
+            firing = filtered(filtered(rectified / (root * root), 2, at), 3, at)
+            image[step // _DECIMATION * width + at] = firing  # the last of each few stays

@@ -164,6 +164,7 @@ def _mpeg7_features(note: Note) -> Steps[np.ndarray]:
     """HC, HD, HS, HV, SC, TC and LAT."""
     yield None
     pitch = estimate_pitch(note)
+    note.pitch_hz = pitch.hz * pitch.is_clear
     if not pitch.is_clear:
         note.warnings.append(UNPITCHED)
     yield None

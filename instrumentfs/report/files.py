@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..output import whole_file, write_text
 from ..wording import count, printable
 from .feature_words import meanings_of
 from .items import Plot, Section, Table
 from .latex import to_latex
-from .study_sections import findings
+from .study_sections import findings, study_sections
+
+if TYPE_CHECKING:
+    from ..workers import Workers
+
+_PICTURES = ("svg", "png", "pdf")
 
 
 def file_names(sections: list[Section]) -> Iterator[tuple[str, Table | Plot]]:
@@ -19,7 +24,7 @@ def file_names(sections: list[Section]) -> Iterator[tuple[str, Table | Plot]]:
         for table in section.tables:
             yield from ((f"tables/{table.name}.{kind}", table) for kind in ("csv", "tex"))
         for plot in section.plots:
-            yield from ((f"figures/{plot.name}.{kind}", plot) for kind in ("svg", "png", "pdf"))
+            yield from ((f"figures/{plot.name}.{kind}", plot) for kind in _PICTURES)
 
 
 def write_item(item: Table | Plot, path: Path) -> None:
@@ -33,6 +38,20 @@ def write_item(item: Table | Plot, path: Path) -> None:
         from ..datasets.tables import write_table
 
         write_table(item.to_frame(), path)
+
+
+def draw_study(results: dict[str, Any], sections: list[Section], workers: "Workers") -> None:
+    """Have a study's plots drawn side by side. Any that is not will be drawn when needed."""
+    plots = [plot for section in sections for plot in section.plots]
+    if workers.jobs > 1 and not workers.scheduler:
+        for number, images in workers.run(_draw, [(results, n) for n in range(len(plots))]):
+            if isinstance(images, dict):
+                plots[number].images |= images
+
+
+def _draw(results: dict[str, Any], number: int) -> dict[str, bytes]:
+    plot = [plot for section in study_sections(results) for plot in section.plots][number]
+    return {kind: plot.image(kind) for kind in _PICTURES}
 
 
 def study_page(results: dict[str, Any], sections: list[Section]) -> str:

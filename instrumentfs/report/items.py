@@ -120,7 +120,7 @@ class Plot:
     caption: str
     draw: Callable[["Figure"], object]
     size: tuple[float, float] = (6.0, 3.6)
-    _images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
+    images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
     _figure: Any = field(default=None, init=False, repr=False)
 
     @property
@@ -131,9 +131,9 @@ class Plot:
         """The figure as `svg`, `png` or `pdf`."""
         if kind != "png":
             self.image("png")  # its layout serves all three
-        if kind not in self._images:
-            self._images[kind] = self._render(kind)
-        return self._images[kind]
+        if kind not in self.images:
+            self.images[kind] = self._render(kind)
+        return self.images[kind]
 
     def data_address(self) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.image('svg')).decode()}"

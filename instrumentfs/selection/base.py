@@ -1,11 +1,8 @@
 """What the three selectors share: fitting, sizing and scikit-learn's protocol."""
 
-import warnings
-from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from inspect import signature
-from numbers import Integral, Real
 from types import MethodType
 from typing import Any, ClassVar, Self
 
@@ -16,17 +13,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from instrumentfs.errors import DataWarning, InputError
-
-from .data import FitData
-from .parameters import Parameters, is_count, read_parameters
-from .reading import read_data, warn_of_identifiers
+from .parameters import read_parameters
 from .registry import METHODS, Kind, Method, find_method
-
-LARGEST_DEFAULT_SIZE = 20
-LARGEST_AUTO_SIZE = 50
-
-Chosen = tuple[Sequence[int] | np.ndarray, Sequence[float] | np.ndarray]
+from .running import fit_method, needed_target
 
 
 class _WeightsWhereTaken:
@@ -60,8 +49,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     _kind: ClassVar[Kind]
     _method_parameter: ClassVar[str]
-    n_features: float | str | None
-    keep: Sequence[int | str]
+    n_features_in_: int
+    order_: np.ndarray
 
     @_WeightsWhereTaken
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -81,22 +70,10 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """
         method = self._find_method()
         params = read_parameters(self.get_params(deep=False))
-        if y is None and method.needs_target:
-            raise InputError(f"{method.name} requires y to be passed, but the target y is None.")
-        if not method.needs_target and not self._is_auto and not params.across_groups:
-            y = None
+        y = needed_target(method, params, y)
         validate_data(self, X, skip_check_array=True)
         names = getattr(self, "feature_names_in_", None)
-        data = read_data(X, y, groups, sample_weight, keep=self.keep, names=names, params=params)
-        check_suits(method, data, is_weighted=sample_weight is not None)
-        self.task_ = None if y is None else "regression" if data.is_measured else "classification"
-        self.curve_: dict[str, Any] | None = None
-        self.n_features_in_ = data.n_columns
-        size = self._size(data, method)
-        order, scores = self._select(data, method, size, params)
-        self.order_ = np.asarray(order, dtype=np.intp)
-        self.scores_ = np.asarray(scores, dtype=np.float64)
-        warn_of_identifiers(data, self.order_)
+        self.__dict__.update(fit_method(method, params, X, y, groups, sample_weight, names))
         return self
 
     def fit_transform(
@@ -116,12 +93,6 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         chosen = X.iloc[:, support]
         return chosen.to_numpy() if isinstance(stand_in, np.ndarray) else chosen
 
-    @abstractmethod
-    def _select(
-        self, data: FitData, method: Method, size: int | None, params: Parameters
-    ) -> Chosen:
-        """Return columns and scores. Under 'auto', `size` is the largest size to consider."""
-
     def _find_method(self) -> Method:
         parameter = self._method_parameter
         return find_method(parameter, getattr(self, parameter), self._kind)
@@ -130,36 +101,6 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     def _named_method(self) -> Method | None:
         """None for a function, or for a mistake that `fit` will report."""
         return METHODS.get(str(getattr(self, self._method_parameter)))
-
-    @property
-    def _is_auto(self) -> bool:
-        return isinstance(self.n_features, str) and self.n_features == "auto"
-
-    def _size(self, data: FitData, method: Method) -> int | None:
-        wanted: Any = self.n_features
-        n_columns, n_kept = data.n_columns, len(data.keep)
-        if self._is_auto:
-            return min(n_columns, n_kept + LARGEST_AUTO_SIZE)
-        if wanted is None:
-            default = min(n_kept + 1, n_columns), min(n_columns // 2, LARGEST_DEFAULT_SIZE)
-            return None if method.chooses_size else max(default)
-        if isinstance(wanted, Real) and not isinstance(wanted, Integral) and 0 < float(wanted) <= 1:
-            # Rounded down, but 0.29 of 100 is 29 though the product falls just short.
-            return max(int(round(float(wanted) * n_columns, 5)), n_kept, 1)
-        if not is_count(wanted, 1):
-            raise InputError(
-                "n_features must be a whole number of at least 1, a fraction above 0 and up to 1, "
-                f"'auto' or None; got {wanted!r}."
-            )
-        if wanted < n_kept:
-            raise InputError(f"n_features is {wanted}, fewer than the {n_kept} columns in keep.")
-        if wanted > n_columns:
-            warnings.warn(
-                f"{wanted} features were asked for, but there are only {n_columns}.",
-                DataWarning,
-                stacklevel=3,
-            )
-        return min(int(wanted), n_columns)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "order_")
@@ -181,18 +122,3 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = method is None or method.needs_target
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def check_suits(method: Method, data: FitData, *, is_weighted: bool) -> None:
-    """Refuse a target, or weights, that have no meaning for the method."""
-    if data.is_measured and not method.takes_measured:
-        raise InputError(
-            f"{method.name} needs classes, and cannot handle a measured target: y is continuous. "
-            "Use pearson, relieff, forest, mrmr or sfs; or, if the numbers name classes, set the "
-            "task to classification."
-        )
-    if is_weighted and not method.takes_weights:
-        raise InputError(
-            f"{method.name} cannot use sample_weight. Leave it out, or use a method that can, "
-            "such as ig, fisher, svm, forest or jmi."
-        )

@@ -43,12 +43,7 @@ def make_selector(
     >>> make_selector("jmi", 5)
     InformationSelector(n_features=5)
     """
-    if not callable(method):
-        check_choice("method", method, METHODS)
-    for name, weight in (("beta", beta), ("gamma", gamma)):
-        if weight is not None and (callable(method) or name not in METHODS[method].weights):
-            takers = ", ".join(key for key, entry in METHODS.items() if name in entry.weights)
-            raise InputError(f"{name} is a weight of {takers}; {method} has none.")
+    check_options(method, objective, beta, gamma, across_groups)
     shared: dict[str, Any] = {
         "keep": keep,
         "discretize": discretize,
@@ -66,10 +61,23 @@ def make_selector(
         )
     kind = METHODS[method].kind
     if kind == "search":
-        if across_groups and objective != "cv":
-            raise InputError(f"across_groups needs a search's objective to be cv; got {objective}.")
         return selection.SearchSelector(method, n_features, objective=objective, **shared)
     shared["across_groups"] = across_groups
     if kind == "ranker":
         return selection.RankSelector(method, n_features, **shared)
     return selection.InformationSelector(method, n_features, beta=beta, gamma=gamma, **shared)
+
+
+def check_options(
+    method: str | Callable[..., Any], objective: str, beta: Any, gamma: Any, across_groups: bool
+) -> None:
+    """Refuse an unknown method, or an option that it cannot honour."""
+    if not callable(method):
+        check_choice("method", method, METHODS)
+    for name, weight in (("beta", beta), ("gamma", gamma)):
+        if weight is not None and (callable(method) or name not in METHODS[method].weights):
+            takers = ", ".join(key for key, entry in METHODS.items() if name in entry.weights)
+            raise InputError(f"{name} is a weight of {takers}; {method} has none.")
+    is_search = not callable(method) and METHODS[method].kind == "search"
+    if is_search and across_groups and objective != "cv":
+        raise InputError(f"across_groups needs a search's objective to be cv; got {objective}.")

@@ -4,10 +4,9 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import model_selection
 
 from instrumentfs.errors import InputError
 
@@ -41,6 +40,25 @@ class CrossValidated(Objective):
         """The standard error of `mean`."""
         variance = self.fold_weights @ (np.array(outcomes) - self.mean(outcomes)) ** 2
         return float(np.sqrt(variance / max(len(outcomes) - 1, 1)))
+
+
+class Curve(NamedTuple):
+    """For each size: a subset, and the inner score of that size with its standard error."""
+
+    sizes: Sequence[int]
+    subsets: Sequence[Columns]
+    scores: np.ndarray
+    errors: np.ndarray
+
+
+def curve_of(
+    judge: CrossValidated,
+    sizes: Sequence[int],
+    subsets: Sequence[Columns],
+    outcomes: Sequence[Sequence[Any]],
+) -> Curve:
+    scores, errors = np.transpose([(judge.mean(each), judge.error(each)) for each in outcomes])
+    return Curve(sizes, subsets, scores, errors)
 
 
 def draw_folds(data: FitData, params: Parameters) -> list[Split]:
@@ -80,36 +98,53 @@ def stratified_group_folds(
     The groups are shuffled here, since the splitter's own shuffle loses track of their classes
     before scikit-learn 1.8. The folds are those that 1.8 draws.
     """
+    from sklearn.model_selection import StratifiedGroupKFold
+
     names, codes = np.unique(groups, return_inverse=True)
     shuffled = np.argsort(np.random.RandomState(seed).permutation(len(names)))[codes]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        folds = _split(model_selection.StratifiedGroupKFold(n_folds), labels, shuffled)
+        folds = _split(StratifiedGroupKFold(n_folds), labels, shuffled)
     return [(train, test) for train, test in folds if len(test)]
 
 
+def stratified_folds(labels: np.ndarray, n_folds: int, seed: int) -> list[Split]:
+    """The folds of a shuffled `StratifiedKFold`, which takes longer to import than a search runs.
+
+    The classes, in order of appearance, are dealt out to the folds in turn and then shuffled.
+    """
+    rng, fold_of, dealt = np.random.RandomState(seed), np.empty(len(labels), np.intp), 0
+    for first in np.sort(np.unique(labels, return_index=True)[1]):
+        rows = np.flatnonzero(labels == labels[first])
+        fold_of[rows] = rng.permutation(np.sort((dealt + np.arange(len(rows))) % n_folds))
+        dealt += len(rows)
+    return _by_number(fold_of)
+
+
 def _own_folds(data: FitData, params: Parameters, target: np.ndarray) -> list[Split]:
-    wanted = params.cv or DEFAULT_FOLDS
-    shuffled = {"shuffle": True, "random_state": params.seed}
     largest_class = 0 if data.is_measured else np.bincount(target).max()
     stratify = largest_class >= 2
-    wanted = min(wanted, largest_class if stratify else data.n_rows)
-    if data.groups is None:
-        kind = model_selection.StratifiedKFold if stratify else model_selection.KFold
-    else:
+    wanted = min(params.cv or DEFAULT_FOLDS, largest_class if stratify else data.n_rows)
+    if data.groups is not None:
         n_groups = len(np.unique(data.groups))
         if n_groups < 2:
             raise InputError("groups has 1 group; grouped folds need at least 2.")
         if n_groups <= (params.cv or FEW_GROUPS):
-            return _split(model_selection.LeaveOneGroupOut(), target, data.groups)
+            return _by_number(data.groups)
         if stratify:
             return stratified_group_folds(target, data.groups, wanted, params.seed)
-        kind = model_selection.GroupKFold
-    with warnings.catch_warnings():
-        # A class with fewer rows than folds is merely absent from some test folds.
-        warnings.filterwarnings("ignore", "The least populated class")
-        folds = _split(kind(wanted, **shuffled), target, data.groups)
-    return [(train, test) for train, test in folds if len(test)]
+    elif stratify:
+        return stratified_folds(target, wanted, params.seed)
+    from sklearn.model_selection import GroupKFold, KFold
+
+    kind = KFold if data.groups is None else GroupKFold
+    return _split(kind(wanted, shuffle=True, random_state=params.seed), target, data.groups)
+
+
+def _by_number(fold_of: np.ndarray) -> list[Split]:
+    return [
+        (np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in np.unique(fold_of)
+    ]
 
 
 def _split(splitter: Any, target: np.ndarray, groups: np.ndarray | None) -> list[Split]:

@@ -1,19 +1,11 @@
 """The selector that weighs relevance against redundancy."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import islice, product
 from typing import Any
 
-from instrumentfs.progress import progress
-
-from .base import BaseSelector, Chosen
-from .data import FitData
-from .parameters import Parameters
+from .base import BaseSelector
+from .criteria.picking import own_criterion
 from .registry import Method
-
-WEIGHT_GRID = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 class InformationSelector(BaseSelector):
@@ -132,61 +124,4 @@ class InformationSelector(BaseSelector):
         self.verbose = verbose
 
     def _find_method(self) -> Method:
-        if not callable(self.criterion):
-            return super()._find_method()
-        from .criteria.pairwise import by_function
-
-        name = getattr(self.criterion, "__name__", "criterion")
-        return Method(name, "criterion", "Own criterion", partial(by_function, self.criterion))
-
-    def _select(
-        self, data: FitData, method: Method, size: int | None, params: Parameters
-    ) -> Chosen:
-        settings = _weight_settings(method, params.for_method(method, data.is_measured))
-        params = settings[0]
-        if size is not None and (self._is_auto or len(settings) > 1):
-            from .tuning import choose_prefix, tune
-
-            def order_of(part: FitData, setting: Parameters) -> Sequence[int]:
-                return _pick(part, method, size, setting)[0]
-
-            if self._is_auto:
-                params, self.curve_ = choose_prefix(data, order_of, settings, size)
-                size = self.curve_["chosen"]
-            else:
-                params, _ = tune(data, order_of, settings, [size])
-        self.beta_, self.gamma_ = params.beta, params.gamma
-        return _pick(data, method, size, params)
-
-
-def _pick(
-    data: FitData, method: Method, size: int | None, params: Parameters
-) -> tuple[list[int], list[float]]:
-    columns, scores = [], []
-    if method.counts:
-        from .information.terms import Information  # Brings in numba.
-
-        picks = method.load()(Information(data, params), size, params)
-    else:
-        picks = method.load()(data, size, params)
-    with progress(method.title, size, show=params.verbose) as advance:
-        for column, score in islice(picks, size):
-            columns.append(column)
-            scores.append(score)
-            advance(1)
-    return columns, scores
-
-
-def _weight_settings(method: Method, params: Parameters) -> list[Parameters]:
-    """The parameters with each pair of weights that is to be tried."""
-
-    def values(name: str) -> Sequence[float | None]:
-        given = getattr(params, name)
-        if name not in method.weights:
-            return [None]
-        if given is None:
-            return WEIGHT_GRID if "gamma" in method.weights else [1.0]
-        return WEIGHT_GRID if given == "auto" else [float(given)]
-
-    pairs = product(values("beta"), values("gamma"))
-    return [replace(params, beta=beta, gamma=gamma) for beta, gamma in pairs]
+        return own_criterion(self.criterion) if callable(self.criterion) else super()._find_method()

@@ -1,10 +1,10 @@
 """Columns as plain numbers, and the rule that puts scores in order."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from .data import FitData
 
@@ -59,6 +59,8 @@ def column_means(matrix: np.ndarray, weights: np.ndarray | None = None) -> np.nd
 
 def class_means(matrix: np.ndarray, data: FitData) -> np.ndarray:
     """Means as (classes, columns)."""
+    from scipy import sparse
+
     shares = (1 if data.weights is None else data.weights) / data.class_sizes[data.labels]
     return sparse.csr_array((shares, (data.labels, np.arange(data.n_rows)))) @ matrix
 
@@ -137,6 +139,7 @@ def next_pick(
     """The next kept column; else the best not yet picked, leaving constants to the last."""
     if len(picked) < len(keep):
         return keep[len(picked)]
-    varying = np.where(is_constant, np.finfo(float).min, scores)
+    varying = scores.astype(np.float64)
+    varying[is_constant] = -sys.float_info.max
     varying[picked] = -np.inf
     return best(varying)

@@ -7,8 +7,6 @@ from numbers import Integral, Real
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sklearn.utils import check_random_state
-
 from instrumentfs.errors import InputError
 
 from ..targets import TASKS
@@ -34,6 +32,9 @@ _drawn: WeakKeyDictionary[Generator, list] = WeakKeyDictionary()
 class Parameters:
     """The union of the selectors' parameters, which the selectors document."""
 
+    n_features: Any = None
+    keep: Any = ()
+    objective: str = "cv"
     task: str | None = None
     discretize: str | None = None
     n_bins: int = 5
@@ -41,7 +42,7 @@ class Parameters:
     across_groups: bool = False
     n_neighbors: int | None = None
     n_samples: int | None = None
-    rankers: Any = ()
+    rankers: Any = ("ig", "gr", "su", "svm")
     beta: Any = None
     gamma: Any = None
     alpha: float = 0.05
@@ -57,6 +58,10 @@ class Parameters:
     seed: int = 0
     n_jobs: int | None = 1
     verbose: bool = False
+
+    @property
+    def is_auto(self) -> bool:
+        return isinstance(self.n_features, str) and self.n_features == "auto"
 
     def for_method(self, method: Method, is_measured: bool) -> "Parameters":
         """With the method's own discretiser unless one was given.
@@ -105,6 +110,8 @@ def read_parameters(settings: dict[str, Any]) -> Parameters:
 def _seed(random_state: Any) -> int:
     if is_count(random_state, 0) and random_state < 2**32:
         return int(random_state)
+    from sklearn.utils import check_random_state
+
     try:
         return int(check_random_state(random_state).randint(2**31 - 1))
     except ValueError as error:

@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from scipy import sparse
-from sklearn.base import is_classifier, is_regressor
-from sklearn.utils import check_array, column_or_1d
 
 from instrumentfs.errors import DataWarning, InputError
 from instrumentfs.targets import is_measurement
 
-from .data import FitData
+from .data import FitData, is_sparse
 from .parameters import Parameters, is_count
 
 MOSTLY_NUMBERS = 0.5
@@ -36,7 +33,6 @@ def read_data(
     groups: Any,
     sample_weight: Any,
     *,
-    keep: Any,
     names: np.ndarray | None,
     params: Parameters,
 ) -> FitData:
@@ -49,10 +45,10 @@ def read_data(
     declared = np.zeros(n_columns, dtype=np.int64)
     if isinstance(X, pd.DataFrame) and nominal.any():
         declared[:] = [len(getattr(dtype, "categories", ())) for dtype in X.dtypes]
-    kept = _read_keep(keep, names, n_columns)
+    kept = _read_keep(params.keep, names, n_columns)
     data = FitData(values, nominal, declared, names, target, classes, groups, kept, params.n_bins)
     _refuse_infinity(data)
-    if params.estimator is not None and not sparse.issparse(values):
+    if params.estimator is not None and not is_sparse(values):
         given = X if isinstance(X, pd.DataFrame | list) or nominal.any() else values
         data = replace(data, table=pd.DataFrame(given, copy=False), origins=np.arange(n_columns))
     return data if sample_weight is None else _weighted(data, sample_weight)
@@ -83,23 +79,33 @@ def _read_features(X: Any) -> tuple[Any, np.ndarray]:
         X = X.to_numpy()
     elif isinstance(X, list | tuple) and np.asarray(X, dtype=object).ndim == 2:
         X = np.asarray(X, dtype=object)
+    is_table = type(X) is np.ndarray and X.ndim == 2 and len(X) > 1 and X.size
+    values = X if is_table and X.dtype.kind in "biuf" else _checked(X)
+    if values.dtype.kind not in "biuf":
+        return _read_frame(pd.DataFrame(values))
+    if values.dtype.kind == "b":
+        values = values.view(np.uint8)
+    elif values.dtype in (np.float16, np.longdouble) or not values.dtype.isnative:
+        values = values.astype(np.float64)
+    return values, np.zeros(values.shape[1], dtype=bool)
+
+
+def _checked(X: Any) -> Any:
+    """An array or a CSC matrix, by scikit-learn's rules. That is slow to import."""
+    from scipy import sparse
+    from sklearn.utils import check_array
+
     try:
         values = check_array(
             X, accept_sparse="csc", dtype=None, ensure_all_finite=False, ensure_min_samples=2
         )
     except ValueError as error:
         raise InputError(f"X cannot be used: {error}") from error
-    if sparse.issparse(values):
+    if is_sparse(values):
         values = sparse.csc_array(values, dtype=np.float64, copy=True)
         values.sum_duplicates()
         values.eliminate_zeros()
-    elif values.dtype.kind not in "biuf":
-        return _read_frame(pd.DataFrame(values))
-    elif values.dtype.kind == "b":
-        values = values.view(np.uint8)
-    elif values.dtype in (np.float16, np.longdouble) or not values.dtype.isnative:
-        values = values.astype(np.float64)
-    return values, np.zeros(values.shape[1], dtype=bool)
+    return values
 
 
 def _read_frame(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -168,7 +174,10 @@ def _codes(column: pd.Series) -> np.ndarray:
 
 
 def _read_vector(name: str, given: Any, n_rows: int) -> pd.Series:
-    if not isinstance(given, pd.Series | pd.Categorical):
+    is_plain = type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind != "c"
+    if not (is_plain or isinstance(given, pd.Series | pd.Categorical)):
+        from sklearn.utils import column_or_1d
+
         try:
             given = column_or_1d(np.asarray(given, dtype=object if _has_none(given) else None))
         except ValueError as error:
@@ -224,6 +233,8 @@ def _is_measured(y: pd.Series, has_fractions: bool, params: Parameters) -> bool:
 def _task_of(estimator: Any) -> str | None:
     if not hasattr(estimator, "__sklearn_tags__") or isinstance(estimator, type):
         return None
+    from sklearn.base import is_classifier, is_regressor
+
     if is_regressor(estimator):
         return "regression"
     return "classification" if is_classifier(estimator) else None
@@ -251,7 +262,7 @@ def _read_keep(keep: Any, names: np.ndarray | None, n_columns: int) -> tuple[int
 
 def _refuse_infinity(data: FitData) -> None:
     values = data.values
-    cells = values.data if sparse.issparse(values) else values
+    cells = values.data if is_sparse(values) else values
     if cells.dtype.kind == "f" and np.isinf(cells).any():
         column = next(j for j in range(data.n_columns) if np.isinf(data.column(j)).any())
         raise InputError(
@@ -269,7 +280,7 @@ def warn_of_identifiers(data: FitData, columns: Iterable[int]) -> None:
                 f"Column {data.name(column)!r} looks like an identifier: it numbers or names "
                 "the rows, so its score says nothing about new data. Leave it out.",
                 DataWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
 
 

@@ -75,7 +75,7 @@ _RANKERS = _table(
     ("forest", "Entropy reduction in a random forest", "rankers.importances.forest"),
     ("boruta", "Boruta", "rankers.importances.boruta", _OWN_SIZE | _UNWEIGHTED),
     ("permutation", "Permutation importance", "rankers.importances.permutation", _UNWEIGHTED),
-    ("consensus", "Mean rank of several rankers", "rank_selector.consensus", _ASCENDING),
+    ("consensus", "Mean rank of several rankers", "rankers.ranking.consensus", _ASCENDING),
 )
 _CRITERIA = _table(
     "criterion",

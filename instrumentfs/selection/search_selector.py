@@ -3,16 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from instrumentfs.progress import progress
-
-from .base import BaseSelector, Chosen
-from .data import FitData
-from .folds import CrossValidated
-from .objectives.cross_validated import cross_validated
-from .parameters import Parameters
-from .registry import OBJECTIVES, Method, check_choice
-from .searches.search import Search, Subset
-from .tuning import Curve, choose_size, curve_of
+from .base import BaseSelector
 
 
 class SearchSelector(BaseSelector):
@@ -119,45 +110,3 @@ class SearchSelector(BaseSelector):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
-
-    def _select(
-        self, data: FitData, method: Method, size: int | None, params: Parameters
-    ) -> Chosen:
-        check_choice("objective", self.objective, OBJECTIVES)
-        entry = OBJECTIVES[self.objective]
-        params = params.for_method(entry, data.is_measured)
-
-        def run(rows: FitData, show: bool) -> tuple[Search, Subset]:
-            objective = entry.load()(rows, params)
-            goal = None if self._is_auto and method.chooses_size else size
-            with progress(f"{method.title}, subsets", None, show=show) as advance:
-                search = Search(objective, rows.n_columns, rows.keep, advance, self._is_auto)
-                order = method.load()(search, goal, params)
-            search.advance = lambda amount: None
-            return search, order
-
-        def repeat(rows: FitData) -> Curve:
-            return _best_of_each_size(*run(rows, False), rows, params)
-
-        search, order = run(data, params.verbose)
-        if self._is_auto:
-            curve = _best_of_each_size(search, order, data, params)
-            self.curve_ = choose_size(data, params, curve, repeat)
-            chosen = tuple(curve.subsets[curve.sizes.index(self.curve_["chosen"])])
-            order = chosen if chosen == order[: len(chosen)] else search.ordered(chosen)
-        self.path_ = search.path
-        return order, search.prefix_scores(order)
-
-
-def _best_of_each_size(search: Search, order: Subset, data: FitData, params: Parameters) -> Curve:
-    sizes, subsets = range(len(data.keep) or 1, len(order) + 1), []
-    for size in sizes:
-        prefix, found = order[:size], search.best_of_size.get(size)
-        beaten = found is not None and search.improves(found.score, search.score(prefix))
-        subsets.append(found.subset if found and beaten else prefix)
-    judge = search.objective
-    if not isinstance(judge, CrossValidated):
-        judge = cross_validated(data, params)
-    folds = range(len(judge.folds))
-    outcomes = [[judge.outcome(subset, number) for number in folds] for subset in subsets]
-    return curve_of(judge, sizes, subsets, outcomes)

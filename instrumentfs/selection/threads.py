@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from joblib import effective_n_jobs
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -28,4 +26,8 @@ def thread_slices(function: Callable[[slice], object], length: int, n_jobs: int 
 
 
 def _workers(n_jobs: int | None) -> int:
-    return n_jobs if n_jobs is not None and n_jobs > 0 else effective_n_jobs(n_jobs)
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    from joblib import effective_n_jobs
+
+    return effective_n_jobs(n_jobs)

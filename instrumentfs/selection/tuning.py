@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from math import comb, log, sqrt
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import stdtrit
 
 from instrumentfs.errors import DataWarning
 from instrumentfs.progress import progress
 
-from .data import FitData
-from .folds import CrossValidated, draw_folds
+from .data import FitData, is_sparse
+from .folds import Curve, curve_of, draw_folds
 from .numeric import TIE, best
 from .objectives.cross_validated import cross_validated
 from .parameters import Parameters, is_count
@@ -33,25 +32,6 @@ PLAIN_SHUFFLES = 199
 SURE = 0.001
 # Allows for tails heavier than the normal, and for a spread that is itself an estimate.
 CAUTION = 1.5
-
-
-class Curve(NamedTuple):
-    """For each size: a subset, and the inner score of that size with its standard error."""
-
-    sizes: Sequence[int]
-    subsets: Sequence[Columns]
-    scores: np.ndarray
-    errors: np.ndarray
-
-
-def curve_of(
-    judge: CrossValidated,
-    sizes: Sequence[int],
-    subsets: Sequence[Columns],
-    outcomes: Sequence[Sequence[Any]],
-) -> Curve:
-    scores, errors = np.transpose([(judge.mean(each), judge.error(each)) for each in outcomes])
-    return Curve(sizes, subsets, scores, errors)
 
 
 def tune(
@@ -157,7 +137,7 @@ def _is_beyond_luck(deviations: np.ndarray, sizes: Sequence[int], n_columns: int
 
 def _is_plainly_related(data: FitData, params: Parameters) -> bool:
     """A permutation test of the F statistics: quick, and keener than an accuracy on weak shifts."""
-    if sparse.issparse(data.values):
+    if is_sparse(data.values):
         return False
 
     def strength(rows: FitData) -> float:

@@ -7,8 +7,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import InputError
@@ -84,6 +85,12 @@ class Workers:
             for position in suspects:
                 yield position, self._run_alone(function, tasks[position])
 
+    def prepare(self, module: str) -> None:
+        """Have this machine's workers import a module, while the caller does something else."""
+        for _ in range(self.jobs if self.jobs > 1 and not self._cluster else 0):
+            with suppress(BrokenExecutor):  # `run` replaces the pool
+                self._submit(_load, (module,), self.jobs)
+
     def _run_alone(self, function: Callable[..., Any], task: tuple) -> Any:
         """A task is blamed only after it has twice killed a pool that ran nothing else."""
         for _ in range(2):
@@ -144,6 +151,10 @@ def _interrupts_held() -> Iterator[None]:
         yield
     if caught:
         signal.raise_signal(signal.SIGINT)
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 def _serve(parent: int) -> None:

@@ -12,8 +12,8 @@ from ...datasets.labels import as_text
 from ...datasets.paths import is_audio_name
 from ...datasets.problem import Problem
 from ...errors import warn
-from ...extraction.table import Extraction, measured_again
-from ...features.catalogue import FEATURES, PITCH_AND_LENGTH
+from ...extraction.table import Extraction, pitches_and_lengths
+from ...features.catalogue import FEATURES
 from ...selection.measures import code_entropy, joined
 from ...wording import some
 from ..selecting import Picks
@@ -147,7 +147,7 @@ def _pitch_and_length(
     table = problem.table.reset_index(drop=True)
     has_notes = "path" in table and (problem.is_audio or is_audio_name(str(table["path"][0])))
     notes = table if has_notes else table[[]]
-    heard = measured_again(notes, PITCH_AND_LENGTH, extraction, settings.sounds)
+    heard = pitches_and_lengths(notes, extraction, settings.sounds)
     pitch, length = _usable(heard["pitch"].where(heard["pitch"] > 0)), _usable(heard["length"])
     origin: dict[str, Any] = {
         "pitch_from": None if pitch is None else "audio",

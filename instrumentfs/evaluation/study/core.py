@@ -21,7 +21,6 @@ from ...models.registry import (
     classifier_title,
 )
 from ...wording import sentence, some
-from ...workers import Workers
 from ..checks import source_column, study_cautions, warn_of_leaks
 from ..experiments import brief, paired, per_group
 from ..folds import make_folds, unseen_classes
@@ -40,21 +39,23 @@ _MOST_LEFT_OUT_SINGLY = 20
 
 
 def conduct_study(
-    problem: Problem, settings: StudySettings, workers: Workers, earlier: Iterable[str] = ()
+    problem: Problem, settings: StudySettings, extraction: Extraction, earlier: Iterable[str] = ()
 ) -> dict[str, Any]:
     """Every result. `warnings` holds what the checks found, and any step's or `earlier` warning."""
     with collected_warnings() as raised, config_context(transform_output="default"):
-        results = _results(problem, settings, workers)
+        results = _results(problem, settings, extraction)
     messages = dict.fromkeys([*raised, *earlier])
     results["warnings"] = [*study_cautions(problem), *map(sentence, messages)]
     return results
 
 
-def _results(problem: Problem, settings: StudySettings, workers: Workers) -> dict[str, Any]:
+def _results(problem: Problem, settings: StudySettings, extraction: Extraction) -> dict[str, Any]:
     names, seed = problem.names, settings.seed
+    extraction = replace(extraction, verbose=settings.verbose)
+    extraction.workers.prepare(Validator.__module__)
     warn_of_leaks(problem, seed)
     folds = make_folds(problem, settings.folds, seed)
-    main = Validator(problem, folds, workers, seed, settings.verbose)
+    main = Validator(problem, folds, extraction.workers, seed, settings.verbose)
     # These come first so that the workers find the selectors' kernels already compiled.
     rankings = rank_features(
         problem, STUDY_RANKERS, Selection("", discretize=settings.discretize), seed
@@ -70,7 +71,6 @@ def _results(problem: Problem, settings: StudySettings, workers: Workers) -> dic
     ranked = [each["feature"] for each in rankings["ig"]]
     sourced = grouped.problem if grouped else problem
     within = rank_within_sources(sourced, settings.discretize, seed)
-    extraction = Extraction(workers, settings.cache, settings.verbose)
     confounded = confounds(sourced, rankings["ig"], extraction, settings)
     origin = provenance(sourced, settings)
     results = {

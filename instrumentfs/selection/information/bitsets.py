@@ -13,10 +13,11 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from scipy import sparse
 
 from instrumentfs.compiled import compiled
+from instrumentfs.vectors import aligned_zeros
 
+from ..data import is_sparse
 from ..threads import thread_slices
 from .counting import Against, Counter
 from .discretize import Codes
@@ -78,7 +79,7 @@ def suits_bitsets(codes: Codes, labels: np.ndarray) -> bool:
     """Whether bitsets are faster than counting rows, and no more than a few times as large."""
     levels, n_rows, n_classes = int(codes.levels.max()), len(labels), int(labels.max()) + 1
     few_cells = levels**2 * n_classes <= 4 * n_rows and levels * n_classes <= 2 * n_rows
-    is_plain = codes.weights is None and not sparse.issparse(codes.values)
+    is_plain = codes.weights is None and not is_sparse(codes.values)
     return is_plain and 1 < levels <= MOST_LEVELS and few_cells
 
 
@@ -133,7 +134,7 @@ class BitCounter(Counter):
         rows = np.full((self._starts[-1], 64), -1)
         rows.ravel()[np.arange(n_rows) + np.repeat(padding, self._sizes)] = order
         shape = -(-n_columns // LANES), self.codes.levels.max() - 1, len(rows), LANES
-        bits = _aligned_zeros(shape)
+        bits = aligned_zeros(shape, np.uint64)
 
         def pack(words: slice) -> None:
             _pack_words(self.codes.values, rows[words], words.start, bits)
@@ -147,19 +148,11 @@ class BitCounter(Counter):
         return np.ascontiguousarray(np.concatenate([counts, last], axis=1).swapaxes(1, 2))
 
 
-def _aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
-    """Words that start on a cache line: a vector that straddles two loads at half the speed."""
-    size = int(np.prod(shape))
-    room = np.zeros(size + 8, dtype=np.uint64)
-    start = -room.ctypes.data % 64 // 8
-    return room[start : start + size].reshape(shape)
-
-
 def _gather(blocks: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """New blocks of these columns, repeated to fill the last."""
     block, lane = np.divmod(np.resize(columns, (-(-len(columns) // LANES), LANES)), LANES)
     chosen = np.moveaxis(blocks[block, :, :, lane], 1, -1)
-    gathered = _aligned_zeros(chosen.shape).view(blocks.dtype)
+    gathered = aligned_zeros(chosen.shape, blocks.dtype.type)
     gathered[...] = chosen
     return gathered
 

@@ -1,16 +1,17 @@
 """Joint entropies of every column with another variable, by counting rows."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from instrumentfs.compiled import compiled
 
+from ..data import is_sparse
 from ..measures import code_entropy, joined, n_log_n_table
 from ..threads import thread_slices
-from .discretize import Codes, times_log
+from .discretize import Codes
 
 # For a column S and whether the class Y is wanted: H(X,S) and, if so, H(X,S,Y) of each X.
 Against = Callable[[int, bool], tuple[np.ndarray, np.ndarray]]
@@ -54,7 +55,7 @@ class Counter:
         def count(part: slice) -> None:
             table = np.zeros(cells[fits].max(), dtype=np.int32 if weights is None else np.float64)
             shared = tabled[part], other, weights, totals, look_up, table, sums[part]
-            if sparse.issparse(values):
+            if is_sparse(values):
                 _count_sparse(values.indptr, values.indices, values.data, *shared)
             else:
                 _count_dense(self._by_column, self.codes.levels, *shared)
@@ -69,7 +70,7 @@ class Counter:
 
     def entropy_from(self, sums: np.ndarray) -> np.ndarray:
         """Entropies from sums of n log n over the cells of tables."""
-        return (self._total * np.log2(self._total) - sums) / self._total
+        return (self._total * math.log2(self._total) - sums) * (1 / self._total)
 
     def jobs_for(self, operations: int) -> int | None:
         """Threads pay only for work of a millisecond or so."""
@@ -140,3 +141,11 @@ def _count_sparse(
             change += times_log(table[cell], n_log_n) + (stayed - times_log(totals[level], n_log_n))
             table[cell] = table[level] = 0
         sums[place] = all_zeros + change
+
+
+@compiled
+def times_log(count: float, n_log_n: np.ndarray | None) -> float:
+    """n log2 n: from the table for whole counts, and worked out for sums of weights."""
+    if n_log_n is None:
+        return count * math.log2(count) if count > 0 else 0.0
+    return n_log_n[np.uint64(count)]

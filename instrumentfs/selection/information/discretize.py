@@ -1,28 +1,20 @@
-"""Turning every column into small whole numbers.
+"""Turning every column into small whole numbers."""
 
-The functions that place cuts take ascending values and the number of rows that each stands for,
-so that the zeros of a sparse column need one entry. A value equal to a cut is in the bin below.
-"""
-
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from instrumentfs.compiled import compiled
-
-from ..data import FitData
+from ..data import FitData, is_sparse
 from ..measures import n_log_n_table
-from ..numeric import TIE
 from ..parameters import Parameters
 from ..threads import thread_slices
+from .cuts import MOST_PLAIN_LEVELS, NO_WEIGHT, mdl_cuts, unsupervised_cuts, untied_quantile_cuts
 
 SUPERVISED = ("mdl", "fayyad-irani")
-MOST_PLAIN_LEVELS = 10
-NO_WEIGHT = 1e-9  # What rounding may leave when fractional weights are taken away again.
+MOST_ROWS_TOGETHER = 2_000
+CELLS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -38,7 +30,7 @@ class Codes:
     weights: np.ndarray | None
 
     def column(self, column: int) -> np.ndarray:
-        if not sparse.issparse(self.values):
+        if not is_sparse(self.values):
             return self.values[:, column].astype(np.intp)
         codes = np.zeros(self.values.shape[0], dtype=np.intp)
         cells = slice(*self.values.indptr[column : column + 2])
@@ -55,7 +47,7 @@ def discretize(data: FitData, params: Parameters) -> Codes:
 class _Coder:
     def __init__(self, data: FitData, params: Parameters) -> None:
         self.data, self.n_bins, self.n_jobs = data, params.n_bins, params.n_jobs
-        self.is_sparse = sparse.issparse(data.values)
+        self.is_sparse = is_sparse(data.values)
         self.method = params.discretize or "quantile"
         self.levels = np.zeros(data.n_columns, dtype=np.int64)
         self.has_gaps = np.zeros(data.n_columns, dtype=bool)
@@ -69,17 +61,19 @@ class _Coder:
             codes = np.empty(values.shape, dtype=np.uint8, order="F")
         else:
             codes, self.levels = _shift_small_integers(values)
-        pending = np.flatnonzero(self.levels == 0).tolist()
+        pending = np.flatnonzero(self.levels == 0)
         labels = self.data.labels if self.method in SUPERVISED else np.zeros(n_rows, np.intp)
         wide: dict[int, np.ndarray] = {}
 
         def code(part: slice) -> None:
-            for column, cells in _float_columns(values, pending[part]):
-                coded = self._code(column, cells, self.weights, labels)
-                if self.levels[column] > 256:
-                    wide[column] = coded.astype(np.uint32)
-                else:
-                    codes[:, column] = coded
+            for columns, block in _float_blocks(values, pending[part]):
+                is_left = self._code_untied(columns, block, codes)
+                for column, cells in zip(columns[is_left].tolist(), block[is_left], strict=True):
+                    coded = self._code(column, cells, self.weights, labels)
+                    if self.levels[column] > 256:
+                        wide[column] = coded.astype(np.uint32)
+                    else:
+                        codes[:, column] = coded
 
         thread_slices(code, len(pending), self.n_jobs if n_rows > 1000 else 1)
         if wide:
@@ -89,6 +83,8 @@ class _Coder:
         return Codes(codes, self.levels, self.has_gaps, self.data.weights)
 
     def sparse(self) -> Codes:
+        from scipy import sparse
+
         matrix = self.data.values
         coded_cells = np.zeros(matrix.nnz, dtype=np.uint32)
         if self.method not in SUPERVISED:
@@ -125,6 +121,18 @@ class _Coder:
         highest[used] = np.maximum.reduceat(out, matrix.indptr[:-1][used])
         self.levels = np.where(highest < MOST_PLAIN_LEVELS, highest + 1, 0)
 
+    def _code_untied(self, columns: np.ndarray, block: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Code together the short columns whose quantiles need no care. Returns which are left."""
+        is_short = self.n_bins < 32 <= block.shape[1] <= MOST_ROWS_TOGETHER
+        if self.method != "quantile" or self.data.weights is not None or not is_short:
+            return np.ones(len(columns), dtype=bool)
+        cuts, is_done = untied_quantile_cuts(np.sort(block, axis=1), self.n_bins)
+        is_done &= ~self.data.nominal[columns]
+        above = block[is_done] > cuts[:, is_done, None]
+        codes[:, columns[is_done]] = np.add.reduce(above, axis=0, dtype=np.uint8).T
+        self.levels[columns[is_done]] = self.n_bins
+        return ~is_done
+
     def _code(
         self, column: int, values: np.ndarray, weights: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
@@ -153,12 +161,15 @@ class _Coder:
         return codes
 
 
-def _float_columns(values: np.ndarray, columns: list[int]) -> Iterator[tuple[int, np.ndarray]]:
-    """Contiguous copies. Row-major data is read a few columns at a time, not once for each."""
-    for start in range(0, len(columns), 16):
-        some = columns[start : start + 16]
+def _float_blocks(
+    values: np.ndarray, columns: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """A few columns at a time, as contiguous rows, so that row-major data is read seldom."""
+    step = max(16, CELLS_AT_ONCE // len(values))
+    for start in range(0, len(columns), step):
+        some = columns[start : start + step]
         block = values.take(some, axis=1) if values.flags.c_contiguous else values[:, some]
-        yield from zip(some, np.ascontiguousarray(block.T, dtype=np.float64), strict=True)
+        yield some, np.ascontiguousarray(block.T, dtype=np.float64)
 
 
 def _holds_small_integers(values: np.ndarray) -> np.ndarray:
@@ -167,185 +178,22 @@ def _holds_small_integers(values: np.ndarray) -> np.ndarray:
 
 
 def _shift_small_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Code in one pass the columns of integers within a short range; the rest get 0 levels."""
+    """Code at once the columns of integers within a short range; the rest get 0 levels."""
     by_column = values.flags.f_contiguous
     codes = np.empty(values.shape, dtype=np.uint8, order="F" if by_column else "C")
     # Measured from this origin, any short range that holds the first cell fits in a byte.
     origins = np.nan_to_num(values[0].astype(np.float64)) - MOST_PLAIN_LEVELS
     usable = (origins == np.round(origins)) & (np.abs(origins) < 2**52)
-    if by_column:
-        _offsets_by_column(values.T, origins, codes.T)
-    else:
-        _offsets_by_row(values, origins, codes)
+    origins = np.where(usable, origins, 0).astype(np.int64)
+    step = max(1, CELLS_AT_ONCE // values.shape[not by_column])
+    with np.errstate(invalid="ignore"):
+        for start in range(0, values.shape[by_column], step):
+            part = (slice(None), slice(start, start + step))[:: 1 if by_column else -1]
+            np.subtract(values[part], origins[part[1]], out=codes[part], casting="unsafe")
+            is_changed = codes[part] + origins[part[1]] != values[part]
+            if is_changed.any():
+                usable[part[1]] &= ~is_changed.any(axis=0)
     lowest, highest = codes.min(axis=0), codes.max(axis=0)
     codes -= lowest
     spans = (highest - lowest).astype(np.int64)
     return codes, np.where(usable & (spans < MOST_PLAIN_LEVELS), spans + 1, 0)
-
-
-@compiled
-def _offset(value: float, origin: float) -> np.int32:
-    """The value's distance above the origin, or 255 unless that is a small whole number."""
-    offset = value - origin
-    return np.int32(offset if (offset >= 0) & (offset < 255) & (value == np.floor(value)) else 255)
-
-
-@compiled
-def _offsets_by_row(rows: np.ndarray, origins: np.ndarray, codes: np.ndarray) -> None:
-    for row in range(rows.shape[0]):
-        for column in range(rows.shape[1]):
-            codes[row, column] = _offset(rows[row, column], origins[column])
-
-
-@compiled
-def _offsets_by_column(columns: np.ndarray, origins: np.ndarray, codes: np.ndarray) -> None:
-    for column in range(columns.shape[0]):
-        origin = origins[column]
-        for row in range(columns.shape[1]):
-            codes[column, row] = _offset(columns[column, row], origin)
-
-
-def unsupervised_cuts(
-    values: np.ndarray, weights: np.ndarray, method: str, n_bins: int
-) -> np.ndarray:
-    """Cuts of 'quantile', 'uniform' or 'none'. A few distinct integers are left as they are."""
-    if method == "none" or _is_plain(values):
-        gaps = np.flatnonzero(values[1:] > values[:-1])
-    elif method == "uniform":
-        return values[0] + (values[-1] - values[0]) * np.arange(1, n_bins) / n_bins
-    else:
-        gaps = np.empty(min(n_bins, len(values)), dtype=np.int64)
-        gaps = gaps[: _quantile_gaps(values, weights, n_bins, gaps)]
-    return midpoints(values, gaps)
-
-
-def midpoints(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """A cut after each of these positions."""
-    below, above = values[gaps], values[gaps + 1]
-    middle = below / 2 + above / 2
-    return np.where(middle < above, middle, below)  # Adjacent floats have nothing between them.
-
-
-@compiled
-def _is_plain(values: np.ndarray) -> bool:
-    distinct = 0
-    for row in range(len(values)):
-        distinct += row == 0 or values[row] > values[row - 1]
-        if distinct > MOST_PLAIN_LEVELS or values[row] != np.floor(values[row]):
-            return False
-    return True
-
-
-@compiled
-def _quantile_gaps(values: np.ndarray, weights: np.ndarray, n_bins: int, gaps: np.ndarray) -> int:
-    """Fill `gaps` and count them. Equal values stay together: a cut moves to their nearer end."""
-    total = 0
-    for row in range(len(values)):
-        total += weights[row]
-    count, share, below = 0, 1, 0
-    last_gap, last_below = -1, 0
-    for row in range(len(values)):
-        below += weights[row]
-        is_end = row == len(values) - 1
-        if not is_end and values[row] == values[row + 1]:
-            continue
-        while share < n_bins and (total - 1) * share < below * n_bins:
-            target = (total - 1) * share // n_bins + 1
-            go_back = is_end or (last_gap >= 0 and target - last_below < below - target)
-            gap = last_gap if go_back else row
-            if gap > (gaps[count - 1] if count else -1):
-                gaps[count] = gap
-                count += 1
-            share += 1
-        last_gap, last_below = row, below
-    return count
-
-
-def mdl_cuts(
-    values: np.ndarray,
-    weights: np.ndarray,
-    labels: np.ndarray,
-    n_log_n: np.ndarray | None,
-    *,
-    count_candidates: bool,
-) -> np.ndarray:
-    """Split ascending values recursively while the gain pays for describing the split.
-
-    Naming a cut costs log2(rows - 1) bits as published; with `count_candidates`, as in Weka's
-    evaluators, it costs log2 of the number of places where the value changes.
-    """
-    sides = np.empty((2, labels.max(initial=0) + 1), dtype=weights.dtype)
-    gaps, segments = [], [(0, len(values))]
-    while segments:
-        start, stop = segments.pop()
-        part = slice(start, stop)
-        split, candidates = _best_split(values[part], weights[part], labels[part], n_log_n, sides)
-        if split and _pays(sides, candidates if count_candidates else 0, n_log_n):
-            gaps.append(start + split - 1)
-            segments += [(start, start + split), (start + split, stop)]
-    return midpoints(values, np.sort(gaps)) if gaps else values[:0]
-
-
-@compiled
-def times_log(count: float, n_log_n: np.ndarray | None) -> float:
-    """n log2 n: from the table for whole counts, and worked out for sums of weights."""
-    if n_log_n is None:
-        return count * math.log2(count) if count > 0 else 0.0
-    return n_log_n[np.uint64(count)]
-
-
-@compiled
-def _pays(sides: np.ndarray, choices: int, n_log_n: np.ndarray | None) -> bool:
-    """The stopping rule. With no `choices`, every place between two rows counts as one."""
-    gain = cost = 0.0
-    for part in range(3):  # Left, right and whole.
-        size, classes, bits = 0, 0, 0.0
-        for label in range(sides.shape[1]):
-            count = sides[0, label] * (part != 1) + sides[1, label] * (part != 0)
-            size, classes = size + count, classes + (count > NO_WEIGHT)
-            bits -= times_log(count, n_log_n)
-        bits = (bits + times_log(size, n_log_n)) * (1 if part == 2 else -1)
-        gain, cost = gain + bits, cost - classes * bits / max(size, NO_WEIGHT)
-    # log2(3^k - 2), written so that it cannot overflow.
-    subsets = classes * math.log2(3.0) + math.log2(1 - 2 * 3.0 ** -float(classes))
-    return gain > max(cost + subsets + math.log2(choices if choices else max(size - 1, 1)), TIE)
-
-
-@compiled
-def _best_split(
-    values: np.ndarray,
-    weights: np.ndarray,
-    labels: np.ndarray,
-    n_log_n: np.ndarray | None,
-    sides: np.ndarray,
-) -> tuple[int, int]:
-    """The lowest split of least class entropy (0 if none), and the number of candidates.
-
-    Leaves the class counts on either side of that split in `sides`.
-    """
-    left, right = sides[0], sides[1]
-    total = 0
-    for label in range(len(left)):
-        left[label] = right[label] = 0
-    for row in range(len(values)):
-        right[labels[row]] += weights[row]
-        total += weights[row]
-    split = candidates = below = 0
-    least, change = np.inf, 0.0
-    for row in range(len(values) - 1):
-        label, weight = labels[row], weights[row]
-        joins = times_log(left[label] + weight, n_log_n) - times_log(left[label], n_log_n)
-        leaves = times_log(right[label], n_log_n) - times_log(right[label] - weight, n_log_n)
-        change += joins - leaves
-        left[label] += weight
-        right[label] -= weight
-        below += weight
-        if values[row] < values[row + 1]:
-            candidates += 1
-            bits = times_log(below, n_log_n) + times_log(total - below, n_log_n) - change
-            if bits < least - TIE * total:
-                split, least = row + 1, bits
-    for row in range(split, len(values) - 1):
-        left[labels[row]] -= weights[row]
-        right[labels[row]] += weights[row]
-    return split, candidates

@@ -14,6 +14,7 @@ from .bitsets import BitCounter, suits_bitsets
 from .counting import LARGEST_TABLE, Counter
 from .discretize import discretize
 from .tables import contingency, spread_missing, table_uncertainty
+from .tallies import TallyCounter, suits_tallies
 
 Pick = tuple[int, float]
 Picks = Iterator[Pick]
@@ -38,6 +39,7 @@ class Information:
         self.codes = discretize(data, params)
         self.columns = np.arange(data.n_columns)
         kind = BitCounter if suits_bitsets(self.codes, self.labels) else Counter
+        kind = TallyCounter if suits_tallies(self.codes) else kind
         self._counter = kind(self.codes, self.labels, params.n_jobs)
         self.entropy, self._with_class = self._counter.marginals()
         self.class_entropy = self.entropy_of(self.labels)
@@ -63,6 +65,8 @@ class Information:
         def terms(selected: int) -> Pairs:
             pair, triple = against(selected, with_class)
             redundancy = _cleaned(alone + self.entropy[selected] - pair)
+            if not with_class:
+                return Pairs(selected, redundancy, redundancy, redundancy, pair)
             conditional = given_class + self._with_class[selected] - triple
             gain = relevance - redundancy + conditional
             return Pairs(selected, redundancy, conditional, gain, triple)
@@ -88,8 +92,9 @@ class Information:
 
 
 def _cleaned(information: np.ndarray) -> np.ndarray:
-    """Turn rounding around zero into zero."""
-    return np.where(information > TIE, information, 0.0)
+    """Turn rounding around zero into zero, in place."""
+    information[information <= TIE] = 0.0
+    return information
 
 
 class Uncertainty:

@@ -3,9 +3,12 @@
 For one test row, the subset's distances are summed once. Each change then adds or takes away one
 term, and only for the training rows that could still be nearest. Memory is linear in the rows.
 
-`queries` is (test rows, subset and changed columns), `shared` is (subset columns, training rows),
-`changed` is (training rows, changed columns), and `caps` limits each column's squared difference.
+`queries` is (test rows, columns) and `known` is (columns, training rows). The first `split` columns
+are the subset and the rest are the changes, which `changed` holds as (training rows, changes).
+`caps` limits each column's squared difference.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +28,18 @@ MISMATCH = 2.0
 CELLS_PER_BATCH = 1 << 20
 # A later row must be nearer by more than rounding, so ties go to the earlier row.
 NEARER = 1 - 1e-10
+MOST_CELLS_KEPT = 1 << 21
 REFRESH_BOUND = 8
+ROW_BITS = (1 << 32) - 1
+LANES = 8
+
+
+class _Fold(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+    means: np.ndarray  # of the training rows; a missing level is -1
+    scales: np.ndarray
+    sides: tuple[np.ndarray, np.ndarray] | None = None  # every column, if the table is small
 
 
 class NearestNeighbours(CrossValidated):
@@ -52,7 +66,7 @@ class NearestNeighbours(CrossValidated):
         self._row_weights = [rows / total for rows, total in zip(weights, totals, strict=True)]
         if self.pooled:
             self.fold_weights = totals / totals.sum()
-        self._scalings: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._folds: dict[int, _Fold] = {}
 
     def score(self, subset: Columns) -> float:
         return float(self.added(subset[:-1], subset[-1:])[0])
@@ -79,41 +93,45 @@ class NearestNeighbours(CrossValidated):
     def _in_fold(
         self, number: int, subset: Columns, changes: Columns, *, remove: bool
     ) -> np.ndarray:
-        train, test = self.folds[number]
-        columns, split = np.array([*subset, *changes], dtype=np.intp), len(subset)
-        means, scales = self._scaling(number)
-        values = self._columns[columns]
-        if self._has_gaps:
-            values = filled(values, means[columns, None])
-        values -= means[columns, None]
-        values *= scales[columns, None]
-        known = values.take(train, axis=1)
-        arguments = (
-            np.ascontiguousarray(values.T[test]),
-            known[:split],
-            np.ascontiguousarray(known[split:].T),
-            self._caps[columns],
-            remove,
-        )
-        labels = self._labels[train]
+        spare = -len(changes) % LANES * (len(changes) > 1)  # a whole vector is quicker than a part
+        columns = np.array([*subset, *changes, *[changes[0]] * spare], dtype=np.intp)
+        fold = self._fold(number)
+        if fold.sides is None:
+            queries, known = self._scaled(fold, columns)
+        else:
+            queries, known = fold.sides[0].take(columns, axis=1), fold.sides[1][columns]
+        changed, labels = np.ascontiguousarray(known[len(subset) :].T), self._labels[fold.train]
+        arguments = queries, known, len(subset), self._caps[columns], remove, changed
         if self._k == 1:
             predicted = labels[nearest(*arguments)]
         else:
             predicted = nearest_few(*arguments, self._k, labels, self._n_classes)
-        return self._row_weights[number] @ (predicted == self._labels[test, None])
+        is_right = predicted[:, : len(changes)] == self._labels[fold.test, None]
+        return self._row_weights[number] @ is_right
 
-    def _scaling(self, number: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's fill value and scale, from a training fold. A missing level is -1."""
-        if number not in self._scalings:
-            train = self.folds[number][0]
+    def _fold(self, number: int) -> _Fold:
+        if number not in self._folds:
+            train, test = self.folds[number]
             training, weights = self._columns[:, train].T, take(self._weights, train)
             means = column_means(training, weights)
             scales = np.ones_like(means)
             if self._standardize:
                 scales = inverse_deviations(filled(training, means), weights)
             means[self._nominal], scales[self._nominal] = -1.0, MISMATCH
-            self._scalings[number] = means, scales
-        return self._scalings[number]
+            fold = _Fold(train, test, means, scales)
+            if self._columns.size * len(self.folds) <= MOST_CELLS_KEPT:
+                fold = fold._replace(sides=self._scaled(fold, np.arange(len(means))))
+            self._folds[number] = fold
+        return self._folds[number]
+
+    def _scaled(self, fold: _Fold, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`queries` and `known`."""
+        values, means = self._columns[columns], fold.means[columns, None]
+        if self._has_gaps:
+            values = filled(values, means)
+        values -= means
+        values *= fold.scales[columns, None]
+        return np.ascontiguousarray(values.T[fold.test]), values.take(fold.train, axis=1)
 
     def _weigh_rows(self, *, balanced: bool) -> list[np.ndarray]:
         """What a right answer is worth, in proportion, for the test rows of each fold."""
@@ -127,9 +145,16 @@ class NearestNeighbours(CrossValidated):
 
 
 @compiled
+def _term(query: float, known: float, cap: float) -> float:
+    square = (query - known) * (query - known)
+    return square if square < cap else cap
+
+
+@compiled
 def _sum_shared(
     query: np.ndarray,
-    shared: np.ndarray,
+    known: np.ndarray,
+    split: int,
     caps: np.ndarray,
     remove: bool,
     floor: np.ndarray,
@@ -142,53 +167,61 @@ def _sum_shared(
     """
     for row in range(len(floor)):
         floor[row] = largest[row] = 0.0
-    for column in range(len(shared)):
-        value, cap, known = query[column], caps[column], shared[column]
+    for column in range(split):
+        value, cap = query[column], caps[column]
         if remove:
             for row in range(len(floor)):
-                term = min((value - known[row]) ** 2, cap)
-                floor[row] += min(term, largest[row])
-                largest[row] = max(term, largest[row])
+                term, top = _term(value, known[column, row], cap), largest[row]
+                floor[row] += term if term < top else top
+                largest[row] = top if term < top else term
         else:
             for row in range(len(floor)):
-                floor[row] += min((value - known[row]) ** 2, cap)
+                floor[row] += _term(value, known[column, row], cap)
 
 
 @compiled
 def nearest(
-    queries: np.ndarray, shared: np.ndarray, changed: np.ndarray, caps: np.ndarray, remove: bool
+    queries: np.ndarray,
+    known: np.ndarray,
+    split: int,
+    caps: np.ndarray,
+    remove: bool,
+    changed: np.ndarray,
 ) -> np.ndarray:
     """The nearest training row, as (test rows, changes)."""
     n_rows, n_changes = changed.shape
     found = np.empty((len(queries), n_changes), np.int64)
     floor, largest, reach = np.empty(n_rows), np.empty(n_rows), np.empty(n_changes)
-    sign, change_caps = -1.0 if remove else 1.0, caps[len(shared) :]
+    # The bits of distances are in the same order as they are, and compare in vectors.
+    floor_bits, reach_bits = floor.view(np.int64), reach.view(np.int64)
+    sign, change_caps = -1.0 if remove else 1.0, caps[split:]
     for test in range(len(queries)):
-        _sum_shared(queries[test], shared, caps, remove, floor, largest)
-        query, winners = queries[test, len(shared) :], found[test]
-        # The row with the lowest floor bounds the search from the start.
-        seed, lowest = 0, np.inf
+        _sum_shared(queries[test], known, split, caps, remove, floor, largest)
+        query, winners = queries[test, split:], found[test]
+        # A row with about the lowest floor bounds the search from the start.
+        seed = floor_bits[0] | ROW_BITS
         for row in range(n_rows):
-            if floor[row] < lowest:
-                seed, lowest = row, floor[row]
+            seed = min(seed, floor_bits[row] & ~ROW_BITS | row)
+        seed &= ROW_BITS
         for change in range(n_changes):
-            term = min((query[change] - changed[seed, change]) ** 2, change_caps[change])
-            reach[change] = (lowest + (largest[seed] + sign * term)) / NEARER + 1e-300
+            term = _term(query[change], changed[seed, change], change_caps[change])
+            reach[change] = (floor[seed] + (largest[seed] + sign * term)) / NEARER + 1e-300
             winners[change] = seed
         bound, examined = np.inf, 0
         for row in range(n_rows):
             if floor[row] >= bound:
                 continue
-            least, top, known = floor[row], largest[row], changed[row]
+            least, top = floor[row], largest[row]
             for change in range(n_changes):
-                term = min((query[change] - known[change]) ** 2, change_caps[change])
+                term = _term(query[change], changed[row, change], change_caps[change])
                 distance = least + (top + sign * term)
                 if distance < reach[change]:
                     reach[change], winners[change] = distance * NEARER, row
             if examined % REFRESH_BOUND == 0:
-                bound = 0.0
+                farthest = 0
                 for change in range(n_changes):
-                    bound = max(bound, reach[change])
+                    farthest = max(farthest, reach_bits[change])
+                bound = np.int64(farthest).view(np.float64)
             examined += 1
     return found
 
@@ -196,10 +229,11 @@ def nearest(
 @compiled
 def nearest_few(
     queries: np.ndarray,
-    shared: np.ndarray,
-    changed: np.ndarray,
+    known: np.ndarray,
+    split: int,
     caps: np.ndarray,
     remove: bool,
+    changed: np.ndarray,
     k: int,
     labels: np.ndarray,
     n_classes: int,
@@ -209,17 +243,17 @@ def nearest_few(
     predicted = np.empty((len(queries), n_changes), np.int64)
     floor, largest, votes = np.empty(n_rows), np.empty(n_rows), np.empty(n_classes, np.int64)
     reach, voters = np.empty((k, n_changes)), np.zeros((k, n_changes), np.int64)
-    sign, change_caps = -1.0 if remove else 1.0, caps[len(shared) :]
+    sign, change_caps = -1.0 if remove else 1.0, caps[split:]
     for test in range(len(queries)):
-        _sum_shared(queries[test], shared, caps, remove, floor, largest)
-        query, bound = queries[test, len(shared) :], np.inf
+        _sum_shared(queries[test], known, split, caps, remove, floor, largest)
+        query, bound = queries[test, split:], np.inf
         reach.fill(np.inf)
         for row in range(n_rows):
             if floor[row] >= bound:
                 continue
             bound = 0.0
             for change in range(n_changes):
-                term = min((query[change] - changed[row, change]) ** 2, change_caps[change])
+                term = _term(query[change], changed[row, change], change_caps[change])
                 distance, place = floor[row] + (largest[row] + sign * term), k - 1
                 if distance < reach[place, change]:
                     while place and distance < reach[place - 1, change]:

@@ -15,7 +15,7 @@ from instrumentfs.progress import progress
 from ..data import FitData
 from ..folds import draw_folds
 from ..numeric import Numeric, as_numeric, standardized_target, unit_range
-from ..objectives.cross_validated import Refitted
+from ..objectives.refitted import Refitted
 from ..parameters import Parameters
 
 TREES = 200

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from ..data import FitData
 from ..numeric import TIE, as_numeric, class_means, next_pick, standardized, standardized_target
@@ -102,6 +101,8 @@ def laplacian(data: FitData, params: Parameters) -> np.ndarray:
     """f'Lf / f'Df on a sparse heat-kernel graph of the standardised rows."""
     if data.n_rows < 2:
         return np.full(data.n_columns, WORST)
+    from sklearn.neighbors import NearestNeighbors
+
     numeric = as_numeric(data)
     matrix = standardized(numeric.matrix)
     k = min(params.n_neighbors or DEFAULT_NEIGHBOURS, data.n_rows - 1)

@@ -1,5 +1,7 @@
 """Relief and ReliefF: columns that differ more across classes than within, among near rows."""
 
+from functools import cached_property
+
 import numpy as np
 
 from instrumentfs.compiled import compiled
@@ -9,10 +11,12 @@ from ..data import FitData
 from ..numeric import ratio, unit_range
 from ..parameters import Parameters
 from ..threads import thread_map
+from .screening import Screen
 
 RELIEFF_NEIGHBOURS = 10
 BATCH = 64
 TILE = 512
+ROWS_WORTH_A_SCREEN = 1_000
 
 
 def relief(data: FitData, params: Parameters) -> np.ndarray:
@@ -38,10 +42,6 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
         levels[column] = max(len(np.unique(values[~np.isnan(values[:, column]), column])), 1)
     gaps = np.isnan(values)
     awkward = data.nominal | gaps.any(axis=0)
-    n_plain = np.count_nonzero(~awkward)
-    plain = np.zeros((-(-n_plain // 4) * 4, data.n_rows))
-    np.compress(~awkward, values.T, axis=0, out=plain[:n_plain])
-    others = np.ascontiguousarray(values[:, awkward].T)
     k = min(k, data.n_rows - 1)
     rows = np.arange(data.n_rows)
     if params.n_samples is not None and params.n_samples < len(rows):
@@ -49,17 +49,17 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
 
     target = unit_range(np.asarray(data.y)[:, None])[:, 0] if data.is_measured else None
 
+    labels = data.labels if target is None else np.zeros(data.n_rows, np.intp)
+    nearest = _Neighbours(values, levels, awkward, labels, k, original)
+
     with progress("Relief, rows", len(rows), show=params.verbose) as advance:
 
         def update(batch: np.ndarray) -> np.ndarray:
-            distances = plain_distances(plain, batch, original)
-            if len(others):
-                add_awkward_distances(others, levels[awkward], batch, original, distances)
+            near = nearest.of(batch)
             advance(len(batch))
             if target is not None:
-                return _measured_sums(values, levels, batch, distances, target, k)
+                return _measured_sums(values, levels, batch, near, target, k)
             factors = _side_factors(data, batch, original)
-            near = nearest_by_class(distances, batch, data.labels, factors.shape[1], k, original)
             return mean_differences(values, levels, batch, near, factors, original)
 
         batches = [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)]
@@ -68,6 +68,47 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
         column_differs, target_differs, both = scores
         scores = ratio(both, target_differs) - ratio(column_differs - both, 1 - target_differs)
     return np.where(gaps.all(axis=0), 0.0, scores)
+
+
+class _Neighbours:
+    """Finds rows' `k` nearest in each class or, for the original Relief, their hits and misses."""
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        levels: np.ndarray,
+        awkward: np.ndarray,
+        labels: np.ndarray,
+        k: int,
+        original: bool,
+    ) -> None:
+        self._values, self._levels, self._awkward = values, levels[awkward], awkward
+        self._labels, self._k, self._original = labels, k, original
+        is_worth = len(values) >= ROWS_WORTH_A_SCREEN and not (original or awkward.any())
+        self._screen = Screen(values, labels) if is_worth else None
+
+    def of(self, batch: np.ndarray) -> np.ndarray:
+        if self._screen is None:
+            return self._in_wekas_order(batch)
+        near, is_tied = self._screen.nearest(batch, self._k)
+        if is_tied.any():
+            near[is_tied] = self._in_wekas_order(batch[is_tied])
+        return near
+
+    def _in_wekas_order(self, batch: np.ndarray) -> np.ndarray:
+        plain, others = self._columns
+        distances = plain_distances(plain, batch, self._original)
+        if len(others):
+            add_awkward_distances(others, self._levels, batch, self._original, distances)
+        n_sides = 2 if self._original else int(self._labels.max()) + 1
+        return nearest_by_class(distances, batch, self._labels, n_sides, self._k, self._original)
+
+    @cached_property
+    def _columns(self) -> tuple[np.ndarray, np.ndarray]:
+        n_plain = np.count_nonzero(~self._awkward)
+        plain = np.zeros((-(-n_plain // 4) * 4, len(self._values)))
+        np.compress(~self._awkward, self._values.T, axis=0, out=plain[:n_plain])
+        return plain, np.ascontiguousarray(self._values[:, self._awkward].T)
 
 
 def _side_factors(data: FitData, batch: np.ndarray, pool_misses: bool) -> np.ndarray:
@@ -85,12 +126,11 @@ def _measured_sums(
     values: np.ndarray,
     levels: np.ndarray,
     batch: np.ndarray,
-    distances: np.ndarray,
+    near: np.ndarray,
     target: np.ndarray,
     k: int,
 ) -> np.ndarray:
     """Differences to the k nearest rows: in each column, in the target, and their products."""
-    near = nearest_by_class(distances, batch, np.zeros(len(target), np.intp), 1, k, False)
     apart = np.abs(target[near[:, 0]] - target[batch, None]) / k
     alone = mean_differences(values, levels, batch, near, np.ones((len(batch), 1)), False)
     both = mean_differences(values, levels, batch, near.reshape(len(batch), k, 1), apart, False)
@@ -184,10 +224,12 @@ def mean_differences(
             while found < near.shape[2] and near[place, side, found] >= 0:
                 found += 1
             for slot in range(found):
-                own, other = values[batch[place]], values[near[place, side, slot]]
+                own, other = batch[place], near[place, side, slot]
                 factor = factors[place, side] / found
                 for column in range(len(total)):
-                    difference = _difference(own[column], other[column], levels[column])
+                    difference = _difference(
+                        values[own, column], values[other, column], levels[column]
+                    )
                     total[column] += factor * _size(difference, squared)
     return total
 

@@ -1,7 +1,6 @@
 """Recursive elimination by the weights of linear support vector machines."""
 
 import numpy as np
-from scipy.linalg import lapack
 
 from instrumentfs.progress import Advance, progress
 
@@ -16,6 +15,7 @@ EQUAL_WEIGHTS = 1e-6  # Relative; about the accuracy of the solver.
 TUBE = 0.1  # Errors of regression that cost nothing, in standard deviations of the target.
 MOST_COLUMNS = 500
 MOST_ITERATIONS = 60
+CELLS_WORTH_THREADS = 200_000  # On fewer, the threads only wait for each other.
 # Stopping just short leaves a trace of the weights that are zero at the optimum, to order them by.
 GAP = 1e-8
 
@@ -31,7 +31,8 @@ def svm(data: FitData, params: Parameters) -> np.ndarray:
         targets = [data.labels == label for label in classes]
     total = len(targets) * data.n_columns
     with progress("SVM elimination", total, show=params.verbose) as advance:
-        orders = thread_map(lambda y: _eliminate(scaled, y, data, advance), targets, params.n_jobs)
+        jobs = params.n_jobs if scaled.matrix.size > CELLS_WORTH_THREADS else 1
+        orders = thread_map(lambda y: _eliminate(scaled, y, data, advance), targets, jobs)
     # Each class in turn offers its next best column.
     merged = list(dict.fromkeys(np.transpose(orders).ravel().tolist()))
     return (data.n_columns - np.argsort(merged)).astype(np.float64)
@@ -101,14 +102,15 @@ def _interior_point(signed: np.ndarray, margins: np.ndarray, repeats: np.ndarray
             break
         ease = 1 / (slacks / multipliers).sum(axis=0)
         scaled = signed * np.sqrt(ease * repeats)
-        factor, failed = lapack.dpotrf(scaled @ scaled.T + np.diag(penalty))
-        if failed:  # So near the optimum that rounding has taken over.
+        try:  # SciPy's triangular solver would take longer to import than a small table to rank.
+            root = np.linalg.inv(np.linalg.cholesky(scaled @ scaled.T + np.diag(penalty)))
+        except np.linalg.LinAlgError:  # So near the optimum that rounding has taken over.
             break
         imbalance = signed @ (multipliers[0] * repeats) - penalty * weights
         aim, step = -slacks, np.empty_like(state)
         for is_corrector in (False, True):
             push = aim[0] - aim[1]
-            change = lapack.dpotrs(factor, imbalance + signed @ (push * ease * repeats))[0]
+            change = root @ (imbalance + signed @ (push * ease * repeats)) @ root
             step[1, 0] = (push - change @ signed) * ease
             step[1, 1] = -step[1, 0]
             step[0] = aim - slacks / multipliers * step[1]

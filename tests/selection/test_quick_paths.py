@@ -1,0 +1,65 @@
+"""Each quick path against a plain way to the same answer."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import mutual_info_score
+from sklearn.model_selection import StratifiedKFold
+
+from instrumentfs.selection import RankSelector, make_selector
+from instrumentfs.selection.folds import stratified_folds
+from instrumentfs.selection.information import discretize, terms
+from instrumentfs.selection.rankers import relief
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize("seed", range(20))
+def test_the_folds_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.geometric(0.4, rng.integers(30, 200))
+    n_folds = int(rng.integers(2, 7))
+    expected = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(labels, labels)
+    np.testing.assert_equal(stratified_folds(labels, n_folds, seed), list(expected))
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(5, 500), (100, 2_100), (255, 600)])
+@pytest.mark.parametrize("method", ["jmi", "mrmr", "cmim", "iamb"])
+@pytest.mark.filterwarnings("ignore::instrumentfs.DataWarning")
+def test_short_wide_tables_give_the_same_picks_however_they_are_counted(
+    rng, monkeypatch, n_rows, n_columns, method
+):
+    y = np.arange(n_rows) % 3
+    X = rng.integers(0, rng.integers(1, 9, n_columns), (n_rows, n_columns))
+    X[:, 7] = np.where(rng.random(n_rows) < 0.7, y, 0)
+    tallied = make_selector(method, 8).fit(X, y)
+    monkeypatch.setattr(terms, "suits_tallies", lambda codes: False)
+    counted = make_selector(method, 8).fit(X, y)
+    assert tallied.order_.tolist() == counted.order_.tolist()
+    np.testing.assert_allclose(tallied.scores_, counted.scores_, atol=1e-10)
+
+
+def test_tallies_give_each_columns_information(rng):
+    X, y = rng.integers(0, 4, (60, 500)), rng.integers(0, 3, 60)
+    found = make_selector("mim", 500).fit(X, y)
+    expected = [mutual_info_score(X[:, j], y) / np.log(2) for j in found.order_[::10]]
+    np.testing.assert_allclose(found.scores_[::10], expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 8])
+def test_quantiles_of_many_columns_equal_those_of_each_alone(rng, monkeypatch, decimals):
+    X, y = rng.normal(0, 3, (97, 40)).round(decimals), rng.integers(0, 3, 97)
+    X[rng.random(X.shape) < 0.003] = np.nan
+    together = make_selector("jmi", 40).fit(X, y)
+    monkeypatch.setattr(discretize, "MOST_ROWS_TOGETHER", 0)
+    np.testing.assert_allclose(make_selector("jmi", 40).fit(X, y).scores_, together.scores_)
+
+
+@pytest.mark.parametrize("kind", ["plain", "tied", "heavy tails", "tiny class", "measured"])
+@pytest.mark.parametrize("k", [1, 10, 40])
+def test_screening_changes_no_relieff_weight(rng, monkeypatch, kind, k):
+    X, y = rng.normal(size=(1_100, 70)), rng.integers(0, 3, 1_100)
+    X = {"tied": X.round()[:, :9], "heavy tails": X**7}.get(kind, X)
+    y = {"tiny class": np.r_[3, 4, 4, y[3:]], "measured": X[:, 0] + X[:, 1] ** 2}.get(kind, y)
+    selector = RankSelector("relieff", n_neighbors=k, n_samples=151)
+    screened = selector.fit(X, y).feature_scores_
+    monkeypatch.setattr(relief, "ROWS_WORTH_A_SCREEN", 10**9)
+    np.testing.assert_allclose(screened, selector.fit(X, y).feature_scores_, atol=1e-12)
