@@ -115,7 +115,8 @@ class Indices(_Array):
 class Floats(_Array):
     """A flat float32 array. An item is the vector that starts at that place."""
 
-    dtype, element = np.float32, ir.FloatType()
+    dtype: ClassVar[type] = np.float32
+    element = ir.FloatType()
 
     def __getitem__(self, place: Index | int) -> Vector:
         return Vector(self.code, self.code.load(self._vector_address(place), align=4))

@@ -46,14 +46,23 @@ class Run(NamedTuple):
     answer: Any
 
 
+def in_turns(
+    *works: Callable[[], Any], clock: Callable[[], float] = time.process_time
+) -> list[Run]:
+    """Each one's quickest of up to nine runs, or its only one if that is long."""
+    runs: list[list[Run]] = [[] for _ in works]
+    spent = 0.0
+    while len(runs[0]) < 9 and spent < (20 if len(runs[0]) < 2 else 12):
+        for work, own in zip(works, runs, strict=True):
+            start = clock()
+            answer = work()
+            own.append(Run(clock() - start, answer))
+            spent += own[-1].seconds
+    return [min(own, key=lambda run: run.seconds) for own in runs]
+
+
 def timed(work: Callable[[], Any], clock: Callable[[], float] = time.process_time) -> Run:
-    """The quickest of up to seven runs; one is enough if it is too long for warming to matter."""
-    times: list[float] = []
-    while len(times) < 7 and sum(times) < (10 if len(times) < 2 else 5):
-        start = clock()
-        answer = work()
-        times.append(clock() - start)
-    return Run(min(times), answer)
+    return in_turns(work, clock=clock)[0]
 
 
 def report(work: str, ours: Run, peer: str, theirs: Run, tolerance: float | None = 0) -> None:
@@ -91,10 +100,12 @@ def criteria_on(shape: tuple[int, int], loop: Any) -> None:
     size = "{:,} x {:,}".format(*shape)
     ours = {}
     for name in ("jmi", "mrmr", "cmim"):
-        ours[name] = timed(lambda name=name: make_selector(name, PICKS).fit(X, y).order_)
+        works = [lambda name=name: make_selector(name, PICKS).fit(X, y).order_]
         if loop and name != "cmim":
-            theirs = timed(lambda name=name: loop.select(X, y, PICKS, name))
-            report(f"{name}, {size}", ours[name], "counting loop", theirs)
+            works.append(lambda name=name: loop.select(X, y, PICKS, name))
+        ours[name], *theirs = in_turns(*works)
+        if theirs:
+            report(f"{name}, {size}", ours[name], "counting loop", *theirs)
     report(f"cmim, {size}", ours["cmim"], "our jmi", ours["jmi"], None)
 
 
@@ -136,7 +147,7 @@ def whole_command(X: np.ndarray, y: np.ndarray) -> Run:
         program = [sys.executable, "-c", "from instrumentfs.cli import main; main()"]
         arguments = ["select", table, "--method=sfs", "-k17", "--folds=10", "--jobs=1"]
         # Let the first run leave bytecode, as an installation by pip does.
-        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
         def command() -> None:
             subprocess.run([*program, *arguments], env=env, check=True, capture_output=True)
@@ -148,8 +159,10 @@ def whole_command(X: np.ndarray, y: np.ndarray) -> Run:
 def relieff(options: argparse.Namespace) -> None:
     def against(name: str, selector: Any, n_rows: int, tolerance: float | None) -> None:
         X, y = numeric_table(n_rows, 200)
-        ours = timed(lambda: make_selector("relieff").fit(X, y).feature_scores_)
-        theirs = timed(lambda: selector.fit(X, y).feature_importances_)
+        ours, theirs = in_turns(
+            lambda: make_selector("relieff").fit(X, y).feature_scores_,
+            lambda: selector.fit(X, y).feature_importances_,
+        )
         report(f"relieff, {n_rows:,} x 200", ours, name, theirs, tolerance)
 
     if fast := peer("fast_select"):

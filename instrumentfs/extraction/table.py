@@ -102,17 +102,18 @@ def under_every_set(table: pd.DataFrame, extraction: Extraction) -> dict[str, pd
     if listing is None or len(listing.rows) < len(table):
         return {}
     sets = [each for name, each in FEATURE_SETS.items() if name not in ("librosa", "broad")]
-    made, tables = Settings.recorded(table.attrs), {}
-    if made and made.sets[0] in sets and not made.keep_level and {*made.sets[0].names} <= {*table}:
-        tables[made.sets[0].name] = table[made.sets[0].names].reset_index(drop=True)
-    # The others are measured together, so that each file is decoded once.
-    settings = Settings(tuple(each for each in sets if each.name not in tables))
-    with collected_warnings():  # the first extraction gave them
-        results = extraction.measure(_jobs(listing, False), settings)
-    if all(len(result.spans) == 1 for result in results):
-        values = _frame(results, settings.names)
-        for each in settings.sets:
-            tables[each.name] = values[settings.columns[each.name]].set_axis(each.names, axis=1)
+    # The table's own are in the cache. The others go together, so that a file is decoded once.
+    made = Settings.recorded(table.attrs) if extraction.cache else None
+    cached, tables = made.sets if made else (), {}
+    others = tuple(each for each in sets if each not in cached)
+    for group in filter(None, [*((each,) for each in sets if each in cached), others]):
+        settings = Settings(group)
+        with collected_warnings():  # the first extraction gave them
+            results = extraction.measure(_jobs(listing, False), settings)
+        if all(len(result.spans) == 1 for result in results):
+            values = _frame(results, settings.names)
+            for each in group:
+                tables[each.name] = values[settings.columns[each.name]].set_axis(each.names, axis=1)
     return {each.name: tables[each.name] for each in sets if each.name in tables}
 
 
