@@ -1,17 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := pytest -n auto --dist worksteal
 
-.PHONY: demo test test-oldest check docs refresh-docs
+# The tests start many processes, which should neither compile the package anew nor share a core
+# among several threads.
+unexport PYTHONDONTWRITEBYTECODE
+test test-slow test-oldest: export OMP_NUM_THREADS := 1
+
+.PHONY: demo test test-slow test-oldest check docs refresh-docs
 
 demo: .venv/installed
 	$(BIN)/instrumentfs demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/$(PYTEST) -m "not slow"
+
+# Whole reports, notebooks, walk-throughs, clusters and interrupted runs.
+test-slow: .venv/installed-dev
+	$(BIN)/$(PYTEST) -m slow
 
 # The parts that lean most on other libraries, under the oldest versions that are allowed.
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest -n auto tests/audio/test_formats.py tests/cli/test_commands.py \
+	.venv-oldest/bin/$(PYTEST) tests/audio/test_formats.py tests/cli/test_commands.py \
+		tests/audio/test_fourier.py tests/models/test_perceptron.py \
+		tests/selection/test_quick_paths.py \
 		tests/datasets tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
 		tests/extraction/test_own_features.py tests/recognition/test_teaching.py \
 		tests/selection/test_groups.py tests/selection/test_inputs.py tests/test_loading.py

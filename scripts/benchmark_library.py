@@ -26,7 +26,7 @@ def bare_start() -> float:
     return time.perf_counter() - start
 
 
-def measure(library: Path, scratch: Path, only: list[str] | None) -> dict[str, str]:
+def measure(library: Path, scratch: Path) -> dict[str, str]:
     similar = ["similar", next(library.rglob("*.wav")), "--in", library]
     commands = {
         "`predict`, with an empty cache": ["predict", library, "--json"],
@@ -37,11 +37,7 @@ def measure(library: Path, scratch: Path, only: list[str] | None) -> dict[str, s
         "`sort`": ["sort", library, "-o", scratch / "sorted"],
         "`browse`": ["browse", library, "-o", scratch / "page"],
     }
-    costs = {
-        name: run_command(*words, watch_memory=True)
-        for name, words in commands.items()
-        if not only or words[0] in ("predict", "similar", *only)
-    }
+    costs = {name: run_command(*words, watch_memory=True) for name, words in commands.items()}
     turns = [(run_command(*similar).seconds, bare_start()) for _ in range(3)]
     seconds, floor = map(min, zip(*turns, strict=True))
     costs["`similar`"] = costs["`similar`"]._replace(seconds=seconds)
@@ -54,7 +50,6 @@ def main() -> None:
     parser.add_argument("notes", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
     parser.add_argument("--scratch", type=Path, help="keep the libraries in this folder")
-    parser.add_argument("--only", nargs="+", help="the commands to run after predict and similar")
     options = parser.parse_args()
     notes, columns = Notes(options.notes, _SECONDS), {}
     with tempfile.TemporaryDirectory() as temporary:
@@ -62,9 +57,7 @@ def main() -> None:
             scratch = (options.scratch or Path(temporary)) / str(size)
             notes.add_to(scratch / "library", range(size))
             os.environ["INSTRUMENTFS_CACHE"] = f"{temporary}/cache-{size}"
-            columns[f"{size:,} sounds"] = measure(
-                scratch / "library", Path(temporary, str(size)), options.only
-            )
+            columns[f"{size:,} sounds"] = measure(scratch / "library", Path(temporary, str(size)))
     names = next(iter(columns.values()))
     rows = [[name, *(cells[name] for cells in columns.values())] for name in names]
     print(markdown_table(["command", *columns], rows))

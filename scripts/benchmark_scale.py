@@ -1,8 +1,7 @@
-"""Extraction's time and memory on large libraries, and how the work on their tables grows.
+"""Extraction's time and memory on large libraries, with and without the cache.
 
     python scripts/benchmark_scale.py NOTES --sizes 2000 20000 --study 20000
-    python scripts/benchmark_scale.py NOTES --sizes 306000 --seconds 4 --rate 16000 --repeats 1 \\
-        --evaluate 20000 200000
+    python scripts/benchmark_scale.py NOTES --sizes 306000 --seconds 4 --rate 16000 --repeats 0
 
 The libraries are made of distinct notes: those of NOTES, a labelled folder, each retuned and
 filtered at random, and cut or padded to one length. The second, of NSynth's size, takes 40 GB.
@@ -19,7 +18,6 @@ import numpy as np
 import soundfile
 import soxr
 
-import instrumentfs as ifs
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import decode
 from instrumentfs.datasets.paths import find_audio
@@ -60,21 +58,11 @@ def read_and_hash(folder: Path) -> float:
     return time.perf_counter() - start
 
 
-def evaluate_rows(table: Path, sizes: list[int]) -> None:
-    whole, rows = ifs.read_table(table), []
-    for size in sizes:
-        ifs.write_table(whole.sample(size, random_state=0), part := table.with_stem(f"{size}"))
-        cost = run_command("evaluate", part, watch_memory=True)
-        rows.append([f"{size:,}", f"{cost.seconds:.0f}", f"{cost.megabytes:.0f}"])
-    print(markdown_table(["rows", "`evaluate`, s", "peak MB"], rows))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notes", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
     parser.add_argument("--study", type=int, help="run the default study at this size too")
-    parser.add_argument("--evaluate", type=int, nargs="+", help="rows of the last table to test")
     parser.add_argument("--seconds", type=float, default=0.5, help="the length of each note")
     parser.add_argument("--rate", type=int, default=RATE)
     parser.add_argument("--repeats", type=int, default=5, help="runs with the cache filled")
@@ -102,8 +90,6 @@ def main() -> None:
                 arguments = "run", library, "-o", scratch / "report", "--no-cache"
                 study = run_command(*arguments, watch_memory=True)
                 print(f"Study of {size:,} notes: {study.seconds:.0f} s, {study.megabytes:.0f} MB")
-        if options.evaluate:
-            evaluate_rows(table, options.evaluate)
 
 
 if __name__ == "__main__":

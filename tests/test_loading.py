@@ -213,6 +213,7 @@ def test_copies_by_sound_do_not_cross_into_a_test_set(pairs):
         ifs.evaluate(listed[~is_copy], test=listed[is_copy][::5], jobs=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["evaluate", "compare", "train", "run", "model"])
 def test_every_command_that_scores_checks_for_leaks(name, command, tmp_path):
     for n in range(12):
@@ -228,6 +229,7 @@ def test_every_command_that_scores_checks_for_leaks(name, command, tmp_path):
     assert "oboe/1.wav = oboe/again.wav" in done.err
 
 
+@pytest.mark.slow
 def test_the_reference_folder_of_faulty_audio_gets_a_right_report(shared, command, tmp_path):
     folder = write_classes(tmp_path / "in", ["tone"], each=8)
     shutil.copytree(shared / "faults/audio", folder / "cello")

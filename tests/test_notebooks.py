@@ -7,6 +7,7 @@ from nbclient import NotebookClient
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_results(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)

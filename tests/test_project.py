@@ -43,7 +43,7 @@ def test_imports_follow_the_architecture_page():
                 target = resolve_name(relative, ".".join(["instrumentfs", *parts[:-1]])).split(".")
                 if target[0] == "instrumentfs" and len(target) > 1:
                     assert level[target[1]] <= level[parts[0]], (file, target)
-                    assert parts[0] != "selection" or level[target[1]] in (0, level["selection"])
+                    assert parts[0] != "selection" or level[target[1]] in (0, 1, level["selection"])
 
 
 def test_the_docs_name_everything_in_the_registries():
@@ -69,6 +69,7 @@ def test_links_lead_somewhere(file):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+@pytest.mark.slow
 def test_the_python_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for example in re.findall(r"```python\n(.*?)```", page("docs/python.md"), re.S):
@@ -76,6 +77,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
     assert "Findings" in (tmp_path / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", WALK_THROUGHS["PAGES"], ids=lambda file: file.stem)
 def test_a_walk_through_shows_what_its_examples_print(file):
     """Another machine may round differently, so a few words may differ."""

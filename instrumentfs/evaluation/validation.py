@@ -260,10 +260,14 @@ class _FoldWork:
     def _predict(self, recipe: Recipe) -> _Fitted:
         """Of a recipe whose columns are settled."""
         if recipe.classifier == "ensemble":  # its voters have usually been fitted already
-            voters = [replace(recipe, classifier=name, confidence=False) for name in VOTERS]
-            votes = np.column_stack([self.predict(each).predicted for each in voters])
+            voters = [self.predict(replace(recipe, classifier=name)) for name in VOTERS]
+            votes = np.column_stack([each.predicted for each in voters])
             predicted = np.array([np.bincount(row).argmax() for row in votes])
-            return _Fitted(predicted, (votes == predicted[:, None]).mean(axis=1), {})
+            sure = np.nan_to_num(np.column_stack([each.confidence for each in voters]), nan=1.0)
+            # A voter that dissents shares its doubt among the other classes.
+            others = (1 - sure) / max(len(self.values) - 1, 1)
+            chances = np.where(votes == predicted[:, None], sure, others)
+            return _Fitted(predicted, chances.mean(axis=1), {})
         if (columns := recipe.columns) and not self.has_one_class:
             if takes_raw_columns(recipe.classifier) or recipe.tune:
                 return self._learn(recipe, *self._raw(columns))

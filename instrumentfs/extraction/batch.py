@@ -25,6 +25,7 @@ CRASHED = "it crashed the decoder"
 _BATCH_FILES = 32
 _ARRAYS_WORTH_A_POOL = 200
 _WORTH_REMEMBERING = 500  # signatures
+_WORTH_THE_WORKERS_MEMORY = 50_000  # signatures
 
 
 _log = logging.getLogger(__name__)
@@ -84,8 +85,9 @@ class Extraction:
             show = self.verbose and len(missing) >= max(work.worth_a_pool, 1)
             with progress(work.title, len(missing), show=show) as advance:
                 for batch in self._batches(missing, settings, work, _BATCH_FILES):
-                    results |= batch
                     store.put({key: each for key, each in batch.items() if is_cacheable(key, each)})
+                    is_heavy = work is EXTRACTING and self.pitches is None
+                    results |= _lightened(batch) if is_heavy else batch
                     advance(len(batch))
         if self.pitches is not None and work is EXTRACTING:
             for job, key in zip(jobs, keys, strict=True):
@@ -104,6 +106,8 @@ class Extraction:
                 return known[key].facts
             from ..audio.copies import same_sounds
 
+            if len(signatures) >= _WORTH_THE_WORKERS_MEMORY:
+                self.workers.stop_processes()
             numbers, members = same_sounds(signatures), defaultdict(list)
             for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
                 members[numbers[position]].append(position)
@@ -139,6 +143,19 @@ class Extraction:
                 suspects |= {key: jobs[key] for key in batch}
         if suspects:
             yield from self._batches(suspects, settings, work, 1)
+
+
+def _lightened(batch: dict[bytes, Measured]) -> dict[bytes, Measured]:
+    """Without the pitches, and with one copy of equal lists: a quarter of a result's memory."""
+    shared: dict[str, Any] = {}
+    return {
+        key: each._replace(
+            spans=shared.setdefault(repr(each.spans), each.spans),
+            warnings=shared.setdefault(repr(each.warnings), each.warnings),
+            facts=None,
+        )
+        for key, each in batch.items()
+    }
 
 
 def _keys(

@@ -1,4 +1,4 @@
-"""What the three selectors share: fitting, sizing and scikit-learn's protocol."""
+"""What the three selectors share: fitting, and scikit-learn's protocol."""
 
 from collections.abc import Callable
 from functools import wraps

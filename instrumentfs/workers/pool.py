@@ -54,7 +54,7 @@ class Workers:
         if self._cluster:
             self._cluster.close()
         else:
-            self._stop_processes()
+            self.stop_processes()
 
     def run(
         self, function: Callable[..., Any], tasks: Sequence[tuple]
@@ -81,7 +81,7 @@ class Workers:
             except BrokenExecutor:
                 suspects = sorted(running.values())
                 running.clear()
-                self._stop_processes()
+                self.stop_processes()
             for position in suspects:
                 yield position, self._run_alone(function, tasks[position])
 
@@ -97,7 +97,7 @@ class Workers:
             try:
                 return self._submit(function, task, self.jobs).result()
             except BrokenExecutor:
-                self._stop_processes()
+                self.stop_processes()
         return Crashed()
 
     def _submit(self, function: Callable[..., Any], task: tuple, tasks: int) -> Future:
@@ -122,7 +122,8 @@ class Workers:
         except WorkerDied:
             return Crashed()
 
-    def _stop_processes(self) -> None:
+    def stop_processes(self) -> None:
+        """End this machine's workers. A later task starts new ones."""
         if self._executor is not None:
             self._executor.shutdown(kill_workers=True)
             self._executor = None

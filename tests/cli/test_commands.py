@@ -21,6 +21,7 @@ def test_help_loads_nothing_heavy():
     assert "numpy" not in done.stderr
 
 
+@pytest.mark.slow
 def test_demo(command, tmp_path):
     done = command("demo", "-o", tmp_path, "--folds", 3)
     assert done.status == 0

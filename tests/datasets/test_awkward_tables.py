@@ -195,6 +195,7 @@ def test_a_measured_target_of_whole_numbers(command, tmp_path):
         assert "measured target" in done.err.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_the_reference_folder_of_faulty_tables(shared, command):
     def evaluate(name):
         return command("evaluate", shared / "faults/tables" / name, "--json")

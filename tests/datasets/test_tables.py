@@ -191,6 +191,7 @@ def test_weka_opens_our_arff(weka, read, tmp_path):
         np.testing.assert_array_equal(back["a b's"], table["a b's"])
 
 
+@pytest.mark.slow
 def test_we_open_wekas_examples(weka):
     examples = sorted(Path("/usr/share/doc/weka/examples").glob("*.arff"))
     if not examples:

@@ -84,6 +84,7 @@ def test_a_class_that_training_lacks_counts_as_wrong():
         assert ifs.evaluate(table, group="room")["per_class"]["c"] == 0
 
 
+@pytest.mark.slow
 def test_the_published_figures_are_reached_on_the_iowa_notes(shared):
     with pytest.warns(ifs.DataWarning, match="pitch"):
         table = ifs.extract(shared / "notes/iowa")

@@ -64,6 +64,7 @@ def test_an_estimator_and_a_selector_are_cloned_into_each_fold():
     assert not hasattr(selector, "scores_")
 
 
+@pytest.mark.slow
 def test_a_name_is_shorthand_for_an_object():
     model = SVC(C=10, gamma=0.9, class_weight="balanced")
     assert (
@@ -117,6 +118,7 @@ def test_own_methods_beside_the_built_in_ones():
     assert "SelectKBest" in result._repr_html_()
 
 
+@pytest.mark.slow
 def test_a_study_with_own_parts(tmp_path):
     parts = {"classifier": LogisticRegression(), "select": SelectKBest(k=4)}
     study = ifs.run_study(WINE, folds=3, jobs=1, output=tmp_path, **parts)
@@ -234,7 +236,5 @@ def test_confidence_says_how_often_a_row_is_right(name, rng):
     table["x"] += rng.normal(scale=3, size=450)
     rows = ifs.evaluate(table, name, folds=3, jobs=1).predictions
     sure = rows["confidence"] >= rows["confidence"].median()
-    gain = 0 if name == "ensemble" else 0.05  # most of the ensemble's rows tie in confidence
-    assert rows["correct"][sure].mean() > rows["correct"][~sure].mean() + gain
-    if name != "ensemble":  # its share of the votes only orders the rows
-        assert rows["confidence"].mean() == pytest.approx(rows["correct"].mean(), abs=0.13)
+    assert rows["correct"][sure].mean() > rows["correct"][~sure].mean() + 0.05
+    assert rows["confidence"].mean() == pytest.approx(rows["correct"].mean(), abs=0.13)

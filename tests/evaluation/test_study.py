@@ -58,6 +58,7 @@ def test_shared_work_changes_no_figure(study, demo_table):
     assert study["feature_sets"]["mfcc+mpeg7"]["per_class"] == sets["pair"]["per_class"]
 
 
+@pytest.mark.slow
 def test_results_are_saved_and_opened_whole(study, tmp_path):
     study.save(tmp_path)
     assert ifs.Study.load(tmp_path / "results.json").to_dict() == study.to_dict()
@@ -77,6 +78,7 @@ def test_a_sample_is_stated(monkeypatch):
     assert "SVM worked on a seeded, stratified sample of 30 rows." in warnings
 
 
+@pytest.mark.slow
 def test_a_full_study_of_constant_columns_finds_nothing():
     table = pd.DataFrame({"a": 1, "b": 1, "label": list("xyxy")})
     study = ifs.run_study(table, full=True, jobs=1)

@@ -34,6 +34,7 @@ def cluster(own_cache, tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="uses SIGKILL")
 def test_results_equal_one_machines_though_a_worker_is_killed(cluster, command, tmp_path):
     watched, address, (_, *workers) = cluster

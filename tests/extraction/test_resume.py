@@ -40,6 +40,7 @@ def table(tmp_path):
     return tmp_path / "table.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
 def test_an_interrupted_run_continues(ending, watched, notes, table, uninterrupted):
     arguments = ("extract", notes, "-o", table, "--jobs", 2)
@@ -64,6 +65,7 @@ def test_an_interrupted_run_continues(ending, watched, notes, table, uninterrupt
     assert table.read_bytes() == uninterrupted
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_no_file(watched, notes, table, uninterrupted):
     process = watched.start("instrumentfs", "extract", notes, "-o", table, delay=0.02)
     watched.wait_for(10)
@@ -81,6 +83,7 @@ def test_a_file_that_crashes_the_decoder_is_named(watched, table, tmp_path):
     assert len(ifs.read_table(table)) == 8
 
 
+@pytest.mark.slow
 def test_a_full_disk(watched, notes, table, uninterrupted):
     import resource
 
@@ -101,6 +104,7 @@ def test_a_full_disk(watched, notes, table, uninterrupted):
     assert table.read_bytes() == uninterrupted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["overwritten", "cut", "one value"])
 def test_a_damaged_cache_is_rebuilt(damage, watched, notes, table, uninterrupted, own_cache):
     first = ifs.extract(notes).iloc[0, -44:].to_numpy("<f4").tobytes()
@@ -134,6 +138,7 @@ def test_two_runs_at_once(watched, notes, tmp_path, uninterrupted):
     assert [each.read_bytes() for each in tables] == [uninterrupted] * 2
 
 
+@pytest.mark.slow
 def test_the_cache_follows_content_and_settings(watched, table, tmp_path):
     folder = write_classes(tmp_path / "notes", each=2)
 

@@ -123,6 +123,7 @@ def test_another_page_is_never_replaced(library, tmp_path):
         ifs.browse(library, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 2, 9, 1_700])
 def test_the_map_keeps_like_sounds_together(size, rng):
     kinds = np.arange(size) % 2

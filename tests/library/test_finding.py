@@ -92,6 +92,7 @@ def test_a_manifests_labels_serve_the_filter(library, tmp_path):
     assert [(tmp_path / "out" / path).resolve().parent.name for path in paths] == ["pack1"] * 8
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="watches POSIX processes")
 def test_every_command_shares_one_description(own_cache, tmp_path):
     watched, folder = Watched(tmp_path / "watch"), write_classes(tmp_path / "notes", each=13)
@@ -178,6 +179,7 @@ def test_swapped_labels_come_first(rng):
     assert recovered(ifs.audit(table)["suspects"][:10], truth) >= 7
 
 
+@pytest.mark.slow
 def test_swapped_labels_among_400_reference_notes(shared, rng):
     index = pd.read_csv(shared / "notes/index.csv").sample(400, random_state=0)[["path", "family"]]
     index.attrs["root"] = shared / "notes"

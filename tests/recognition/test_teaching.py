@@ -25,6 +25,7 @@ def lasers(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--augment", 1]])
 def test_a_new_class_is_learnt_and_the_rest_are_kept(flags, lasers, command, demo_files, tmp_path):
     done = command("train", lasers, "--extend", "bundled", "-o", tmp_path / "mine.ifs", *flags)
@@ -40,6 +41,7 @@ def test_a_new_class_is_learnt_and_the_rest_are_kept(flags, lasers, command, dem
     assert '"labels": ["laser"' in Path(page).read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_an_edited_predict_file_teaches_and_lessons_add_up(lasers, demo_files, tmp_path):
     violas = [file for file in demo_files if file.parent.name == "viola"]
     ifs.predict(violas[::2], output=tmp_path / "p.csv")

@@ -30,6 +30,7 @@ def test_a_phrase_is_pooled_and_has_no_single_pitch(model, kinds, sound, record)
     assert (answer["label"], answer["pitch"]) == (kinds[0], None)
 
 
+@pytest.mark.slow
 def test_long_recordings_lose_no_note_and_need_no_more_memory(model, kinds, sound, record):
     peaks = []
     for notes in (36, 72):  # both longer than the blocks that are held at once

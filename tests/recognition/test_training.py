@@ -52,6 +52,7 @@ def test_notes_of_one_file_stay_in_one_fold(table):
     assert train(takes, folds=2).estimate["group"] == "path"
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_bytes(table, model_file, tmp_path):
     train(table).save(tmp_path / "again.ifs")
     assert (tmp_path / "again.ifs").read_bytes() == model_file.read_bytes()

@@ -47,6 +47,7 @@ def visit(require):
         browser.close()
 
 
+@pytest.mark.slow
 def test_a_table_of_twenty_awkward_classes(visit, tmp_path):
     classes = [*HOSTILE, *(f"a rather long name of class {n}" for n in range(14))]
     table = blobs(classes, each=4, noise_columns=1).rename(columns={"x": "$a^^$<i>"})
@@ -64,6 +65,7 @@ def test_a_table_of_twenty_awkward_classes(visit, tmp_path):
     assert r"\$x\_\textasciicircum{}\$" in (tmp_path / "tables/confusion.tex").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_two_classes_of_audio_with_a_wrong_label(visit, command, tmp_path):
     for n in range(16):
         folder = "bright" if n % 2 or n == 8 else "dark"
@@ -87,6 +89,7 @@ def test_two_classes_of_audio_with_a_wrong_label(visit, command, tmp_path):
     assert not (report / "figures/redundancy.png").exists()
 
 
+@pytest.mark.slow
 def test_the_page_opens_with_findings_and_folds_long_tables(visit, demo_table, tmp_path):
     study = ifs.run_study(demo_table, select="jmi", folds=2, jobs=1)
     study.to_html(tmp_path / "report.html")

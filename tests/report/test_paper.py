@@ -38,6 +38,7 @@ def hostile(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_tables_figures_and_references_compile(packages, hostile, require, tmp_path):
     require(shutil.which("pdflatex"), "pdflatex")
@@ -135,6 +136,7 @@ def test_every_citation_has_an_entry():
     assert references.bibliography(keys).count("@") == len(keys)
 
 
+@pytest.mark.slow
 def test_provenance_holds_the_typed_command_and_follows_the_data(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_classes(tmp_path / "my notes")

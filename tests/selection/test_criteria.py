@@ -213,6 +213,7 @@ def test_a_function_is_given_the_three_terms(textbook):
     np.testing.assert_allclose(conditional, [[textbook.I(x, s, y) for s in picks] for x in rest])
 
 
+@pytest.mark.slow
 def test_a_lambda_is_cloned_and_sent_to_workers(planted):
     selector = InformationSelector(lambda own, shared, given: own - shared.max(axis=1), 2)
     pipeline = make_pipeline(selector, GaussianNB())

@@ -24,6 +24,7 @@ def test_results_of_format_1_open_whole(name, tmp_path):
     assert ("confounds" in study.tables) == (name != "results-1")
 
 
+@pytest.mark.slow
 def test_released_results_are_saved_with_no_new_keys(tmp_path):
     content = gzip.decompress((HERE / "results-1.json.gz").read_bytes())
     (tmp_path / "results.json").write_bytes(content)

@@ -141,11 +141,14 @@ def strike_features(note: Note) -> Values:
     }
 
 
-def _spectrum(signal: np.ndarray, window: np.ndarray) -> np.ndarray:
-    """Each bin's share of the power, at the resolution of `_LONG` samples."""
-    piece = signal[: len(window)]
-    power = np.square(np.abs(scipy.fft.rfft(piece * window[: len(piece)], _LONG))) + 1e-12
-    return power / power.sum()
+def _spectra(*pieces: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """For each signal and window, each bin's share of the power, from `_LONG` samples."""
+    rows = np.zeros((len(pieces), _LONG), np.float32)
+    for row, (signal, window) in zip(rows, pieces, strict=True):
+        length = min(len(signal), len(window))
+        np.multiply(signal[:length], window[:length], out=row[:length])
+    power = np.square(np.abs(scipy.fft.rfft(rows))) + 1e-12
+    return power / power.sum(axis=1, keepdims=True)
 
 
 @cache
@@ -156,17 +159,19 @@ def _falling(length: int) -> np.ndarray:
 
 def low_features(signal: np.ndarray) -> Values:
     """The partials that tell a kick from a tom, a snare or a conga."""
-    signal, bin_hz = padded(signal, 0, _LONG), ANALYSIS_RATE / _LONG
-    peaks, focus = [], []
-    for span in catalogue.LOW_SPANS_MS:
-        start, end = (ms * ANALYSIS_RATE // 1000 for ms in span)
-        power = _spectrum(signal[start:], hann(end - start) if start else _falling(end))
+    spans = [[ms * ANALYSIS_RATE // 1000 for ms in span] for span in catalogue.LOW_SPANS_MS]
+    pieces = [
+        (signal[start:], hann(end - start) if start else _falling(end)) for start, end in spans
+    ]
+    whole, *parts = _spectra((signal, _falling(_LONG)), *pieces)
+    peaks, focus, bin_hz = [], [], ANALYSIS_RATE / _LONG
+    for power, (start, end) in zip(parts, spans, strict=True):
         peak = 10 + int(power[10 : int(1000 / bin_hz)].argmax())
         reach = 2 * _LONG // (end - start)
         peaks.append(np.log2(peak * bin_hz))
         focus.append(power[max(peak - reach, 0) : peak + reach].sum())
     edges = np.append(catalogue.LOW_HZ, catalogue.LOW_HZ[-1] * 2 ** (1 / 3)) * 2 ** (-1 / 6)
-    thirds = _sums(_spectrum(signal, _falling(_LONG)), np.rint(edges / bin_hz).astype(int))
+    thirds = _sums(whole, np.rint(edges / bin_hz).astype(int))
     return {
         "LowPeak": peaks,
         "LowFocus": decibels(np.array(focus), 1e-3),
@@ -176,15 +181,15 @@ def low_features(signal: np.ndarray) -> Values:
 
 def partial_features(signal: np.ndarray, found: FoundPitch, tracks: Tracks) -> Values:
     f0, bin_hz = tracks.f0, ANALYSIS_RATE / _LONG
-    power = _spectrum(signal, np.sqrt(hann(_LONG)) * _falling(_LONG))
+    later = signal[tracks.arrival * ANALYSIS_RATE // FRAME_RATE // 2 :]
+    power, held = _spectra((signal, np.sqrt(hann(_LONG)) * _falling(_LONG)), (later, hann(_LONG)))
     centres = np.array(catalogue.RATIOS)[:, None] * f0 / bin_hz
     edges = np.rint(centres + np.array([-0.1, 0.1]) * f0 / bin_hz).astype(int)
     between = np.maximum.reduceat(power, np.minimum(edges, len(power) - 1).ravel())[::2]
 
     numbers = np.arange(1, max(int(9_000 / f0), 2) + 1)
-    power = _spectrum(signal[tracks.arrival * ANALYSIS_RATE // FRAME_RATE // 2 :], hann(_LONG))
     edges = np.rint((np.arange(len(numbers) + 1) + 0.5) * f0 / bin_hz).astype(int)
-    levels = decibels(_sums(power, np.minimum(edges, len(power) - 1)), 1e-7)
+    levels = decibels(_sums(held, np.minimum(edges, len(held) - 1)), 1e-7)
     octaves = np.log2(catalogue.FORMANT_HZ[0]) + (np.arange(-9, 3 * 28 + 9) - 1) / 18
     line = np.interp(octaves, np.log2(numbers * f0), levels).reshape(-1, 3).mean(axis=1)
     return {
