@@ -195,7 +195,7 @@ def partial_features(signal: np.ndarray, found: FoundPitch, tracks: Tracks) -> V
     return {
         "Fit": found.fit,
         "Partials": np.log1p(found.partials),
-        "Between": decibels(between / power.max(), 1e-6).clip(max=10),
+        "Between": decibels(between / held.max(), 1e-6).clip(max=10),
         "Formant": line[3:-3] - np.convolve(line, np.ones(7) / 7, "valid"),
     }
 
