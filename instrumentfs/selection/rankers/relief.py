@@ -51,6 +51,7 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
 
     labels = data.labels if target is None else np.zeros(data.n_rows, np.intp)
     nearest = _Neighbours(values, levels, awkward, labels, k, original)
+    kinds = levels if awkward.any() else None  # plain numbers have a quicker loop
 
     with progress("Relief, rows", len(rows), show=params.verbose) as advance:
 
@@ -58,9 +59,9 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
             near = nearest.of(batch)
             advance(len(batch))
             if target is not None:
-                return _measured_sums(values, levels, batch, near, target, k)
+                return _measured_sums(values, kinds, batch, near, target, k)
             factors = _side_factors(data, batch, original)
-            return mean_differences(values, levels, batch, near, factors, original)
+            return mean_differences(values, kinds, batch, near, factors, original)
 
         batches = [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)]
         scores = np.sum(thread_map(update, batches, params.n_jobs), axis=0) / len(rows)
@@ -124,7 +125,7 @@ def _side_factors(data: FitData, batch: np.ndarray, pool_misses: bool) -> np.nda
 
 def _measured_sums(
     values: np.ndarray,
-    levels: np.ndarray,
+    levels: np.ndarray | None,
     batch: np.ndarray,
     near: np.ndarray,
     target: np.ndarray,
@@ -210,7 +211,7 @@ def nearest_by_class(
 @compiled
 def mean_differences(
     values: np.ndarray,
-    levels: np.ndarray,
+    levels: np.ndarray | None,
     batch: np.ndarray,
     near: np.ndarray,
     factors: np.ndarray,
@@ -226,11 +227,14 @@ def mean_differences(
             for slot in range(found):
                 own, other = batch[place], near[place, side, slot]
                 factor = factors[place, side] / found
-                for column in range(len(total)):
-                    difference = _difference(
-                        values[own, column], values[other, column], levels[column]
-                    )
-                    total[column] += factor * _size(difference, squared)
+                if levels is None:
+                    for column in range(len(total)):
+                        difference = values[own, column] - values[other, column]
+                        total[column] += factor * _size(difference, squared)
+                else:
+                    for column in range(len(total)):
+                        pair = values[own, column], values[other, column]
+                        total[column] += factor * _size(_difference(*pair, levels[column]), squared)
     return total
 
 
