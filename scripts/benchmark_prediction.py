@@ -39,7 +39,7 @@ class Cost(NamedTuple):
 
 def predict(*arguments: object) -> Cost:
     """Run the command, sampling its processes every 20 ms."""
-    command = [sys.executable, "-m", "instrumentfs", "predict", "--jobs", "1", "--json"]
+    command = [sys.executable, "-m", "instrumentfs", "predict", "--jobs=1", "--no-cache", "--json"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     cpu: dict[int, float] = {}
     started, peak = time.perf_counter(), 0
