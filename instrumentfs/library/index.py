@@ -25,7 +25,8 @@ def hear_likeliest(listener: Listener, listed: Listed, queries: Library, k: int)
     """
     files = listed.files
     is_suited = len(files) == len(listed.sounds) and len(files) in _WORTH_AN_INDEX
-    if not (listener.cache and is_suited and len(queries) <= _MOST_QUERIES):
+    is_lasting = listener.cache and not any(each.is_own for each in queries.model.settings.sets)
+    if not (is_lasting and is_suited and len(queries) <= _MOST_QUERIES):
         return listener.hear(listed)
     key, stamp = _key(queries, files), joint_stamp(files)
     with FeatureCache() as store:
