@@ -52,6 +52,9 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -e '.[dev]'
 	# An independent MFCC for the tests. That part needs none of its large dependencies.
 	$(BIN)/python -m pip install --no-deps python-auditory-toolbox==1.0.6
+	# Compile librosa now: tests that did so at once could spoil numba's cache.
+	$(BIN)/instrumentfs extract instrumentfs/datasets/demo_notes/piano --features librosa \
+		--no-cache --jobs 1 -o .venv/librosa.csv
 	touch $@
 
 .venv-oldest/installed: pyproject.toml

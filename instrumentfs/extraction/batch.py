@@ -128,10 +128,12 @@ class Extraction:
             is_few = len(jobs) < _ARRAYS_WORTH_A_POOL or workers.jobs == 1
         if is_few:
             finished: Iterator[tuple[int, Any]] = enumerate(_run(settings, *task) for task in tasks)
-        elif any(each.is_own for each in settings.sets):
-            finished = run_own_code(workers, _run, settings, tasks)
+        elif any(each.is_own for each in settings.sets):  # which often calls librosa
+            finished = run_own_code(workers, _run, settings, tasks, first_alone=True)
         else:
-            finished = workers.run(_run, [(settings, *task) for task in tasks])
+            compiles = "librosa" in settings.columns
+            tasks_with_settings = [(settings, *task) for task in tasks]
+            finished = workers.run(_run, tasks_with_settings, first_alone=compiles)
         suspects: dict[bytes, Job] = {}
         for number, results in finished:
             batch = batches[number]

@@ -18,7 +18,12 @@ _log = logging.getLogger(__name__)
 
 
 def run_own_code(
-    workers: Workers, function: Callable[..., Any], own: object, tasks: Sequence[tuple]
+    workers: Workers,
+    function: Callable[..., Any],
+    own: object,
+    tasks: Sequence[tuple],
+    *,
+    first_alone: bool = False,
 ) -> Iterator[tuple[int, Any]]:
     """`Workers.run` of `function(own, *task)`, where `own` may hold a user's code.
 
@@ -31,7 +36,9 @@ def run_own_code(
         except Exception as error:  # pickling runs the objects' own methods
             _log.info("Working in one process, since others cannot be sent this (%s).", error)
         else:
-            return workers.run(function, [(parcel, *task) for task in tasks])
+            return workers.run(
+                function, [(parcel, *task) for task in tasks], first_alone=first_alone
+            )
     return enumerate(function(own, *task) for task in tasks)
 
 

@@ -57,18 +57,19 @@ class Workers:
             self.stop_processes()
 
     def run(
-        self, function: Callable[..., Any], tasks: Sequence[tuple]
+        self, function: Callable[..., Any], tasks: Sequence[tuple], *, first_alone: bool = False
     ) -> Iterator[tuple[int, Any]]:
         """Yield each task's position and `function(*task)`, or `Crashed()`, as they finish.
 
-        Both may hold lambdas, and functions defined in a notebook.
+        Both may hold lambdas, and functions defined in a notebook. With `first_alone`, the other
+        tasks wait for the first: processes that fill numba's cache at once can spoil it for good.
         """
         waiting = deque(range(len(tasks)))
         running: dict[Future, int] = {}
         while waiting or running:
             suspects = []
             try:
-                while waiting and len(running) < 2 * self.jobs:
+                while waiting and len(running) < (1 if first_alone else 2 * self.jobs):
                     future = self._submit(function, tasks[waiting[0]], len(tasks))
                     running[future] = waiting.popleft()
                 # With a time limit, Ctrl-C gets through on Windows too.
@@ -76,7 +77,7 @@ class Workers:
                 if self._cluster and not done:
                     self._cluster.watch()
                 for future in done:
-                    result = self._result(future)
+                    result, first_alone = self._result(future), False
                     yield running.pop(future), result
             except BrokenExecutor:
                 suspects = sorted(running.values())

@@ -55,8 +55,11 @@ def test_altered_copies_join_their_originals(name, rate, options, originals, tmp
     for samples in originals:
         altered = np.pad(soxr.resample(samples, RATE, rate), (1234, 4321)) / -abs(samples).max()
         copies.append(sign_file(write(tmp_path / name, 0.8 * altered, rate, **options)))
-    groups = same_sounds([*map(sign, originals), *copies])
-    assert groups.tolist() == 2 * list(range(len(originals)))
+    own, found = np.split(same_sounds([*map(sign, originals), *copies]), 2)
+    assert own.tolist() == list(range(len(originals)))
+    assert not set(found[found != own]) & set(own)
+    # What Opus writes depends on the processor, and leaves the highest piano note on the threshold.
+    assert (found != own).sum() <= (options.get("subtype") == "OPUS")
 
 
 @pytest.mark.parametrize(

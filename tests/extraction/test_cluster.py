@@ -63,6 +63,17 @@ def test_tasks_carry_lambdas_and_notebook_functions():
         assert tripled_by_a_lambda(workers) == {0: 0, 1: 3, 2: 6}
 
 
+def test_the_first_task_can_run_alone():
+    def span(seconds):
+        start = time.time()
+        time.sleep(seconds)
+        return start, time.time()
+
+    with Workers(2) as workers:
+        spans = dict(workers.run(span, [(1,), (0,), (0,)], first_alone=True))
+    assert spans[0][1] <= min(spans[1][0], spans[2][0])
+
+
 @pytest.mark.parametrize("lost", ["workers", "scheduler"])
 def test_losing_the_cluster_ends_the_run(lost, cluster, monkeypatch, caplog):
     _, address, (scheduler, *others) = cluster
