@@ -99,6 +99,21 @@ def test_the_map_chooses_and_selects(page):
     assert page.inner_text("#playing") == "161 sounds selected"
 
 
+@pytest.mark.parametrize("key", ["ArrowDown", "m"])
+def test_a_zoomed_map_follows_the_chosen_sound(page, key):
+    page.keyboard.press("Home")
+    page.wait_for_function("() => map.width")
+    box = page.locator("#map").bounding_box()
+    page.mouse.move(box["x"] + 2, box["y"] + 2)  # no dot lies in the margin
+    page.mouse.wheel(0, -2000)
+    page.wait_for_function("() => map.scale > 30")
+    place = "[map.x(state.current), map.y(state.current)]"
+    assert page.evaluate(place)[0] > box["width"]
+    page.keyboard.press(key)
+    x, y = page.evaluate(place)
+    assert 0 < x < box["width"] and 0 < y < box["height"]
+
+
 def test_corrections_outlive_a_reload_and_become_a_manifest(page, tmp_path):
     page.fill("#search", "odd")
     for keys in ("ArrowDown", "Shift+ArrowDown", "Shift+ArrowDown", "l"):

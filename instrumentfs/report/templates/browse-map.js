@@ -56,6 +56,14 @@ class TimbreMap {
     this.redraw(true);
   }
 
+  // Centres a zoomed map on a sound that is out of sight.
+  reveal(sound) {
+    const x = this.x(sound), y = this.y(sound);
+    if (this.isOutside(x, y)) this.pan(this.width / 2 - x, this.height / 2 - y);
+  }
+
+  isOutside(x, y) { return x < 0 || y < 0 || x > this.width || y > this.height; }
+
   press(event) {
     this.canvas.setPointerCapture(event.pointerId);
     const start = [event.offsetX, event.offsetY];
@@ -112,7 +120,7 @@ class TimbreMap {
     pen.fillStyle = colour;
     for (const sound of sounds) {
       const x = this.x(sound), y = this.y(sound);
-      if (x < 0 || y < 0 || x > this.width || y > this.height) continue;
+      if (this.isOutside(x, y)) continue;
       if (radius < 2.5) pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // far quicker
       else { pen.beginPath(); pen.arc(x, y, radius, 0, 7); pen.fill(); }
     }

@@ -111,6 +111,7 @@ function choose(sound, { extend = false, toggle = false } = {}) {
   }
   state.current = sound;
   list.reveal(position);
+  map.reveal(sound);
   byId("list").focus({ preventScroll: true });
   markChoice();
   play();
@@ -145,6 +146,7 @@ function showAlike(sound) {
   Object.assign(state, { like: sound, similarity: sound === null ? null : library.similarities(sound) });
   refreshFromTop();
   list.reveal(Math.max(state.shown.indexOf(state.current), 0));
+  if (sound !== null) map.reveal(sound);
   byId("list").focus({ preventScroll: true });
 }
 
