@@ -49,7 +49,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e '.[dev]'
+	$(BIN)/python -m pip install --no-compile -e '.[dev]'
 	# An independent MFCC for the tests. That part needs none of its large dependencies.
 	$(BIN)/python -m pip install --no-deps python-auditory-toolbox==1.0.6
 	# Compile librosa now: tests that did so at once could spoil numba's cache.
@@ -60,5 +60,6 @@ $(BIN)/python:
 .venv-oldest/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-oldest
 	$(PYTHON) scripts/oldest_requirements.py > .venv-oldest/requirements.txt
-	.venv-oldest/bin/python -m pip install -r .venv-oldest/requirements.txt -e . hypothesis pytest pytest-xdist
+	.venv-oldest/bin/python -m pip install --no-compile -r .venv-oldest/requirements.txt \
+		-e . hypothesis pytest pytest-xdist
 	touch $@
