@@ -111,7 +111,8 @@ def test_a_zoomed_map_follows_the_chosen_sound(page, key):
     assert page.evaluate(place)[0] > box["width"]
     page.keyboard.press(key)
     x, y = page.evaluate(place)
-    assert 0 < x < box["width"] and 0 < y < box["height"]
+    assert 0 < x < box["width"]
+    assert 0 < y < box["height"]
 
 
 def test_corrections_outlive_a_reload_and_become_a_manifest(page, tmp_path):
