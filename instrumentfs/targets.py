@@ -25,7 +25,7 @@ def is_measurement(values: "np.ndarray") -> bool:
     levels, sizes = np.unique(values[np.isfinite(values)], return_counts=True)
     is_whole = bool((levels % 1 == 0).all())
     if len(levels) <= _MOST_NUMBERED_CLASSES:
-        return not is_whole and 2 * len(levels) > sizes.sum()
+        return not is_whole and 2 * len(levels) > int(sizes.sum())
     if not is_whole or sizes.min() < _FEWEST_EXAMPLES:
         return True
     count_up = levels[0] in (0, 1) and levels[-1] - levels[0] == len(levels) - 1

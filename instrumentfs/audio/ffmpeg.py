@@ -19,6 +19,10 @@ _CHECKSUMMED = {"wv", "tta", "tak"}  # their decoders notice damage in no other 
 _TAG = re.compile(rb"ID3[\2-\4]\0|TAG")
 _SOUND_AGAIN_PACKETS = 8  # fewer may be bytes that look like sound by chance
 _BUFFER_BYTES = 1 << 18
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 
 
 class FFmpeg:
@@ -48,19 +52,17 @@ class FFmpeg:
 
     def _open(self, layout: Layout) -> Any:
         # With no protocol allowed, a playlist cannot make FFmpeg open another file or an address.
-        options = {"protocol_whitelist": "none", "ignore_length": str(int(layout.outruns_header))}
+        options: dict[str, Any] = {"protocol_whitelist": "none"}
+        if layout.outruns_header:
+            options["ignore_length"] = "1"
         source: Any = self._window
         try:
             return av.open(
-                source,
-                "r",
-                container_options=options,
-                metadata_errors="ignore",
-                buffer_size=_BUFFER_BYTES,
+                source, "r", container_options=options, buffer_size=_BUFFER_BYTES, **_ANY_TAGS
             )
         except MemoryError:
             raise
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError:
             # Some of FFmpeg's errors about content are OSErrors, so none may become the cause.
             if layout.cut_off:
                 raise AudioError("the file is cut off or damaged, past reading") from None

@@ -124,8 +124,8 @@ def _settle(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     found = np.zeros(values.shape[1], bool)
     for column in np.flatnonzero((levels > 1) & (levels <= max(len(sizes), len(labels) // 5))):
         level = np.unique(values[:, column], return_inverse=True)[1]
-        counts = np.bincount(level * len(sizes) + classes, minlength=levels[column] * len(sizes))
-        counts = counts.reshape(-1, len(sizes))
+        pairs = np.bincount(level * len(sizes) + classes, minlength=levels[column] * len(sizes))
+        counts = pairs.reshape(-1, len(sizes))
         wrong, guessed_wrong = len(labels) - counts.max(axis=1).sum(), len(labels) - sizes.max()
         marks = (
             (counts == sizes)

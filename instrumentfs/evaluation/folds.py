@@ -168,5 +168,5 @@ def _apart(problem: Problem, train: np.ndarray, test: np.ndarray) -> Fold:
         warn("every training note is also tested, so this figure says nothing of new notes")
         return Fold(train, test)
     if copies.any():
-        warn(f"not trained on: {count(copies.sum(), 'duplicate')} of test notes")
+        warn(f"not trained on: {count(int(copies.sum()), 'duplicate')} of test notes")
     return Fold(train[~copies], test)

@@ -16,7 +16,7 @@ from ..datasets.problem import Problem, label_column
 from ..errors import warn
 from ..evaluation.folds import make_folds
 from ..evaluation.recipes import sample_rows
-from ..models.classifiers import make_preparer
+from ..models.classifiers import logistic_penalty, make_preparer
 from ..recognition.doubts import CLIPPED, NOISY
 from ..wording import some
 from .collection import Library
@@ -117,7 +117,8 @@ def _out_of_fold(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
                 )
                 for rows in (train, test)
             )
-            model = LogisticRegression(C=10 / known.shape[1], class_weight="balanced", max_iter=300)
+            penalty = logistic_penalty(C=10 / known.shape[1])
+            model = LogisticRegression(class_weight="balanced", max_iter=300, **penalty)
             model.fit(known, codes[train])
             # A row whose class this fold lacks keeps its label.
             is_judged = np.isin(codes[test], model.classes_)

@@ -56,11 +56,22 @@ def make_classifier(classifier: Classifier, seed: int = 0, measured: bool = Fals
     if name == "ensemble":
         parameters = {"estimators": [(each, make_classifier(each, seed)) for each in VOTERS]}
     model = resolve_name(place)(**parameters)
+    if name == "linear" and not measured:
+        for key in [key for key in given if key.lower() == "c"]:
+            if isinstance(given[key], int | float) and given[key] > 0:
+                given |= logistic_penalty(given.pop(key))
     known = {key.lower(): key for key in model.get_params()}
     if unknown := [key for key in given if key.lower() not in known]:
         own = some(model.get_params(deep=False), 30)
         raise InputError(f"{name} has no parameter {some(unknown)}; it has {own}")
     return seeded_clone(model.set_params(**{known[k.lower()]: v for k, v in given.items()}), seed)
+
+
+def logistic_penalty(C: float) -> dict[str, float]:
+    """`C` as `LogisticRegression` takes it: from scikit-learn 1.10, as its inverse."""
+    from sklearn.linear_model import LogisticRegression
+
+    return {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}
 
 
 def seeded_clone(estimator: BaseEstimator, seed: int) -> BaseEstimator:

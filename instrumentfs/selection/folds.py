@@ -122,7 +122,7 @@ def stratified_folds(labels: np.ndarray, n_folds: int, seed: int) -> list[Split]
 
 
 def _own_folds(data: FitData, params: Parameters, target: np.ndarray) -> list[Split]:
-    largest_class = 0 if data.is_measured else np.bincount(target).max()
+    largest_class = 0 if data.is_measured else int(np.bincount(target).max())
     stratify = largest_class >= 2
     wanted = min(params.cv or DEFAULT_FOLDS, largest_class if stratify else data.n_rows)
     if data.groups is not None:

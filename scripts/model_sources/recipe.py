@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from instrumentfs.features.catalogue import FEATURES, Settings
+from instrumentfs.models.classifiers import logistic_penalty
 from instrumentfs.recognition.answers import ENSEMBLE, TRAITS, families_of, taxa_of
 from instrumentfs.recognition.calibration import Calibration, calibrate
 from instrumentfs.recognition.model import Model
@@ -202,7 +203,7 @@ def _with_traits(network: Network, values: np.ndarray, table: pd.DataFrame, seed
         sides = can & (table["trait"] != trait), can & (table["trait"] == trait)
         if all(side.any() for side in sides):
             rows = np.hstack([rng.choice(np.flatnonzero(side), _TRAIT_ROWS) for side in sides])
-            fitted = LogisticRegression(C=0.01, max_iter=300)
+            fitted = LogisticRegression(max_iter=300, **logistic_penalty(C=0.01))
             fitted.fit(network.embed(values[rows]), np.repeat([0, 1], _TRAIT_ROWS))
             weights.append(fitted.coef_[0])
             biases.append(fitted.intercept_[0])

@@ -2,7 +2,6 @@
 
 import errno
 import io
-import os
 import struct
 import subprocess
 import sys
@@ -51,7 +50,7 @@ def sndfile(kind, subtype=None, samples=SOUND, rate=RATE, **options):
 
 
 def plain_decoding(content):
-    with av.open(io.BytesIO(content), metadata_errors="ignore") as container:
+    with av.open(io.BytesIO(content.replace(b"caf\xe9", b"cafe"))) as container:
         to_float = av.AudioResampler("flt")
         frames = [each for frame in container.decode(audio=0) for each in to_float.resample(frame)]
     channels = frames[0].layout.nb_channels
@@ -122,7 +121,7 @@ def test_a_hole_in_each_kind_warns_once(suffix, read):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
-@pytest.mark.parametrize("name", ["pipe:0", "a%d.png", "x.raw", "x.gsm", os.fsdecode(b"\xe9.mp3")])
+@pytest.mark.parametrize("name", ["pipe:0", "a%d.png", "x.raw", "x.gsm", "\udce9.mp3"])
 @pytest.mark.parametrize("kind", ["WAV", "MP3"])
 def test_the_name_plays_no_part(name, kind, read, tmp_path, monkeypatch):
     expected = read(sndfile(kind), name).samples
