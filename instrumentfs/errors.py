@@ -17,6 +17,10 @@ class AudioError(InputError):
     """One recording cannot be used. A run over many files skips it and goes on."""
 
 
+class ProgramFault(RuntimeError):
+    """The program, or a library that it uses, has failed. The user's files are not to blame."""
+
+
 class DataWarning(UserWarning):
     """The data was used, but something about it may make a result misleading."""
 

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,7 +19,8 @@ _typed: ContextVar[str | None] = ContextVar("typed", default=None)
 @contextmanager
 def typed_command(arguments: Sequence[str]) -> Iterator[None]:
     """Within the block, `invocation` gives this command line."""
-    token = _typed.set(shlex.join(["instrumentfs", *arguments]))
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    token = _typed.set(join(["instrumentfs", *arguments]))
     try:
         yield
     finally:

@@ -1,10 +1,11 @@
 """Writing files whole or not at all, and never over an input."""
 
+import filecmp
 import itertools
 import json
 import os
 import secrets
-import tempfile
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_IN_USE = "it is open in another program, or read-only"
+
 
 @contextmanager
 def whole_file(path: PathLike) -> Iterator[Path]:
@@ -20,16 +23,36 @@ def whole_file(path: PathLike) -> Iterator[Path]:
     target = Path(path).expanduser()
     if target.is_dir():
         raise InputError(f"cannot write {target}: it is a folder; give a file name")
-    scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    scratch = scratch_path(target.parent, target.suffix)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            scratch.replace(target)
+            _replace(target, scratch)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror or error}") from error
+
+
+def scratch_path(folder: Path, suffix: str = "") -> Path:
+    return folder / f".{secrets.token_hex(6)}{suffix}"
+
+
+def _replace(target: Path, scratch: Path) -> None:
+    """A file that has been opened in another program meanwhile does not cost the new one."""
+    try:
+        scratch.replace(target)
+    except PermissionError as error:
+        if not target.exists():
+            raise
+        spare = scratch.rename(_free_name(target, "new"))
+        raise InputError(f"cannot write {target}: {_IN_USE}; the result is in {spare}") from error
+
+
+def _free_name(path: Path, mark: str) -> Path:
+    names = (path.with_stem(f"{path.stem}.{mark}{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -40,8 +63,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 def keep_copy(path: Path, content: bytes) -> Path:
     """Save a file's earlier content beside it, under a name that is free."""
-    names = (path.with_stem(f"{path.stem}.old{number}") for number in itertools.count(1))
-    copy = next(name for name in names if not name.exists())
+    copy = _free_name(path, "old")
     with whole_file(copy) as scratch:
         scratch.write_bytes(content)
     return copy
@@ -53,33 +75,63 @@ def to_json(document: object) -> str:
     return json.dumps(plain, indent=1)
 
 
+def identity(status: os.stat_result) -> tuple[int, ...]:
+    """What every name of one file shares. On a network disk, two files may share it too."""
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def is_same_file(one: PathLike, other: PathLike) -> bool:
+    """As `os.path.samefile`, without trusting inode numbers alone. False if either is missing."""
+    try:
+        if identity(Path(one).stat()) != identity(Path(other).stat()):
+            return False
+        is_one_path = os.path.realpath(one) == os.path.realpath(other)
+        return is_one_path or filecmp.cmp(one, other, shallow=False)
+    except (OSError, ValueError):
+        return False
+
+
 def protect_inputs(output: PathLike | None, inputs: Iterable[object]) -> None:
     """Refuse an output that is one of the inputs, under any name."""
     if output is None or not os.path.exists(target := Path(output).expanduser()):  # noqa: PTH110
         return
-    for source in inputs:
-        with suppress(OSError, ValueError):  # an input that is not there
-            is_same = isinstance(source, str | os.PathLike) and target.samefile(source)
-            if is_same:
-                break
-    else:
-        return
-    raise InputError(f"{output} is an input; choose another name for the output")
+    if any(isinstance(x, str | os.PathLike) and is_same_file(target, x) for x in inputs):
+        raise InputError(f"{output} is an input; choose another name for the output")
 
 
 def check_output(output: PathLike, inputs: Iterable[object] = ()) -> None:
     """Refuse, before any work, a file that could not be written or that is an input."""
     target = Path(output).expanduser()
+    protect_inputs(target, inputs)
     try:
         if target.is_dir():
             raise InputError(f"cannot write {target}: it is a folder; give a file name")
-        # Only a real write tells: permissions do not show a full or read-only disk.
-        nearest = next(each for each in target.absolute().parents if each.exists())
-        with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
-            trial.write(b"0")
+        with suppress(FileNotFoundError):
+            target.lstat()  # refuses a name that is too long
+        try_writing_in(target.absolute().parent)
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror or error}") from error
-    protect_inputs(target, inputs)
+    if sys.platform == "win32" and target.exists():
+        try:
+            target.open("r+b").close()
+            target.replace(target)
+        except OSError as error:
+            raise InputError(f"cannot write {target}: {_IN_USE}; close it first") from error
+
+
+def try_writing_in(folder: Path) -> None:
+    """Raise `OSError` unless the folder, or the nearest above it that exists, takes a new file.
+
+    Only a real write tells: permissions do not show a full or read-only disk. `tempfile` will not
+    do, since on Windows it takes a refusal for a clash of names, and tries again for hours.
+    """
+    nearest = next((each for each in (folder, *folder.parents) if each.exists()), folder)
+    trial = scratch_path(nearest)
+    try:
+        trial.write_bytes(b"0")
+    finally:
+        with suppress(OSError):
+            trial.unlink()
 
 
 def relative_path(path: PathLike, folder: PathLike) -> str:

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shutil
@@ -100,3 +101,18 @@ def demo_files():
     import instrumentfs as ifs
 
     return sorted(ifs.demo_notes().rglob("*.ogg"))
+
+
+@pytest.fixture(scope="session")
+def has_links(tmp_path_factory):
+    """Whether symbolic links can be made. Windows allows them only to some users."""
+    link = tmp_path_factory.mktemp("link") / "link"
+    with contextlib.suppress(OSError):
+        link.symlink_to(__file__)
+    return link.is_symlink()
+
+
+@pytest.fixture
+def needs_links(has_links):
+    if not has_links:
+        pytest.skip("symbolic links are not allowed here")

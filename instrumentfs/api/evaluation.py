@@ -25,7 +25,7 @@ from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, chosen_sets
 from ..invocation import invocation, spelt
 from ..loading import Data, Loader, paths_in
 from ..models.registry import DEFAULT_CLASSIFIER, Classifier
-from ..output import PathLike, check_output
+from ..output import PathLike, check_output, is_same_file
 from ..report.files import draw_study
 from ..report.result_sections import (
     comparison_sections,
@@ -474,8 +474,11 @@ def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any]]
 def _report_folder(output: PathLike, data: Data) -> Path:
     folder = Path(output).expanduser()
     try:
+        earlier = [*folder.glob("tables/*.csv"), *folder.glob("figures/*.p[dn][fg]")]
         for name in (*STUDY_FILES, "tables/data.csv", "figures/confusion.png"):
             check_output(folder / name, paths_in(data))
+        for file in earlier:  # one may be open in a spreadsheet or a viewer
+            check_output(file)
     except InputError as error:
         raise InputError(
             f"cannot write a report in {folder} ({error}); name another with -o"
@@ -486,7 +489,7 @@ def _report_folder(output: PathLike, data: Data) -> Path:
 def _features_file(folder: Path, data: Data, table: pd.DataFrame) -> Path | None:
     """Where the study's table goes, unless that very file is the table."""
     file = folder / "features.csv"
-    if not any(file.exists() and file.samefile(path) for path in paths_in(data)):
+    if not any(is_same_file(file, path) for path in paths_in(data)):
         check_output(file)
         return file
     if "skipped" in table.attrs:  # it has just been extracted

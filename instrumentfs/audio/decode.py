@@ -28,7 +28,7 @@ class Recording:
 def decode(path: PathLike, max_seconds: float = MAX_NOTE_SECONDS) -> Recording:
     """Read a whole file as mono. Raises `AudioError`, as `open_stream` does, if it is unusable."""
     warnings: list[str] = []
-    with failures_as_audio_errors():
+    with failures_as_audio_errors(path):
         with open_stream(path, max_seconds) as stream:
             samples, strongest = _mix(stream.blocks(), stream.rate, max_seconds)
         if strongest is not None:

@@ -42,7 +42,10 @@ class Libsndfile:
             return _ForwardOnlyFile(self._window)
         file.seek(0)
         try:
-            return _ForwardOnlyFile(os.dup(file.fileno()))  # a copy, since a refusal closes it
+            if os.name == "nt":  # there libsndfile would close the handle, and leak the descriptor
+                return _ForwardOnlyFile(file.fileno(), closefd=False)
+            # A copy, since libsndfile 1.2.0 closes a file that it refuses.
+            return _ForwardOnlyFile(os.dup(file.fileno()))
         except soundfile.LibsndfileError:
             if path.suffix.lower() != ".sd2":
                 raise

@@ -24,6 +24,7 @@ from ..output import PathLike
 from .layout import find_layout
 from .libsndfile import Libsndfile
 from .limits import check_format, check_not_too_long
+from .not_sound import HEAD_BYTES, reason_by_content, reason_by_name, reason_in_cloud
 
 if TYPE_CHECKING:
     from .ffmpeg import FFmpeg
@@ -38,11 +39,16 @@ class Stream:
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         self._file, self._path = file, path
+        # Asked first, since FFmpeg would find a sound inside an archive.
+        if reason := reason_by_content(file.read(HEAD_BYTES)):
+            raise AudioError(reason)
         self._layout = find_layout(file)
         self.cut_off = self._layout.cut_off
         try:
             self._first = first = self._decoder(self._layout.parts[0])
         except AudioError:
+            if reason := reason_by_name(path.name):
+                raise AudioError(reason) from None
             if not self._layout.is_vorbis_in_wav:
                 raise
             raise AudioError(
@@ -56,7 +62,7 @@ class Stream:
 
         If the rate or the channels change on the way, they are converted to those of the start.
         """
-        with failures_as_audio_errors():
+        with failures_as_audio_errors(self._path):
             for rate, run in groupby(self._decoded(), itemgetter(1)):
                 blocks = (_with_channels(block, self.channels) for block, _ in run)
                 yield from blocks if rate == self.rate else self._resampled(blocks, rate)
@@ -130,26 +136,28 @@ class Stream:
 def open_stream(path: PathLike, max_seconds: float) -> Iterator[Stream]:
     """Open a file by its content, and refuse it from its header if it is past a limit.
 
-    Every failure is an `AudioError`. Its `__cause__` is an `OSError` exactly when the fault lies
-    outside the file's content, so that another try may succeed.
+    A file that cannot be used raises `AudioError`. Its `__cause__` is an `OSError` exactly when the
+    fault lies outside the file's content, so that another try may succeed.
     """
     path = Path(path)
     with ExitStack() as stack:
-        with failures_as_audio_errors():
+        with failures_as_audio_errors(path):
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
                 raise OSError(errno.EINVAL, "it is not a file")
             file = stack.enter_context(path.open("rb", buffering=0))
             if not status.st_size:
-                raise AudioError("the file is empty")
+                raise AudioError("the file is empty; if it is kept in the cloud, download it first")
             stream = stack.enter_context(closing(Stream(file, path)))
         check_format(stream.rate, stream.channels)
         check_not_too_long(stream.seconds, max_seconds)
         yield stream
 
 
-def unreadable(error: OSError) -> AudioError:
+def unreadable(error: OSError, path: PathLike) -> AudioError:
     """The reason to give for a file that the system would not open or read."""
+    if reason := reason_in_cloud(Path(path)):
+        return AudioError(reason)
     if isinstance(error, FileNotFoundError):
         return AudioError("the file does not exist")
     if error.errno == errno.ENOMEM:
@@ -158,19 +166,20 @@ def unreadable(error: OSError) -> AudioError:
 
 
 @contextmanager
-def failures_as_audio_errors() -> Iterator[None]:
-    """Let nothing that goes wrong with one file end a run."""
+def failures_as_audio_errors(path: PathLike) -> Iterator[None]:
+    """Blame the file for what the system or a decoder reports. Anything else is our own fault."""
     try:
         yield
-    except (AudioError, ImportError):
-        raise
     except MemoryError:
         cause = OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))
-        raise unreadable(cause) from cause
+        raise unreadable(cause, path) from cause
     except Exception as error:
-        if isinstance(error, OSError) and not type(error).__module__.startswith("av."):
-            raise unreadable(error) from error
-        raise AudioError(f"the file cannot be decoded ({error})") from None
+        # By module, since PyAV may not be loaded. Some of its errors about content are OSErrors.
+        if type(error).__module__ == "av.error" or isinstance(error, soundfile.LibsndfileError):
+            raise AudioError(f"the file cannot be decoded ({error})") from None
+        if isinstance(error, OSError):
+            raise unreadable(error, path) from error
+        raise
 
 
 def _with_channels(block: np.ndarray, channels: int) -> np.ndarray:

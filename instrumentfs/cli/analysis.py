@@ -27,6 +27,7 @@ from .options import (
     Tune,
     choice,
     classifier_option,
+    data_option,
     option,
 )
 from .printing import print_json, print_result, print_tables, say, say_warning
@@ -190,9 +191,7 @@ def evaluate(
     search_classifier: Annotated[
         str, classifier_option(help="What a subset search scores with")
     ] = "knn",
-    test: Annotated[
-        list[Path] | None, option(help="Test on this, not on folds.", metavar="DATA")
-    ] = None,
+    test: Annotated[list[Path] | None, data_option(help="Test on this, not on folds.")] = None,
     split: Annotated[
         str | None, option(help="Marks rows as train and test, or numbers folds.", metavar="COLUMN")
     ] = None,
@@ -217,7 +216,7 @@ def evaluate(
         select=select,
         k=k,
         search_classifier=search_classifier,
-        test=test,
+        test=test or None,
         split=split,
         model=model,
         folds=folds,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from .. import __version__
-from ..errors import InputError
+from ..errors import InputError, ProgramFault
 from ..invocation import typed_command
 from . import analysis, data, library, recognition
 from .options import expand_options
@@ -60,18 +60,21 @@ def _options(
 
 
 def run(arguments: list[str] | None) -> None:
-    """A user's mistake, or a failing disk, ends in one line and exit status 2."""
+    """A user's mistake, or a failing disk, ends in one line and status 2; our own fault in 1."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     with report_to_stderr(), typed_command(sys.argv[1:] if arguments is None else arguments):
         try:
             try:
-                app(arguments, prog_name="instrumentfs")
+                app(arguments, prog_name="instrumentfs", windows_expand_args=False)
             finally:
                 sys.stdout.flush()
         except InputError as error:
             say(f"error: {error}")
             sys.exit(2)
+        except ProgramFault as error:
+            say(f"error: {error}")
+            sys.exit(1)
         except BrokenPipeError:  # as under `| head`; every file has been written by now
             discard(sys.stdout)
             sys.exit(1)
@@ -79,3 +82,6 @@ def run(arguments: list[str] | None) -> None:
             say(f"error: {error.strerror or error}" + f": {error.filename}" * bool(error.filename))
             discard(sys.stdout)
             sys.exit(2)
+        except Exception as error:
+            error.add_note("This is a fault of the program. Please report it, with this traceback.")
+            raise

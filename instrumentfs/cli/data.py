@@ -10,7 +10,17 @@ import instrumentfs as ifs
 from ..errors import InputError
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS
 from ..wording import count, printable
-from .options import Data, Exclude, Json, LabelPattern, Layout, Reading, choice, option
+from .options import (
+    Data,
+    Exclude,
+    Json,
+    LabelPattern,
+    Layout,
+    Reading,
+    choice,
+    data_argument,
+    option,
+)
 from .printing import print_json, print_tables
 
 if TYPE_CHECKING:
@@ -29,12 +39,12 @@ data_sets = typer.Typer(help="List, fetch and verify public data sets.", no_args
 
 def scan(
     *,
-    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Folders of audio.")],
+    folders: Annotated[list[Path], data_argument("FOLDER...", "Folders of audio.")],
     output: Output,
     layout: Layout = None,
     label_pattern: LabelPattern = None,
     exclude: Exclude = None,
-    strict: Annotated[bool, option("--strict", help="Fail if a folder cannot be read.")] = False,
+    strict: Annotated[bool, option("--strict", help="Fail if anything is skipped.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write an editable manifest of the files and labels in folders."""

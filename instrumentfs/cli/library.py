@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import instrumentfs as ifs
 
 from .options import (
@@ -21,6 +19,8 @@ from .options import (
     Scheduler,
     Seed,
     Strict,
+    data_argument,
+    data_option,
     option,
 )
 from .printing import print_result, say
@@ -50,10 +50,10 @@ class Listening(OptionGroup):
 
 def similar(
     *,
-    queries: Annotated[list[Path], typer.Argument(metavar="QUERY...", help="Audio files.")],
+    queries: Annotated[list[Path], data_argument("QUERY...", "Audio files.")],
     data: Annotated[
         list[Path],
-        option("--in", help="A folder or manifest to search. May be repeated.", metavar="DATA"),
+        data_option("--in", help="A folder or manifest to search. May be repeated."),
     ],
     k: Annotated[int, option("-k", help="How many matches.", metavar="N", min=1)] = 10,
     classes: Annotated[

@@ -2,8 +2,11 @@
 
 import dataclasses
 import functools
+import glob
 import inspect
+import os
 import re
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,9 +71,27 @@ def classifier_option(*names: str, help: str) -> Any:
     return option(*names, help=text, metavar="NAME", parser=_checked(_classifier))
 
 
+def expanded_on_windows(paths: list[Path] | None) -> list[Path]:
+    """Expand `*` and `?`, which Windows' shells leave to the program. Brackets are only letters."""
+    if sys.platform != "win32" or not paths:
+        return paths or []
+    expanded: list[Path] = []
+    for path in paths:
+        pattern = os.path.expanduser(path).replace("[", "[[]")  # noqa: PTH111 (never raises)
+        expanded += sorted(map(Path, glob.glob(pattern, recursive=True))) or [path]  # noqa: PTH207
+    return expanded
+
+
+def data_argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, callback=expanded_on_windows)
+
+
+def data_option(*names: str, help: str) -> Any:
+    return option(*names, help=help, metavar="DATA", callback=expanded_on_windows)
+
+
 Data = Annotated[
-    list[Path],
-    typer.Argument(metavar="DATA...", help="Folders of audio, a manifest or a feature table."),
+    list[Path], data_argument("DATA...", "Folders of audio, a manifest or a feature table.")
 ]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, option(help="Seeds everything random.", metavar="N", min=0, max=2**32 - 1)]

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import instrumentfs as ifs
 
 from ..wording import count, printable, some
@@ -23,6 +21,7 @@ from .options import (
     SelectMethod,
     Size,
     Strict,
+    data_argument,
     option,
 )
 from .printing import print_json, print_result, print_tables, say
@@ -79,9 +78,7 @@ def train(
 
 def predict(
     *,
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Audio files, or folders of them.")
-    ],
+    paths: Annotated[list[Path], data_argument("PATH...", "Audio files, or folders of them.")],
     model: Annotated[
         Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
     ] = None,

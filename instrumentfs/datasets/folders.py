@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError, Skipped
+from ..errors import InputError, Skipped, name_skipped
 from .columns import LABEL_COLUMNS
 from .known_names import NAMINGS, Labels
 from .labels import apply_taxonomy, tidy_labels
@@ -56,11 +57,11 @@ def scan_folders(
 
 def _find(folders: Sequence[Path], exclude: Sequence[str]) -> tuple[dict[str, list[str]], Skipped]:
     """Each folder's files, under the prefix that leads to them, and what could not be read."""
-    found, unread, seen = {}, [], set[str]()
+    found, unread, named_unread, seen = {}, [], [], set[str]()
     for folder in folders:
         paths, failed = find_audio(folder)
         if not paths:
-            why = f": {failed[0]['reason']}" if failed else ""
+            why = f", except what cannot be read: {name_skipped(failed)}" if failed else ""
             raise InputError(f"no audio files were found in {folder}{why}")
         prefix = as_path_text(f"{folder.as_posix().rstrip('/')}/") if len(folders) > 1 else ""
         real = folder.resolve().as_posix()
@@ -68,11 +69,14 @@ def _find(folders: Sequence[Path], exclude: Sequence[str]) -> tuple[dict[str, li
             found[prefix] = new
             seen.update(f"{real}/{path}" for path in new)
         unread += [each | {"path": prefix + each["path"]} for each in failed]
+        named_unread += [f"{Path(prefix).name}/{each['path']}" for each in failed]
     # A glob may name a given folder, but none of those above it.
     named = [f"{Path(prefix).name}/{path}" for prefix, paths in found.items() for path in paths]
-    is_kept = iter(kept_paths(named, exclude))
+    is_kept = iter(kept_paths(named + named_unread, exclude))
     kept = {prefix: [path for path in paths if next(is_kept)] for prefix, paths in found.items()}
-    return {prefix: paths for prefix, paths in kept.items() if paths}, unread
+    return {prefix: paths for prefix, paths in kept.items() if paths}, list(
+        compress(unread, is_kept)
+    )
 
 
 def _labels_of_all(

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path, PureWindowsPath
@@ -16,7 +15,7 @@ from ..output import relative_path
 from ..wording import count, some
 from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS
 from .labels import apply_taxonomy, as_text, is_missing
-from .paths import Sound, as_path_text, on_disk, paths_and_sounds
+from .paths import Sound, as_path_text, folded, on_disk, paths_and_sounds
 from .tables import write_table
 from .taxonomy import FAMILY_OF, find_instrument
 
@@ -193,7 +192,7 @@ class _Locator:
         # From another machine: the longest ending that exists here, with its folder's name.
         for start in range(1, len(windows.parts)):
             if found := self._match(windows.parts[start:]):
-                if "/" not in found and _fold(windows.parent.name) != _fold(self._root.name):
+                if "/" not in found and folded(windows.parent.name) != folded(self._root.name):
                     break
                 self.moved.append(written)
                 return found
@@ -202,7 +201,7 @@ class _Locator:
     def _match(self, parts: tuple[str, ...]) -> str | None:
         found: list[str] = []
         for part in parts:
-            names = [part] if part == ".." else self._names("/".join(found)).get(_fold(part), [])
+            names = [part] if part == ".." else self._names("/".join(found)).get(folded(part), [])
             if len(names) != 1 and part not in names:
                 return None
             found.append(part if part in names else names[0])
@@ -212,9 +211,5 @@ class _Locator:
         names: dict[str, list[str]] = {}
         if os.access(self._root / folder, os.R_OK) and (self._root / folder).is_dir():
             for entry in (self._root / folder).iterdir():
-                names.setdefault(_fold(entry.name), []).append(entry.name)
+                names.setdefault(folded(entry.name), []).append(entry.name)
         return names
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

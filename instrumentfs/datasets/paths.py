@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import translate
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..audio.not_sound import ARCHIVE, NOT_DOWNLOADED, name_in_icloud, reason_by_name
 from ..errors import InputError, Skipped, warn
 from ..wording import count, some
 
@@ -56,9 +58,9 @@ NamedSound = tuple[str, str | Sound]
 def find_sounds(
     given: Any, sr: int | None, exclude: Sequence[str] = ()
 ) -> tuple[list[NamedSound], Skipped]:
-    """The files and arrays that `given` names or holds, and the folders that cannot be opened."""
+    """The files and arrays that `given` names or holds, and what in its folders cannot be read."""
     sounds: list[NamedSound] = []
-    inner, skipped = [], []
+    inner, skipped, inner_skipped = [], [], []
     for number, item in enumerate(paths_and_sounds(given, sr)):
         if isinstance(item, Sound) or not os.path.isdir(item):  # noqa: PTH112 (never raises)
             sounds.append((item if isinstance(item, str) else f"array {number}", item))
@@ -73,7 +75,9 @@ def find_sounds(
         ]
         inner += found
         skipped += [each | {"path": str(Path(item, each["path"]))} for each in unread]
-    return list(compress(sounds, kept_paths(inner, exclude))), skipped
+        inner_skipped += [each["path"] for each in unread]
+    is_kept = kept_paths(inner + inner_skipped, exclude)
+    return list(compress(sounds, is_kept)), list(compress(skipped, is_kept[len(inner) :]))
 
 
 def _is_pair(item: Any) -> bool:
@@ -122,8 +126,13 @@ def on_disk(root: object, path: str) -> str:
     """The file that a `path` cell names. A string, since this runs for every file of a library."""
     if "\\" in path:
         path = _STRAY_BYTE.sub(lambda match: chr(int(match[1], 16)), path)
-    is_absolute = path.startswith("/") or path[1:3] in (":/", ":\\")
-    return path if is_absolute else f"{root}/{path}"
+    is_absolute = path.startswith(("/", "\\\\", os.sep)) or path[1:3] in (":/", ":\\")
+    return (path if is_absolute else f"{root}/{path}").replace("/", os.sep)
+
+
+def folded(name: str) -> str:
+    """The same for all names that Windows or macOS takes for one: any case or Unicode form."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def is_table_name(path: object) -> bool:
@@ -135,38 +144,58 @@ def is_audio_name(text: object) -> bool:
     return bool(stem) and suffix.strip().lower() in AUDIO_SUFFIXES
 
 
-def find_audio(folder: Path) -> tuple[list[str], list[dict[str, str]]]:
-    """Sorted paths relative to `folder`, with `/`, and the subfolders that could not be read.
+def find_audio(folder: Path) -> tuple[list[str], Skipped]:
+    """Sorted paths relative to `folder`, with `/`; and the folders and sounds that cannot be read.
 
     Dot files and `__MACOSX` are ignored. Links are followed, except back into their own ancestry.
     """
-    found, unread = [], []
-    others: Counter[str] = Counter()
+    found, others, unread = [], [], []
     pending = [("", frozenset([folder.resolve()]))]
     while pending:
         prefix, ancestry = pending.pop()
         try:
             with os.scandir(folder / prefix) as listed:
-                entries = [e for e in listed if e.name[0] != "." and e.name != "__MACOSX"]
+                entries = [entry for entry in listed if entry.name != "__MACOSX"]
         except OSError as error:
-            reason = f"the folder cannot be opened ({error.strerror})"
-            unread.append({"path": as_path_text(prefix) or ".", "reason": reason})
+            unread.append((prefix or ".", f"the folder cannot be opened ({error.strerror})"))
             continue
         for entry in entries:
-            if _is_folder(entry):
+            if entry.name[0] == ".":
+                name = name_in_icloud(entry.name)
+                if is_audio_name(name) and not os.path.lexists(folder / f"{prefix}{name}"):
+                    unread.append((f"{prefix}{name}", NOT_DOWNLOADED))
+            elif _is_folder(entry):
                 real = Path(entry.path).resolve()
                 if not any(ancestor.is_relative_to(real) for ancestor in ancestry):
                     pending.append((f"{prefix}{entry.name}/", ancestry | {real}))
-                continue
-            _, dot, suffix = entry.name.lower().rpartition(".")
-            if dot and suffix.strip() in AUDIO_SUFFIXES:
+            elif is_audio_name(entry.name):
                 found.append(as_path_text(prefix + entry.name))
             else:
-                others[f".{suffix}" if dot else "no extension"] += 1
-    if others:
-        files = count(others.total(), "file")
-        _log.info("Passed over %s not named as audio (%s).", files, some(sorted(others)))
-    return sorted(found), unread
+                others.append(prefix + entry.name)
+    unread += _unreadable_among(others, has_audio=bool(found))
+    return sorted(found), [{"path": as_path_text(x), "reason": why} for x, why in sorted(unread)]
+
+
+def _unreadable_among(paths: list[str], has_audio: bool) -> list[tuple[str, str]]:
+    """Those that hold sound in a form that cannot be read, with the reason. The rest are counted.
+
+    An archive beside audio has often been unpacked already, so it gets only a notice.
+    """
+    unread, archives, suffixes = [], [], Counter[str]()
+    for path in paths:
+        if not (reason := reason_by_name(path)):
+            suffixes[os.path.splitext(path)[1].lower() or "no extension"] += 1  # noqa: PTH122
+        elif reason == ARCHIVE.reason and has_audio:
+            archives.append(path)
+        else:
+            unread.append((path, reason))
+    if suffixes:
+        files = count(suffixes.total(), "file")
+        _log.info("Passed over %s not named as audio (%s).", files, some(sorted(suffixes)))
+    if archives:
+        named = count(len(archives), "archive"), some(sorted(archives))
+        _log.info("Passed over %s (%s). Unpack an archive to use its sounds.", *named)
+    return unread
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -4,8 +4,9 @@ import hashlib
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -17,16 +18,17 @@ from ..progress import progress
 from ..wording import count
 from ..workers import Crashed, Workers, run_own_code
 from .cache import FeatureCache
+from .faults import stop_if_all_fail, warn_of_faults
 from .fingerprints import Fingerprint, fingerprints, is_unchanged
-from .jobs import Job, Measured
-
-CRASHED = "it crashed the decoder"
+from .jobs import CRASHED, Job, Measured
 
 _BATCH_FILES = 32
+_TRIAL_FILES = 16
 _ARRAYS_WORTH_A_POOL = 200
 _WORTH_REMEMBERING = 500  # signatures
 _WORTH_THE_WORKERS_MEMORY = 50_000  # signatures
 
+Batches = Iterator[dict[bytes, Measured]]
 
 _log = logging.getLogger(__name__)
 
@@ -35,13 +37,15 @@ class Work(NamedTuple):
     """What is done to each file.
 
     `function` is "module:name" of a function from settings and jobs to their results, so that only
-    the process that does the work loads it. Fewer than `worth_a_pool` files are done in this one.
+    the process that does the work loads it. Fewer than `worth_a_bar` files are done in silence.
+    With `lone_file_here`, a call for one file starts no worker, which would double its time.
     """
 
     title: str
     function: str
     max_seconds: float
-    worth_a_pool: int = 0
+    worth_a_bar: int = 1
+    lone_file_here: bool = False
 
 
 EXTRACTING = Work("Extracting", "instrumentfs.extraction.measure:measure_batch", MAX_NOTE_SECONDS)
@@ -69,11 +73,11 @@ class Extraction:
         files = list(dict.fromkeys(job.sound for job in jobs if isinstance(job.sound, str)))
         is_lasting = not any(each.is_own or each is FRAMES for each in settings.sets)
         with FeatureCache(self.cache and bool(files) and is_lasting) as store:
-            prints = fingerprints(files, store, work.max_seconds, self.workers.jobs, self.verbose)
+            prints = fingerprints(files, store, work.max_seconds, self.workers, self.verbose)
             keys, results = _keys(jobs, prints, _tag(settings, work))
             missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
             cached = store.get(list(missing))
-            if cached and self.verbose and len(jobs) >= work.worth_a_pool:
+            if cached and self.verbose and len(jobs) >= work.worth_a_bar:
                 _log.info("Took %s from the cache.", count(len(cached), "file"))
             results |= cached
             missing = {key: job for key, job in missing.items() if key not in cached}
@@ -82,13 +86,20 @@ class Extraction:
                 file = missing[key].sound
                 return result.lasting and isinstance(file, str) and is_unchanged(file, prints[file])
 
-            show = self.verbose and len(missing) >= max(work.worth_a_pool, 1)
+            if files:
+                is_here = work.lone_file_here and len(jobs) == 1 and not self.workers.scheduler
+            else:  # arrays meet no decoder
+                is_here = len(jobs) < _ARRAYS_WORTH_A_POOL or self.workers.jobs == 1
+            run = partial(self._batches, settings=settings, work=work, is_here=is_here)
+            is_proven = any(not each.error for each in cached.values())
+            show = self.verbose and len(missing) >= work.worth_a_bar
             with progress(work.title, len(missing), show=show) as advance:
-                for batch in self._batches(missing, settings, work, _BATCH_FILES):
+                for batch in run(missing) if is_proven else _after_a_trial(run, missing):
                     store.put({key: each for key, each in batch.items() if is_cacheable(key, each)})
                     is_heavy = work is EXTRACTING and self.pitches is None
                     results |= _lightened(batch) if is_heavy else batch
                     advance(len(batch))
+        warn_of_faults(results.values())
         if self.pitches is not None and work is EXTRACTING:
             for job, key in zip(jobs, keys, strict=True):
                 if isinstance(job.sound, str) and results[key].facts:
@@ -116,17 +127,19 @@ class Extraction:
         return groups
 
     def _batches(
-        self, jobs: dict[bytes, Job], settings: Settings, work: Work, most: int
-    ) -> Iterator[dict[bytes, Measured]]:
+        self,
+        jobs: dict[bytes, Job],
+        settings: Settings,
+        work: Work,
+        is_here: bool,
+        most: int = _BATCH_FILES,
+    ) -> Batches:
         """Yield finished batches. One that crashes its worker is tried again a file at a time."""
         keys, workers = list(jobs), self.workers
         size = max(1, min(most, len(jobs) // (4 * workers.jobs)))
         batches = [keys[n : n + size] for n in range(0, len(jobs), size)]
         tasks = [(work.function, [jobs[key] for key in batch], os.getpid()) for batch in batches]
-        is_few = len(jobs) < work.worth_a_pool and most > 1 and not workers.scheduler
-        if not any(isinstance(job.sound, str) for job in jobs.values()):
-            is_few = len(jobs) < _ARRAYS_WORTH_A_POOL or workers.jobs == 1
-        if is_few:
+        if is_here:
             finished: Iterator[tuple[int, Any]] = enumerate(_run(settings, *task) for task in tasks)
         elif any(each.is_own for each in settings.sets):  # which often calls librosa
             finished = run_own_code(workers, _run, settings, tasks, first_alone=True)
@@ -144,7 +157,23 @@ class Extraction:
             else:
                 suspects |= {key: jobs[key] for key in batch}
         if suspects:
-            yield from self._batches(suspects, settings, work, 1)
+            yield from self._batches(suspects, settings, work, is_here, 1)
+
+
+def _after_a_trial(run: Callable[[dict[bytes, Job]], Batches], jobs: dict[bytes, Job]) -> Batches:
+    """Run a few jobs of every extension and from all over first, and stop if none can be done."""
+    suffixes = {
+        job.sound.rpartition(".")[2].lower(): key
+        for key, job in jobs.items()
+        if isinstance(job.sound, str)
+    }
+    chosen = [*list(jobs)[:: 1 + len(jobs) // _TRIAL_FILES], *suffixes.values()]
+    trial: dict[bytes, Measured] = {}
+    for batch in run({key: jobs[key] for key in chosen}):
+        trial |= batch
+        yield batch
+    stop_if_all_fail(trial.values(), len(jobs))
+    yield from run({key: job for key, job in jobs.items() if key not in trial})
 
 
 def _lightened(batch: dict[bytes, Measured]) -> dict[bytes, Measured]:

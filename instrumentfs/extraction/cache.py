@@ -15,7 +15,7 @@ from ..errors import warn
 from .jobs import Measured
 
 # The number changes when decoding, splitting or this layout does; feature sets have their own.
-_FILE_NAME = "features-2.sqlite"
+_FILE_NAME = "features-3.sqlite"
 _TABLES = {"notes": "features, signatures, details", "files": "digest, stamp"}
 _WAIT_SECONDS = 30
 _KEYS_PER_QUERY = 500
@@ -104,6 +104,9 @@ class FeatureCache:
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            for earlier in self._path.parent.glob("features-[12].sqlite"):
+                with suppress(OSError):
+                    earlier.unlink()
             self._database = sqlite3.connect(self._path, timeout=_WAIT_SECONDS)
             self._database.text_factory = bytes
             # The journal covers a killed process, and the checksums a power cut.

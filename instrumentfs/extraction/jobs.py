@@ -1,11 +1,14 @@
 """What is sent to a worker, and what comes back."""
 
+import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..datasets.paths import Sound
 from ..errors import AudioError
 from ..steps import Steps, in_step
+
+CRASHED = "it crashed the decoder"
 
 
 class Job(NamedTuple):
@@ -21,7 +24,7 @@ class Measured(NamedTuple):
 
     `facts` is what listening finds beside those, as plain data, or else a lone note's pitch and
     length if the features found them. `names` are the columns that a user's function gave. A job
-    that cannot be done has an `error`.
+    that cannot be done has an `error`, and a `traceback` too if the program is at fault.
     A `lasting` result follows from the file's content alone, so it may be cached.
     """
 
@@ -33,6 +36,7 @@ class Measured(NamedTuple):
     facts: Any = None
     names: tuple[str, ...] = ()
     lasting: bool = True
+    traceback: str = ""
 
     @classmethod
     def failure(cls, reason: str, *, lasting: bool = False) -> "Measured":
@@ -50,6 +54,8 @@ def results_of(work: Callable[[Job], Steps[Measured]], jobs: list[Job]) -> list[
         except MemoryError:
             return Measured.failure("there is not enough memory for it")
         except Exception as error:
-            return Measured.failure(f"it caused {type(error).__name__}: {error}")
+            cause = f"{type(error).__name__}: {error}"
+            reason = f"a fault of the program, and not of the file ({cause})"
+            return Measured.failure(reason)._replace(traceback=traceback.format_exc())
 
     return in_step(map(attempt, jobs))

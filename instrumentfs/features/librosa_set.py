@@ -6,10 +6,13 @@ import librosa
 import numpy as np
 
 from ..audio.condition import RATE, Note
+from ..compiled import avoid_unwritable_cache
 from .definitions import LIBROSA_CURVES
 from .framing import mean_and_deviation
 
 _RATE = 22_050  # as `librosa.load` gives it
+
+avoid_unwritable_cache()
 
 
 def librosa_features(note: Note) -> np.ndarray:

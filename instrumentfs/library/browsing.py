@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -33,15 +34,16 @@ _PLAYABLE = {
     ".wav": r"WAV(EX)? (PCM_(U8|16|24)|FLOAT)",
     ".flac": r"FLAC PCM_(16|24)",
     ".mp3": r"MP3 MP3\w*",
-    ".ogg": r"OGG VORBIS",
 }
+_VORBIS = {".ogg": r"OGG VORBIS"}  # only Safari before 18.4 needs the clips of these
 
 
 def page_data(library: Library, folder: Path) -> dict[str, Any]:
     """Everything that the page's script reads, as columns. Clips are written into `folder`."""
     files = [os.path.abspath(str(sound)) for sound in library.sounds]  # noqa: PTH100
-    root = os.path.commonpath([os.path.dirname(file) for file in files])  # noqa: PTH120
-    inner = [file.removeprefix(root).lstrip(os.sep).replace(os.sep, "/") for file in files]
+    root = _common_folder(files)
+    inner = [(file[len(root) :].lstrip(os.sep) if root else file) for file in files]
+    inner = [path.replace(os.sep, "/") for path in inner]
     everyone, model = range(len(library)), library.model
     verdicts, answers = library.verdicts(), library.answers(everyone)
     families = FAMILY_OF | {
@@ -49,14 +51,15 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
     }
     reduced = _reduced(library.vectors)
     return {
-        "name": as_path_text(Path(root).name),
-        "root": as_path_text(Path(root).as_posix()),
-        "address": quote(os.fsencode(relative_path(root, folder)), safe="/:"),
+        "name": as_path_text(Path(root).name or root or "Several drives"),
+        "root": as_path_text(root.replace(os.sep, "/")),
+        "address": root and _address(relative_path(root, folder)),
         "paths": list(map(as_path_text, inner)),
         "addresses": {
-            n: quote(os.fsencode(x)) for n, x in enumerate(inner) if as_path_text(x) != x
+            n: _address(x) for n, x in enumerate(inner) if not root or as_path_text(x) != x
         },
         "clips": _clips(library, files, folder),
+        "vorbis": [n for n in everyone if _is_in(_VORBIS, files[n], library.described[n].facts)],
         "classes": model.classes,
         "families": families | {each["label"]: each["family"] for each in verdicts},
         "labels": [each["label"] for each in verdicts],
@@ -72,6 +75,20 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "map": np.round(1000 * map_positions(reduced)).astype(int).ravel().tolist(),
         "vectors": base64.b64encode(np.round(127 * reduced).astype(np.int8).tobytes()).decode(),
     }
+
+
+def _common_folder(files: list[str]) -> str:
+    """Nothing if the files are on several drives, so that each keeps its whole path."""
+    try:
+        return os.path.commonpath([os.path.dirname(file) for file in files])  # noqa: PTH120
+    except ValueError:
+        return ""
+
+
+def _address(path: str) -> str:
+    """A path with `/`, as a page links to it. A share's `//nas/...` is an address as it stands."""
+    drive = path[:2] if sys.platform == "win32" and path[1:2] == ":" else ""
+    return (drive and f"file:///{drive}") + quote(os.fsencode(path[len(drive) :]))
 
 
 def map_positions(vectors: np.ndarray) -> np.ndarray:
@@ -123,7 +140,7 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
     names = {
         n: f"{CLIPS}/{hashlib.sha256(each.signatures).hexdigest()[:20]}.mp3"
         for n, each in enumerate(library.described)
-        if not _is_playable(files[n], each.facts)
+        if not _is_in(_PLAYABLE, files[n], each.facts)
     }
     for old in set((folder / CLIPS).glob(f"{'[0-9a-f]' * 20}.mp3")) - {
         folder / x for x in names.values()
@@ -146,8 +163,8 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
     return names
 
 
-def _is_playable(file: str, facts: dict[str, Any]) -> bool:
-    formats = _PLAYABLE.get(Path(file).suffix.lower(), "")
+def _is_in(playable: dict[str, str], file: str, facts: dict[str, Any]) -> bool:
+    formats = playable.get(Path(file).suffix.lower(), "")
     is_usual = facts["channels"] <= 2 and facts["rate"] <= 96_000
     return is_usual and re.fullmatch(formats, facts["format"]) is not None
 

@@ -22,7 +22,7 @@ from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Measured
-from ..output import PathLike, relative_path
+from ..output import PathLike, identity, is_same_file, relative_path
 from ..recognition.answers import Answer, weights_of
 from ..recognition.descriptions import Heard, describe, evidence
 from ..recognition.doubts import recording_doubts
@@ -92,22 +92,25 @@ def openable_names(listing: "Listing") -> list[str]:
 
 def without_links(listed: Listed) -> Listed:
     """Each file once, though links lead to it too, and by its own path if that is listed."""
-    places: dict[object, NamedSound] = {}
+    kept: dict[str, NamedSound] = {}  # by the first name that was met
+    alike: dict[object, list[str]] = {}
     for name, sound in listed.sounds:
-        place = _place(sound) if isinstance(sound, str) else None
-        if place is None:
-            places[name] = name, sound
-        elif place not in places or _is_linked(places[place][1]) > _is_linked(sound):
-            places[place] = name, sound
-    return replace(listed, sounds=list(places.values()))
+        first = name
+        if isinstance(sound, str) and (place := _place(sound)):
+            names = alike.setdefault(place, [])
+            first = next((x for x in names if is_same_file(str(kept[x][1]), sound)), name)
+            names += [name] * (first == name)
+        if first not in kept or (first != name and _is_linked(kept[first][1]) > _is_linked(sound)):
+            kept[first] = name, sound
+    return replace(listed, sounds=list(kept.values()))
 
 
-def _place(file: str) -> tuple[int, int] | None:
+def _place(file: str) -> tuple[int, ...] | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (a Path for each file would double the time)
     except (OSError, ValueError):
         return None
-    return (status.st_dev, status.st_ino) if status.st_nlink == 1 and status.st_ino else None
+    return identity(status) if status.st_nlink <= 1 else None
 
 
 def _is_linked(file: Any) -> bool:

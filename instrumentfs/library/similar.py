@@ -1,6 +1,5 @@
 """The sounds of a library that are nearest to a query in timbre."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
+from ..output import is_same_file
 from ..wording import some
 from .collection import Library
 from .pitches import midi_number, named_pitch
@@ -120,4 +120,4 @@ def _match(library: Library, position: int, similarity: float) -> dict[str, Any]
 
 
 def _is_same_file(one: object, other: object) -> bool:
-    return isinstance(one, str) and isinstance(other, str) and os.path.samefile(one, other)  # noqa: PTH121
+    return isinstance(one, str) and isinstance(other, str) and is_same_file(one, other)

@@ -6,22 +6,27 @@ import itertools
 import logging
 import os
 import re
-import secrets
 import shutil
+import sys
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..datasets.paths import folded
 from ..errors import InputError
+from ..output import scratch_path
 from .collection import Library
 
 DOUBTFUL = "doubtful"
 
 _UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]+|[. ]+$')
-_DEVICE = re.compile(r"(?i)con|prn|aux|nul|(?:com|lpt)\d")  # Windows keeps these names
+# Windows keeps these names for itself, with any extension.
+_DEVICE = re.compile(r"(?i)^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))")
 _NUMBERS = re.compile(r"(?: \(\d+\))+$")
 _LONGEST_NAME = 230  # bytes, with room for a number
-_NO_LINKS = {errno.EPERM, errno.EACCES, errno.ENOSYS, errno.EOPNOTSUPP, errno.EINVAL}
+_LONGEST_PATH = 259  # UTF-16 units; many Windows programs can open nothing longer
+_LONGEST_LABEL, _SHORTEST_CUT = 50, 50  # letters
 
 _log = logging.getLogger(__name__)
 
@@ -31,18 +36,19 @@ def sort_library(
 ) -> list[dict[str, Any]]:
     """Give each sound a place, unless it has one in the folder already, wherever that is now."""
     present, placed = _Present(folder), []
-    files = map(str, library.sounds)
+    files = list(map(str, library.sounds))
     for path, file, verdict in zip(library.paths, files, library.verdicts(), strict=True):
-        if (target := present.place_of(file)) is not None:
-            action = "present"
-        else:
+        target, action = present.place_of(file), "present"
+        if target is None:
             levels = [DOUBTFUL * verdict["doubtful"], verdict["family"], verdict["label"]]
-            subfolder = folder.joinpath(*(_fit_name(name) for name in levels if name))
-            target = present.free_name(subfolder, Path(file).name)
-            if not dry_run:
-                copy = _place(Path(file), target, copy)
-            action = "copy" if copy else "link"
+            subfolder = folder.joinpath(*(_fit_name(x[:_LONGEST_LABEL]) for x in levels if x))
+            target, action = present.free_name(subfolder, Path(file).name), "new"
         placed.append({"path": path, "to": str(target), "action": action} | verdict)
+    for file, entry in zip(files, placed, strict=True):
+        if entry["action"] == "new":
+            if not dry_run:
+                copy = _place(Path(file), Path(entry["to"]), copy)
+            entry["action"] = "copy" if copy else "link"
     return placed
 
 
@@ -54,7 +60,7 @@ class _Present:
         self._links: dict[str, Path] = {}
         self._copies: dict[tuple[str, int], list[Path]] = defaultdict(list)
         for parent, subfolders, names in os.walk(folder):
-            self._taken.update(str(Path(parent, name)).casefold() for name in subfolders + names)
+            self._taken.update(folded(str(Path(parent, name))) for name in subfolders + names)
             for path in (Path(parent, name) for name in sorted(names)):
                 if path.is_symlink():
                     self._links[os.path.realpath(path)] = path
@@ -73,18 +79,18 @@ class _Present:
         return None
 
     def free_name(self, subfolder: Path, name: str) -> Path:
-        """`name`, or `name (2)` and so on. Names that differ only in case count as equal."""
-        stem, suffix = _shortened(Path(name).stem), Path(name).suffix
-        numbers = itertools.chain([""], (f" ({n})" for n in itertools.count(2)))
-        paths = (subfolder / f"{stem}{number}{suffix}" for number in numbers)
-        path = next(each for each in paths if str(each).casefold() not in self._taken)
-        self._taken.add(str(path).casefold())
+        """`name`, or `name (2)` and so on, cut to a length that every system can open."""
+        fit = Path(_fit_name(name))
+        endings = (f" ({n}){fit.suffix}" if n > 1 else fit.suffix for n in itertools.count(1))
+        paths = (_cut_to_fit(subfolder, fit.stem, ending) for ending in endings)
+        path = next(each for each in paths if folded(str(each)) not in self._taken)
+        self._taken.add(folded(str(path)))
         return path
 
 
 def _likeness(file: Path) -> tuple[str, int]:
     """What a copy shares with its original, so that few files need to be compared."""
-    return _NUMBERS.sub("", file.stem)[:50], file.stat().st_size
+    return folded(_NUMBERS.sub("", Path(_fit_name(file.name)).stem))[:20], file.stat().st_size
 
 
 def _place(file: Path, target: Path, copy: bool) -> bool:
@@ -92,14 +98,12 @@ def _place(file: Path, target: Path, copy: bool) -> bool:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if not copy:
-            try:
+            with suppress(OSError, NotImplementedError):  # each system refuses in its own way
                 target.symlink_to(file.resolve())
-                return False
-            except (OSError, NotImplementedError) as error:
-                if getattr(error, "errno", None) not in (None, *_NO_LINKS):
-                    raise
-                _log.info("Links are not allowed in %s, so the files are copied.", target.parent)
-        scratch = target.with_name(f".{secrets.token_hex(6)}")
+                if target.is_symlink():
+                    return False
+            _log.info("Links are not allowed in %s, so the files are copied.", target.parent)
+        scratch = scratch_path(target.parent)
         try:
             shutil.copyfile(file, scratch)
             if os.path.lexists(target):
@@ -112,14 +116,22 @@ def _place(file: Path, target: Path, copy: bool) -> bool:
     return True
 
 
-def _fit_name(label: str) -> str:
-    """A label as one folder's name, on any system."""
-    name = _shortened(_UNFIT.sub("_", label))
-    return f"{name}_" if _DEVICE.fullmatch(name) else name
+def _fit_name(name: str) -> str:
+    """A label or a file's name, as every system allows it."""
+    return _DEVICE.sub(r"\g<0>_", _UNFIT.sub("_", name))
 
 
-def _shortened(name: str) -> str:
-    encoded = os.fsencode(name)
-    return (
-        name if len(encoded) <= _LONGEST_NAME else encoded[:_LONGEST_NAME].decode(errors="ignore")
-    )
+def _cut_to_fit(folder: Path, stem: str, ending: str) -> Path:
+    start = f"{folder.absolute()}{os.sep}"
+
+    def is_too_long() -> bool:
+        return len(f"{start}{stem}{ending}".encode("utf-16-le", "replace")) > 2 * _LONGEST_PATH
+
+    while len(stem) > _SHORTEST_CUT and (is_too_long() or len(os.fsencode(stem)) > _LONGEST_NAME):
+        stem = stem[:-1]
+    if sys.platform == "win32" and is_too_long():
+        raise InputError(
+            f"paths in {folder} would pass Windows' limit of 260 characters; name a folder that "
+            "is nearer the top of the drive"
+        )
+    return folder / f"{stem}{ending}"

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ..audio.not_sound import reason_by_name
 from ..datasets.columns import (
     LABEL_COLUMNS,
     ORIGIN_COLUMNS,
@@ -200,6 +201,8 @@ def labelled(listing: Listing, target: str | None, group: str | None) -> Listing
 def _open_file(path: Path, options: DataOptions, want_audio: bool) -> Opened:
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"{path} does not exist")
+    if path.suffix.lower() != ".zip" and (reason := reason_by_name(path.name)):  # may hold a table
+        raise InputError(f"{path}: {reason}")
     if path.suffix.lower() == ".json":
         return _table_or_manifest(_read_predictions(path), options, want_audio)
     try:

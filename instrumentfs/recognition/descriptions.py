@@ -23,7 +23,8 @@ _LISTENING = Work(
     "Listening",
     "instrumentfs.recognition.listening:listen_to_batch",
     MAX_RECORDING_SECONDS,
-    worth_a_pool=24,
+    worth_a_bar=24,
+    lone_file_here=True,
 )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -37,6 +38,7 @@ class Workers:
             self.jobs = int(jobs or 1)
         self.scheduler = scheduler
         self._executor: loky.ProcessPoolExecutor | None = None
+        self._is_single = False  # a pool was started for one task, and is too small for more
         self._cluster = Cluster(scheduler) if scheduler else None
         if self._cluster:
             self.jobs = self._cluster.threads
@@ -64,6 +66,8 @@ class Workers:
         Both may hold lambdas, and functions defined in a notebook. With `first_alone`, the other
         tasks wait for the first: processes that fill numba's cache at once can spoil it for good.
         """
+        if len(tasks) > 1 and self._is_single:
+            self.stop_processes()
         waiting = deque(range(len(tasks)))
         running: dict[Future, int] = {}
         while waiting or running:
@@ -108,8 +112,9 @@ class Workers:
             return self._executor.submit(function, *task)
         import loky
 
+        self._is_single = tasks == 1 and self.jobs > 1
         self._executor = loky.ProcessPoolExecutor(
-            self.jobs if tasks > 1 else 1,
+            1 if self._is_single else self.jobs,
             initializer=_serve,
             initargs=(os.getpid(),),
             env=_ONE_THREAD,
@@ -133,7 +138,7 @@ class Workers:
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
     """Put off Ctrl-C. A process started meanwhile inherits the block, and so starts in peace."""
-    if os.name != "posix":
+    if sys.platform == "win32":
         yield
         return
     import multiprocessing.resource_tracker
@@ -164,10 +169,14 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        if sys.platform == "win32":  # where an orphan keeps its parent's number
+            import _winapi
+
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+            _winapi.WaitForSingleObject(process, _winapi.INFINITE)
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.5)
         os._exit(1)
 
-    # Elsewhere the parent may be a launcher, and an orphan keeps its parent's number.
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()

@@ -37,7 +37,11 @@ def listing(tmp_path):
     ],
 )
 def test_as_spreadsheets_save_them(text, listing):
-    assert listing(text).rows.to_dict("list") == EXPECTED
+    found = listing(text)
+    # A disk that ignores letter case finds a path as it was typed, so compare the files.
+    for path, expected in zip(found.rows["path"], EXPECTED["path"], strict=True):
+        assert (found.root / path).samefile(found.root / expected)
+    assert found.rows.assign(path=EXPECTED["path"]).to_dict("list") == EXPECTED
 
 
 def test_a_foreign_path_is_not_matched_by_its_file_name_alone(listing, tmp_path):

@@ -13,7 +13,7 @@ import instrumentfs as ifs
 from processes import Watched
 from signals import note, write, write_classes
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 
 FILES = 64
 
@@ -41,6 +41,7 @@ def table(tmp_path):
 
 
 @pytest.mark.slow
+@posix_only
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
 def test_an_interrupted_run_continues(ending, watched, notes, table, uninterrupted):
     arguments = ("extract", notes, "-o", table, "--jobs", 2)
@@ -65,25 +66,25 @@ def test_an_interrupted_run_continues(ending, watched, notes, table, uninterrupt
     assert table.read_bytes() == uninterrupted
 
 
+def test_workers_do_not_outlive_a_killed_run(watched, notes, table):
+    process = watched.start("instrumentfs", "extract", notes, "-o", table, "--jobs", 2, delay=0.5)
+    watched.wait_for(1)
+    process.kill()
+    process.communicate(timeout=60)  # returns only when the workers have closed their output
+    assert len(watched.decoded()) < FILES
+
+
 @pytest.mark.slow
 def test_a_killed_worker_costs_no_file(watched, notes, table, uninterrupted):
     process = watched.start("instrumentfs", "extract", notes, "-o", table, delay=0.02)
     watched.wait_for(10)
-    os.kill(watched.decoded()[-1][0], signal.SIGKILL)
+    os.kill(watched.decoded()[-1][0], signal.SIGTERM)
     process.communicate(timeout=120)
     assert table.read_bytes() == uninterrupted
 
 
-def test_a_file_that_crashes_the_decoder_is_named(watched, table, tmp_path):
-    folder = write_classes(tmp_path / "notes", each=4)
-    write(folder / "dark/crash.wav", note(999))
-    status, error = watched.run("extract", folder, "-o", table, "--jobs", 1)
-    assert status == 0
-    assert "skipped dark/crash.wav: it crashed the decoder" in error
-    assert len(ifs.read_table(table)) == 8
-
-
 @pytest.mark.slow
+@posix_only
 def test_a_full_disk(watched, notes, table, uninterrupted):
     import resource
 

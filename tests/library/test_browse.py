@@ -50,6 +50,15 @@ def test_names_stay_text_and_every_format_plays(page):
         page.wait_for_function("() => player.currentTime > 0 && player.duration > 0.5")
 
 
+@pytest.mark.parametrize(("answer", "suffix"), [("probably", ".ogg"), ("", ".mp3")])
+def test_ogg_has_a_clip_for_a_browser_that_cannot_play_it(answer, suffix, page):
+    page.add_init_script(f"HTMLMediaElement.prototype.canPlayType = () => {answer!r}")
+    page.reload()
+    page.keyboard.press("Home")
+    page.wait_for_function("() => player.currentTime > 0")
+    assert page.evaluate("player.src").endswith(suffix)
+
+
 def test_only_the_rows_in_sight_exist(page):
     page.keyboard.press("End")
     assert len(shown(page)) < 30

@@ -151,6 +151,7 @@ def test_planted_copies_are_grouped_and_the_original_is_kept(demo_files, command
     assert ifs.read_table(tmp_path / "d.csv")["keep"].tolist() == ["True", "False"] * len(groups)
 
 
+@pytest.mark.usefixtures("needs_links")
 def test_takes_and_links_are_not_copies(library):
     (library / "link.ogg").symlink_to(library / "pack1/3.ogg")
     assert ifs.duplicates(library)["groups"] == ifs.duplicates(ifs.demo_notes())["groups"] == []
@@ -168,7 +169,7 @@ def swapped(table, size, rng):
 
 def recovered(suspects, truth):
     return sum(
-        each["path"].endswith(path) and each["suggested"] == right
+        Path(each["path"]).as_posix().endswith(path) and each["suggested"] == right
         for each in suspects
         for path, right in truth.items()
     )

@@ -1,12 +1,16 @@
 import errno
 import shutil
+import sys
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import instrumentfs as ifs
-from signals import write
+from signals import note, write
+
+MACOS_ENOTSUP = 45
 
 
 def contents(folder):
@@ -15,7 +19,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("flags", [[], ["--copy"]])
 def test_each_sound_goes_where_predict_says_once(
-    flags, library, command, demo_files, tmp_path, rng
+    flags, has_links, library, command, demo_files, tmp_path, rng
 ):
     write(library / "hiss.wav", rng.normal(size=30_000) / 9)
     out = library / "sorted"
@@ -28,7 +32,7 @@ def test_each_sound_goes_where_predict_says_once(
         levels = ("doubtful",) * answer["uncertain"] + (answer["family"], answer["instrument"])
         assert place.parent.relative_to(out).parts == levels
         assert place.read_bytes() == Path(each["path"]).read_bytes()
-        assert place.is_symlink() != bool(flags)
+        assert place.is_symlink() == (has_links and not flags)
     assert any(each["doubtful"] for each in placed)
 
     moved = Path(placed[0]["to"])
@@ -60,9 +64,10 @@ def test_equal_names_and_a_manifests_labels(library, tmp_path):
     assert (tmp_path / "out/string/Cello/0.OGG").read_text() == "mine"
 
 
-def test_where_links_are_not_allowed(library, command, tmp_path, monkeypatch):
+@pytest.mark.parametrize("number", [errno.EPERM, errno.EINVAL, errno.EIO, MACOS_ENOTSUP])
+def test_where_links_are_not_allowed(number, library, command, tmp_path, monkeypatch):
     def refuse(*arguments):
-        raise OSError(errno.EPERM, "Operation not permitted")
+        raise OSError(number, "Operation not permitted")
 
     monkeypatch.setattr(Path, "symlink_to", refuse)
     done = command("sort", library, "-o", tmp_path / "out")
@@ -73,3 +78,45 @@ def test_where_links_are_not_allowed(library, command, tmp_path, monkeypatch):
 def test_a_library_is_not_sorted_into_itself(library):
     with pytest.raises(ifs.InputError, match="name a new folder"):
         ifs.sort(library, library)
+
+
+def sorted_names(folder, out, label="x"):
+    """Where the files go as copies. A second sort must find every one."""
+    manifest = ifs.scan(folder).filter(["path"]).assign(label=label)
+    placed = [Path(each["to"]) for each in ifs.sort(manifest, out, copy=True)["sorted"]]
+    assert {each["action"] for each in ifs.sort(manifest, out, copy=True)["sorted"]} == {"present"}
+    assert len(contents(out)) == len(placed)
+    return placed
+
+
+def test_names_that_differ_only_in_unicode_form(tmp_path):
+    for hz, form in [(200, "NFC"), (300, "NFD")]:
+        write(tmp_path / "in" / form / unicodedata.normalize(form, "flûte.wav"), note(hz))
+    placed = sorted_names(tmp_path / "in", tmp_path / "out")
+    assert [unicodedata.normalize("NFC", x.name) for x in placed] == ["flûte.wav", "flûte (2).wav"]
+
+
+@pytest.mark.parametrize(
+    ("label", "folder"),
+    [("aux.1", "aux_.1"), ("COM1 .x", "COM1_ .x"), ("lpt²", "lpt²_"), ("conga", "conga")],
+)
+def test_labels_that_windows_keeps_for_itself(label, folder, tmp_path):
+    write(tmp_path / "in/a.wav", note())
+    assert sorted_names(tmp_path / "in", tmp_path / "out", label)[0].parent.name == folder
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot hold the originals")
+def test_file_names_that_windows_would_refuse(tmp_path):
+    for hz, name in [(200, "aux.1.wav"), (300, "what?.wav"), (400, "what*.wav")]:
+        write(tmp_path / "in" / name, note(hz))
+    names = {each.name for each in sorted_names(tmp_path / "in", tmp_path / "out")}
+    assert names == {"aux_.1.wav", "what_.wav", "what_ (2).wav"}
+
+
+def test_no_path_passes_windows_limit(tmp_path):
+    stem = "n" * (245 - len(str(tmp_path)))
+    for number in range(2):
+        write(tmp_path / "in" / f"{stem}{number}.wav", note(200 + 50 * number))
+    placed = sorted_names(tmp_path / "in", tmp_path / "out", "long label " * 3)
+    assert [len(str(each)) for each in placed] == [259, 259]
+    assert placed[1].name.endswith("n (2).wav")

@@ -1,4 +1,4 @@
-"""The command in a real process, with a decoder that can be watched, slowed and crashed."""
+"""The command in a real process, with a decoder that can be watched, slowed and broken."""
 
 import os
 import subprocess
@@ -6,16 +6,18 @@ import sys
 import time
 
 HOOK = """
-import os, sys, time
+import os, sys, time, traceback
 
 def watch(event, arguments):
     if event == "open" and str(arguments[0]).endswith(".wav"):
-        if "instrumentfs.audio.decode" in sys.modules:
+        if any(each.name == "open_stream" for each in traceback.extract_stack(limit=5)):
             name = os.path.basename(arguments[0])
             with open(os.environ["WATCH_LOG"], "a") as log:
                 print(os.getpid(), name, file=log)
-            if name == "crash.wav":
+            if name.startswith("crash"):
                 os._exit(139)
+            if name.startswith("bug") and not os.environ.get("WATCH_MENDED"):
+                raise TypeError("open() got an unexpected keyword argument")
             time.sleep(float(os.environ.get("WATCH_DELAY", 0)))
 
 sys.addaudithook(watch)

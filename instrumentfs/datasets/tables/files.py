@@ -154,7 +154,10 @@ def _only_member(path: Path) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:
         names = [n for n in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", n)]
         if len(names) != 1:
-            raise InputError(f"the archive holds {len(names)} files, not one table; unpack it")
+            raise InputError(
+                f"the archive holds {len(names)} files, not one table; unpack it, and give the "
+                "folder that comes out"
+            )
         try:
             return archive.open(names[0])
         except RuntimeError as error:

@@ -178,6 +178,9 @@ def _pitches(column: pd.Series) -> pd.Series:
         return numbers
     import librosa
 
+    from ...compiled import avoid_unwritable_cache
+
+    avoid_unwritable_cache()
     names, known = as_text(column).str.replace(r"^([A-Ga-g])s", r"\1#", regex=True), {}
     for name in names.unique():
         with suppress(librosa.ParameterError):

@@ -9,6 +9,7 @@ class Library {
     this.vectors = new Int8Array(Library.bytes(data.vectors).buffer);
     this.searchable = data.paths.map(Library.plain);
     this.storeKey = `instrumentfs corrections ${data.root}`;
+    this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
     this.history = [];
     this.colours = new Map();
     this.load();
@@ -17,6 +18,11 @@ class Library {
 
   static bytes(base64) {
     return Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  }
+
+  // Sounds on several drives have no folder in common.
+  static joined(folder, path) {
+    return folder ? `${folder.replace(/\/$/, "")}/${path}` : path;
   }
 
   // Text without case, accents or underscores, for searching.
@@ -87,7 +93,8 @@ class Library {
 
   source(sound) {
     const inner = this.addresses[sound] ?? this.paths[sound].split("/").map(encodeURIComponent).join("/");
-    return this.clips[sound] ?? `${this.address.replace(/^\w:/, "file:///$&")}/${inner}`;
+    if (sound in this.clips && !this.playsWhole.has(sound)) return this.clips[sound];
+    return Library.joined(this.address, inner);
   }
 
   // Every sound's similarity to this one, from -1 to 1.
@@ -105,8 +112,7 @@ class Library {
   manifest(sounds) {
     // An apostrophe stops a spreadsheet from running a cell, and instrumentfs takes it off again.
     const cell = (text) => `"${text.replace(/^'*\s*(?:[=@]|[+-](?![\d.]+$))/, "'$&").replaceAll('"', '""')}"`;
-    const root = this.root.replace(/\/$/, "");
-    const rows = sounds.map((sound) => `${cell(`${root}/${this.paths[sound]}`)},${cell(this.label(sound))}\n`);
+    const rows = sounds.map((sound) => `${cell(Library.joined(this.root, this.paths[sound]))},${cell(this.label(sound))}\n`);
     return `\ufeffpath,label\n${rows.join("")}`;
   }
 }

@@ -225,7 +225,7 @@ byId("revert").addEventListener("click", () => afterCorrection(library.correct(s
 byId("download").addEventListener("click", () => download(VIEWS.corrected(), "corrections.csv"));
 byId("download-all").addEventListener("click", () => download(library.everyone(), "labels.csv"));
 player.addEventListener("playing", followPlayer);
-player.addEventListener("error", () => say("This file cannot be played. If it or this page has moved, run browse again."));
+player.addEventListener("error", () => say("This sound cannot be played. If it or this page has moved, run browse again. Otherwise, try another browser."));
 addEventListener("storage", () => { library.load(); refreshLabels(); }); // another tab has corrected one
 
 listPitches();

@@ -1,0 +1,43 @@
+"""Report a fault of the program once, and never as something wrong with a user's file."""
+
+import platform
+from collections import Counter
+from collections.abc import Collection
+
+from .. import __version__
+from ..errors import InputError, ProgramFault, warn
+from ..output import write_text
+from ..wording import count
+from .cache import cache_folder
+from .jobs import CRASHED, Measured
+
+
+def stop_if_all_fail(trial: Collection[Measured], n_files: int) -> None:
+    """Raise `ProgramFault` if no file of the trial could be used, mostly through our own fault."""
+    if not trial or not all(each.error for each in trial):
+        return
+    tried = f"{count(len(trial), 'file')} tried" + f" of {n_files:,}" * (n_files > len(trial))
+    if 2 * len(faults := [each for each in trial if each.traceback]) > len(trial):
+        raise ProgramFault(f"nothing could be used ({tried}), through {_described(faults)}")
+    if n_files > len(trial) and all(each.error == CRASHED for each in trial):
+        raise ProgramFault(
+            f"every file crashed its worker ({tried}), which is a fault of the program or its "
+            "installation, and not of the files; install it again in a new environment"
+        )
+
+
+def warn_of_faults(results: Collection[Measured]) -> None:
+    if faults := [each for each in results if each.traceback]:
+        warn(f"{count(len(faults), 'file')} could not be used, through {_described(faults)}")
+
+
+def _described(faults: list[Measured]) -> str:
+    """The commonest fault, and where its traceback has been saved."""
+    reason, traceback = Counter((x.error, x.traceback) for x in faults).most_common(1)[0][0]
+    report = f"instrumentfs {__version__}, Python {platform.python_version()}, "
+    report += f"{platform.platform()}\n{traceback}"
+    try:
+        write_text(file := cache_folder() / "last-fault.txt", report)
+    except InputError:
+        return f"{reason}. Please report it, with this traceback: {report}"
+    return f"{reason}. Please report it, with the traceback in {file}"
