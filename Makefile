@@ -1,13 +1,15 @@
 PYTHON ?= python3
+OLDEST_PYTHON ?= python3.11
 BIN := .venv/bin
+WINDOWS := scripts/windows_python.sh
 PYTEST := pytest -n auto --dist worksteal
 
 # The tests start many processes, which should neither compile the package anew nor share a core
 # among several threads.
 unexport PYTHONDONTWRITEBYTECODE
-test test-slow test-oldest: export OMP_NUM_THREADS := 1
+test test-slow test-oldest test-windows: export OMP_NUM_THREADS := 1
 
-.PHONY: demo test test-slow test-oldest check docs refresh-docs
+.PHONY: demo test test-slow test-oldest test-windows check docs refresh-docs
 
 demo: .venv/installed
 	$(BIN)/instrumentfs demo
@@ -27,6 +29,18 @@ test-oldest: .venv-oldest/installed
 		tests/datasets tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
 		tests/extraction/test_own_features.py tests/recognition/test_teaching.py \
 		tests/selection/test_groups.py tests/selection/test_inputs.py tests/test_loading.py
+
+# Windows' own Python and wheels, under Wine: the demo, and the tests of files and processes.
+# Wine takes seconds to start a process, so only a few of the tests that start one are run.
+test-windows: .venv-windows/installed
+	$(WINDOWS) -m instrumentfs demo --no-cache -o .venv-windows/demo
+	$(WINDOWS) -m $(PYTEST) -m "not slow" tests/test_windows.py tests/test_output.py \
+		tests/audio/test_decode.py tests/audio/test_formats.py \
+		tests/audio/test_not_sound.py::test_a_folder_with_no_sound_yet \
+		tests/datasets/test_folders.py tests/datasets/test_manifests.py \
+		"tests/extraction/test_faults.py::test_a_crash_among_few_files_costs_only_that_file[extract-0]" \
+		tests/extraction/test_resume.py::test_workers_do_not_outlive_a_killed_run \
+		tests/library/test_sorting.py tests/library/test_finding.py::test_swapped_labels_come_first
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -58,8 +72,22 @@ $(BIN)/python:
 	touch $@
 
 .venv-oldest/installed: pyproject.toml
-	$(PYTHON) -m venv .venv-oldest
-	$(PYTHON) scripts/oldest_requirements.py > .venv-oldest/requirements.txt
+	$(OLDEST_PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/python scripts/oldest_requirements.py > .venv-oldest/requirements.txt
 	.venv-oldest/bin/python -m pip install --no-compile -r .venv-oldest/requirements.txt \
 		-e . hypothesis pytest pytest-xdist
+	touch $@
+
+# Wine 8 lacks _wmi and CopyFile2, which Python does without, and what later typers need.
+# pip reads markers as this machine, so the libraries that only Windows needs are named.
+.venv-windows/installed: pyproject.toml
+	rm -rf .venv-windows
+	micromamba create -y -q -p $(CURDIR)/.venv-windows/python --platform win-64 -c conda-forge \
+		python=3.12
+	rm .venv-windows/python/DLLs/_wmi.pyd
+	$(PYTHON) -m pip install --no-compile --platform win_amd64 --python-version 3.12 \
+		--only-binary=:all: --target .venv-windows/python/Lib/site-packages \
+		-e . colorama tzdata typer==0.16.1 click==8.1.8 hypothesis psutil pytest pytest-xdist
+	printf '%s\n' 'Z:$(CURDIR)' 'import _winapi; del _winapi.CopyFile2' \
+		> .venv-windows/python/Lib/site-packages/wine.pth
 	touch $@
