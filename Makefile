@@ -24,7 +24,7 @@ test-slow: .venv/installed-dev
 # The parts that lean most on other libraries, under the oldest versions that are allowed.
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/$(PYTEST) tests/audio/test_formats.py tests/cli/test_commands.py \
-		tests/audio/test_fourier.py tests/models/test_perceptron.py \
+		tests/audio/test_fourier.py tests/kernels \
 		tests/selection/test_quick_paths.py \
 		tests/datasets tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
 		tests/extraction/test_own_features.py tests/recognition/test_teaching.py \
@@ -34,7 +34,7 @@ test-oldest: .venv-oldest/installed
 # Wine takes seconds to start a process, so only a few of the tests that start one are run.
 test-windows: .venv-windows/installed
 	$(WINDOWS) -m instrumentfs demo --no-cache -o .venv-windows/demo
-	$(WINDOWS) -m $(PYTEST) -m "not slow" tests/test_windows.py tests/test_output.py \
+	$(WINDOWS) -m $(PYTEST) -m "not slow" tests/test_windows.py tests/common/test_output.py \
 		tests/audio/test_decode.py tests/audio/test_formats.py \
 		tests/audio/test_not_sound.py::test_a_folder_with_no_sound_yet \
 		tests/datasets/test_folders.py tests/datasets/test_manifests.py \
@@ -53,7 +53,7 @@ docs: .venv/installed-dev
 
 # The walk-throughs' output, the notebooks' output and the README's pictures.
 refresh-docs: .venv/installed-dev
-	$(BIN)/python scripts/refresh_docs.py
+	$(BIN)/python scripts/manual/refresh.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -44,7 +44,7 @@ markdown_extensions:
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
-hooks: [scripts/site_hooks.py]
+hooks: [scripts/manual/site_hooks.py]
 
 plugins:
   - search
@@ -53,7 +53,7 @@ plugins:
         python:
           paths: [.]
           options:
-            extensions: [scripts/site_hooks.py]
+            extensions: [scripts/manual/site_hooks.py]
             docstring_style: numpy
             docstring_options: {warnings: false}
             docstring_section_style: list

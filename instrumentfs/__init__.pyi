@@ -30,6 +30,6 @@ from .models.lpp import LocalityPreservingProjection as LocalityPreservingProjec
 from .models.rbf import RBFNetwork as RBFNetwork
 from .recognition.model import Model as Model
 from .recognition.model import load_model as load_model
-from .results import Study as Study
+from .report.results import Study as Study
 
 __version__: str

@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from instrumentfs.common.output import to_json
+from instrumentfs.common.progress import progress
 from instrumentfs.errors import InputError
 from instrumentfs.features.catalogue import Settings
-from instrumentfs.output import to_json
-from instrumentfs.progress import progress
 from instrumentfs.recognition.model import BUNDLED, Model
 from model_sources.copies import Row, altered_rows, blown_rows, faulty_rows, plain_rows
 from model_sources.figures import estimate

@@ -1,7 +1,6 @@
 """The docs say what the code does, and imports point one way."""
 
 import ast
-import difflib
 import doctest
 import functools
 import http.server
@@ -25,7 +24,7 @@ from instrumentfs.selection import measures
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(ifs.__file__).parent
 PUBLIC = {name: getattr(x, name) for x in (ifs, selection, measures) for name in x.__all__}
-WALK_THROUGHS = runpy.run_path(str(ROOT / "scripts/walk_throughs.py"))
+WALK_THROUGHS = runpy.run_path(str(ROOT / "scripts/manual/walk_throughs.py"))
 
 
 def page(name):
@@ -80,13 +79,38 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("file", WALK_THROUGHS["PAGES"], ids=lambda file: file.stem)
 def test_a_walk_through_shows_what_its_examples_print(file):
-    """Another machine may round differently, so a few words may differ."""
+    """Every word must be the same, and every figure but for rounding in its last digit."""
     texts = [page(file), WALK_THROUGHS["with_fresh_output"](page(file))]
     outputs = [re.findall(r"```(?:text|console)\n(.*?)```", text, re.S) for text in texts]
     for shown, fresh in zip(*outputs, strict=True):
-        words = (re.sub(r"\d+", "0", text).split() for text in (shown, fresh))
-        likeness = difflib.SequenceMatcher(None, *words, autojunk=False).ratio()
-        assert likeness > 0.8, f"run make refresh-docs; the output is now:\n{fresh}"
+        assert are_alike(shown, fresh), f"run make refresh-docs; the output is now:\n{fresh}"
+
+
+def are_alike(shown, fresh):
+    """Whole numbers must be equal, unless they are rounded percentages."""
+    texts = (re.sub("─+", "─", text) for text in (shown, fresh))
+    one, other = (re.findall(r"\d+\.\d+|\d+(?=%)|\w+|\S", text) for text in texts)
+
+    def is_rounded_alike(old, new, following):
+        is_rounded = ("." in old or following == "%") and all(x[0].isdigit() for x in (old, new))
+        last_digit = 10.0 ** -len(old.partition(".")[2])
+        return is_rounded and abs(float(old) - float(new)) < 1.5 * last_digit
+
+    triples = zip(one, other, [*one[1:], ""], strict=False)
+    return len(one) == len(other) and all(x[0] == x[1] or is_rounded_alike(*x) for x in triples)
+
+
+@pytest.mark.parametrize(
+    ("fresh", "expected"),
+    [
+        ("SVM  92.5% of 157", True),
+        ("SVM 92.6% of 157", False),
+        ("SVM 92.4% of 158", False),
+        ("MLP 92.4% of 157", False),
+    ],
+)
+def test_a_changed_figure_would_be_noticed(fresh, expected):
+    assert are_alike("SVM 92.4% of 157", fresh) == expected
 
 
 @pytest.fixture

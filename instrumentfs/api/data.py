@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ..common.options import with_options
+from ..common.output import PathLike, keep_copy
 from ..datasets.columns import default_target, find_column
 from ..datasets.listing import Listing, write_manifest
 from ..datasets.paths import paths_and_sounds
@@ -18,16 +20,17 @@ from ..extraction.table import warn_of_copies
 from ..features.catalogue import DEFAULT_SET, FRAMES, Settings, feature_set
 from ..features.definitions import FRAME_COLUMNS
 from ..loading import Data, DataOptions, Loader, describe, open_data
-from ..output import PathLike, keep_copy
-from .options import ROLES, with_data_options
 
 if TYPE_CHECKING:
-    from ..results import Result
+    from ..report.results import Result
+
+# The options that say which column is what, and so mean nothing to `extract`.
+ROLES = ("group", "task", "ignore", "columns")
 
 _log = logging.getLogger(__name__)
 
 
-@with_data_options(without=ROLES, verbose=True)
+@with_options(DataOptions, without=ROLES, verbose=True)
 def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.DataFrame:
     """Measure every note of folders, a manifest, files or arrays.
 
@@ -77,7 +80,7 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
     return table
 
 
-@with_data_options(without=(*ROLES, "target", "min_class_size", "features", "cache"))
+@with_options(DataOptions, without=(*ROLES, "target", "min_class_size", "features", "cache"))
 def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.DataFrame:
     """The curves behind the 44 features: a row for each frame, every 11.6 ms.
 
@@ -190,7 +193,7 @@ def inspect_note(path: Data, *, sr: int | None = None) -> "Result":
     from ..audio.decode import decode, from_array
     from ..features.inspection import inspect_recording
     from ..report.result_sections import note_sections
-    from ..results import Result
+    from ..report.results import Result
 
     if len(sounds := paths_and_sounds(path, sr)) != 1:
         raise InputError(f"inspect_note takes one note, not {len(sounds)}")

@@ -10,6 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from ..common.invocation import invocation, spelt
+from ..common.options import take_options, with_options
+from ..common.output import PathLike, check_output, is_same_file
 from ..datasets.columns import find_column, listed
 from ..datasets.listing import Listing
 from ..datasets.tables import check_table_output, write_table
@@ -22,10 +25,8 @@ from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, chosen_sets
-from ..invocation import invocation, spelt
-from ..loading import Data, Loader, paths_in
+from ..loading import Data, DataOptions, Loader, paths_in
 from ..models.registry import DEFAULT_CLASSIFIER, Classifier
-from ..output import PathLike, check_output, is_same_file
 from ..report.files import draw_study
 from ..report.result_sections import (
     comparison_sections,
@@ -33,13 +34,13 @@ from ..report.result_sections import (
     evaluation_sections,
     plane_section,
 )
-from ..results import STUDY_FILES, Evaluation, Result, Study
-from .options import with_data_options
+from ..report.results import STUDY_FILES, Evaluation, Result, Study
+from ..selection.parameters import MethodOptions
 
 _log = logging.getLogger(__name__)
 
 
-@with_data_options()
+@with_options(MethodOptions, DataOptions)
 def evaluate(
     data: Data,
     classifier: Classifier = DEFAULT_CLASSIFIER,
@@ -47,12 +48,6 @@ def evaluate(
     tune: bool = False,
     select: MethodLike = None,
     k: Size = None,
-    keep: Sequence[str] = (),
-    discretize: str | None = None,
-    objective: str = "cv",
-    beta: float | None = None,
-    gamma: float | None = None,
-    across_groups: bool = False,
     search_classifier: Classifier = "knn",
     test: Data = None,
     split: str | None = None,
@@ -75,8 +70,6 @@ def evaluate(
         Choose a named classifier's parameters by inner folds, which keep groups whole.
     select, k : optional
         A method, and how many features it picks, as in `select`.
-    keep, discretize, objective, beta, gamma, across_groups
-        As in `select`.
     search_classifier : str or estimator
         What a subset search scores with.
     test : DataFrame or path, optional
@@ -115,18 +108,7 @@ def evaluate(
     if sum(each is not None for each in (test, split or None, model)) > 1:
         raise InputError("give only one of --test, --split and --model")
     selection = optional_selection(
-        Selection(
-            select,
-            k,
-            keep,
-            discretize,
-            objective,
-            search_classifier,
-            None,
-            beta,
-            gamma,
-            across_groups,
-        )
+        Selection(select, k, search_classifier, **take_options(MethodOptions, options))
     )
     recipe = Recipe(classifier, selection=selection, tune=tune, confidence=True)
     if model is not None and recipe != Recipe(DEFAULT_CLASSIFIER, confidence=True):
@@ -156,7 +138,7 @@ def evaluate(
     return result
 
 
-@with_data_options()
+@with_options(DataOptions)
 def compare(
     data: Data,
     sets: Mapping[str, Any] | Sequence[Any],
@@ -209,7 +191,7 @@ def compare(
         return Result(compare_sets(validator, members, classifier, tune), comparison_sections)
 
 
-@with_data_options()
+@with_options(DataOptions)
 def compare_methods(
     data: Data,
     methods: Sequence[MethodLike] | Mapping[str, MethodLike],
@@ -271,7 +253,7 @@ def compare_methods(
     return Result(found, lambda found: [curves_section(found)])
 
 
-@with_data_options()
+@with_options(DataOptions)
 def beta_gamma_plane(
     data: Data,
     k: int = 10,
@@ -321,7 +303,7 @@ def beta_gamma_plane(
     return Result(found, lambda found: [plane_section(found)])
 
 
-@with_data_options(verbose=True)
+@with_options(DataOptions, verbose=True)
 def run_study(
     data: Data,
     *,

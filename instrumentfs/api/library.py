@@ -7,12 +7,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from ..common.options import with_options
+from ..common.output import PathLike, check_output
 from ..errors import InputError, Skipped
-from ..library.collection import Listed, Listener, list_sounds, without_links
-from ..output import PathLike, check_output
+from ..library.collection import LibraryInput, Listener, list_sounds, without_links
 from ..report import library as reports
-from ..results import Result
-from .options import with_options
+from ..report.results import Result
 
 
 @with_options(Listener)
@@ -179,7 +179,7 @@ def audit(
         target=target, group=group, ignore=ignore, jobs=1, cache=listener.cache, **reading
     )
     opened = loader.open(data, need_labels=True)
-    listed = from_listing(opened) if isinstance(opened, Listing) else Listed([])
+    listed = from_listing(opened) if isinstance(opened, Listing) else LibraryInput([])
     _check_findings_file(output, [data, listener.model, *listed.files])
     if isinstance(opened, Listing):
         describe(opened)
@@ -296,13 +296,13 @@ def browse(
     return _result(found, library.skipped, reports.browse_sections)
 
 
-def _files_only(listed: Listed) -> Listed:
+def _files_only(listed: LibraryInput) -> LibraryInput:
     if len(listed.files) < len(listed.sounds):
         raise InputError("this needs files, so save the arrays first")
     return listed
 
 
-def _outside(listed: Listed, folder: Path) -> Listed:
+def _outside(listed: LibraryInput, folder: Path) -> LibraryInput:
     """The sounds, less those of a sorted folder that lies inside the library."""
     inside = str(folder.resolve()) + os.sep
     parents = {os.path.dirname(file) for file in _files_only(listed).files}  # noqa: PTH120

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..common.output import PathLike, check_output
 from ..datasets.paths import find_sounds
 from ..errors import InputError, report_skipped
-from ..output import PathLike, check_output
 from ..recognition.model import BUNDLED, Model, answer_sounds, load_model
 from ..report.predictions import check_prediction_name, prediction_sections, write_predictions
-from ..results import Result
+from ..report.results import Result
 
 
 def predict(

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..common.options import take_options, with_options
+from ..common.output import PathLike
 from ..datasets.tables import check_table_output, write_table
 from ..errors import InputError
 from ..evaluation.recipes import MethodLike, Selection, Size
@@ -17,24 +19,17 @@ from ..evaluation.selecting import (
     pick,
     rank_features,
 )
-from ..loading import Data, Loader
+from ..loading import Data, DataOptions, Loader
 from ..models.registry import Classifier
-from ..output import PathLike
-from .options import with_data_options
+from ..selection.parameters import MethodOptions
 
 
-@with_data_options()
+@with_options(MethodOptions, DataOptions)
 def rank(
     data: Data,
     methods: Sequence[MethodLike] = STUDY_RANKERS,
     *,
     k: Size = None,
-    keep: Sequence[str] = (),
-    discretize: str | None = None,
-    objective: str = "cv",
-    beta: float | None = None,
-    gamma: float | None = None,
-    across_groups: bool = False,
     folds: int | None = None,
     seed: int = 0,
     **options: Any,
@@ -49,7 +44,7 @@ def rank(
         As in `select`. For a measured target, the default is pearson, mim and forest.
     k : int or float, optional
         Rank only so many features.
-    keep, discretize, objective, beta, gamma, across_groups, folds, seed
+    folds, seed
         As in `select`.
 
     Returns
@@ -76,9 +71,7 @@ def rank(
     if not named:
         raise InputError("give at least one method to rank by")
     first, *others = named.values()
-    selection = Selection(
-        first, k, keep, discretize, objective, "knn", folds, beta, gamma, across_groups
-    )
+    selection = Selection(first, k, folds=folds, **take_options(MethodOptions, options))
     check_selection(selection, others)
     with Loader(**options) as loader:
         problem = loader.problem(data)
@@ -90,18 +83,12 @@ def rank(
     return table
 
 
-@with_data_options()
+@with_options(MethodOptions, DataOptions)
 def select(
     data: Data,
     method: MethodLike,
     k: Size = None,
     *,
-    keep: Sequence[str] = (),
-    discretize: str | None = None,
-    objective: str = "cv",
-    beta: float | None = None,
-    gamma: float | None = None,
-    across_groups: bool = False,
     classifier: Classifier = "knn",
     folds: int | None = None,
     seed: int = 0,
@@ -121,16 +108,6 @@ def select(
         A method's name, a criterion as `InformationSelector` takes it, or a scikit-learn selector.
     k : int, float or "auto", optional
         How many features: a number, a fraction of them, or as inner folds decide.
-    keep : list of str
-        Features that are always selected.
-    discretize : {"mdl", "fayyad-irani", "quantile", "uniform", "none"}, optional
-        How the information measures cut numeric columns.
-    objective : {"cv", "scatter", "cfs", "information", "mrmr", "mrmr-q"}
-        What a subset search maximises.
-    beta, gamma : float, optional
-        The weights of redundancy and synergy, for the criteria that have them.
-    across_groups : bool
-        Favour the features that carry over between groups.
     classifier : str or estimator
         What a search, or "auto", scores subsets with.
     folds : int, optional
@@ -152,9 +129,7 @@ def select(
     >>> select(load_wine(as_frame=True).frame, "jmi", 2)["feature"].tolist()
     ['flavanoids', 'alcohol']
     """
-    selection = Selection(
-        method, k, keep, discretize, objective, classifier, folds, beta, gamma, across_groups
-    )
+    selection = Selection(method, k, classifier, folds, **take_options(MethodOptions, options))
     check_selection(selection)
     with Loader(**options) as loader:
         if output is not None:

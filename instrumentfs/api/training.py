@@ -1,11 +1,12 @@
 """Training a recogniser."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..common.options import take_options, with_options
+from ..common.output import PathLike
 from ..datasets.columns import ORIGIN_COLUMNS, default_target, find_column, finest_label
 from ..datasets.labels import as_text
 from ..datasets.listing import Listing
@@ -15,27 +16,20 @@ from ..evaluation.recipes import MethodLike, Selection, Size
 from ..evaluation.selecting import optional_selection
 from ..features.catalogue import RECOGNITION_SET
 from ..library.collection import Library, from_listing
-from ..loading import Data, Loader, describe, paths_in
-from ..output import PathLike
+from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.model import BUNDLED, Model, feature_values, load_model
 from ..recognition.teaching import class_names, teach
 from ..recognition.training import TrainingPlan, altered_rows, train_model
-from .options import with_data_options
+from ..selection.parameters import MethodOptions
 
 
-@with_data_options(verbose=True)
+@with_options(MethodOptions, DataOptions, verbose=True)
 def train(
     data: Data,
     *,
     extend: Model | PathLike | None = None,
     select: MethodLike = None,
     n_features: Size = None,
-    keep: Sequence[str] = (),
-    discretize: str | None = None,
-    objective: str = "cv",
-    beta: float | None = None,
-    gamma: float | None = None,
-    across_groups: bool = False,
     augment: int = 0,
     folds: int = 10,
     seed: int = 0,
@@ -57,8 +51,6 @@ def train(
     select, n_features : optional
         A method, and how many features it picks, as in `select`. With groups, it favours features
         that carry over between them.
-    keep, discretize, objective, beta, gamma, across_groups
-        As in `select`.
     augment : int
         Altered copies to add for each note. They stay in their note's fold.
     folds : int
@@ -80,9 +72,7 @@ def train(
     ['horn', 'trombone', 'trumpet', 'tuba']
     """
     selection = optional_selection(
-        Selection(
-            select, n_features, keep, discretize, objective, "knn", None, beta, gamma, across_groups
-        )
+        Selection(select, n_features, **take_options(MethodOptions, options))
     )
     plan = TrainingPlan(selection, augment, folds, seed)
     if extend is not None and selection:

@@ -36,7 +36,7 @@ _DC_FILTER_HZ = 3  # Opus has one, which turns the phases of low partials
 _GRID_HZ, _LAG_SIZE, _LONGEST_LAG = 8, 4096, 0.03
 
 
-def same_sounds(signatures: Sequence[bytes]) -> np.ndarray:
+def same_sounds(signatures: Sequence[bytes | np.ndarray]) -> np.ndarray:
     """Number the sounds so that copies of one recording, and only they, share a number.
 
     Parameters

@@ -19,8 +19,8 @@ import numpy as np
 import soundfile
 import soxr
 
+from ..common.output import PathLike
 from ..errors import AudioError
-from ..output import PathLike
 from .layout import find_layout
 from .libsndfile import Libsndfile
 from .limits import check_format, check_not_too_long

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import instrumentfs as ifs
 
+from ..common.wording import printable
 from ..errors import InputError
 from ..models.registry import DEFAULT_CLASSIFIER
 from ..selection.registry import METHODS
-from ..wording import printable
 from .options import (
     Classifier,
     Columns,

@@ -1,24 +1,18 @@
 """`similar`, `duplicates`, `audit`, `sort` and `browse`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import instrumentfs as ifs
 
 from .options import (
-    Cache,
     Data,
-    Exclude,
     Folds,
-    Jobs,
     Json,
     LabelPattern,
     Layout,
-    OptionGroup,
-    Scheduler,
+    Listening,
     Seed,
-    Strict,
     data_argument,
     data_option,
     option,
@@ -26,26 +20,12 @@ from .options import (
 from .printing import print_result, say
 
 if TYPE_CHECKING:
-    from ..results import Result
+    from ..report.results import Result
 
 Findings = Annotated[
     Path | None, option("-o", "--output", help="Write a table or .json.", metavar="FILE")
 ]
 Folder = Annotated[Path, option("-o", "--output", help="The folder to write in.", metavar="DIR")]
-
-
-@dataclass
-class Listening(OptionGroup):
-    """Which model listens, to what, and what runs the work."""
-
-    model: Annotated[
-        Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
-    ] = None
-    exclude: Exclude = None
-    cache: Cache = True
-    strict: Strict = False
-    jobs: Jobs = None
-    scheduler: Scheduler = None
 
 
 def similar(

@@ -14,11 +14,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ..common.targets import TASKS
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS
 from ..models.registry import CLASSIFIERS, classifier_name, parse_classifier
 from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES
-from ..targets import TASKS
 
 
 def option(*names: str, help: str, metavar: str | None = None, **rules: Any) -> Any:
@@ -118,11 +118,11 @@ LabelPattern = Annotated[
 Exclude = Annotated[
     list[str] | None, option(help="Leave out the files or folders that match.", metavar="GLOB")
 ]
-Cache = Annotated[
-    bool, option(" /--no-cache", help="Neither read nor write the cache.", show_default=False)
-]
+Cache = Annotated[bool, option("--cache/--no-cache", help="Whether to read and write the cache.")]
 Strict = Annotated[bool, option("--strict", help="Fail if any file is skipped.")]
-Jobs = Annotated[int | None, option(help="Processes (default: every core).", metavar="N")]
+Jobs = Annotated[
+    int | None, option("-j", "--jobs", help="Processes (default: every core).", metavar="N")
+]
 Scheduler = Annotated[str | None, option(help="Run on a Dask cluster.", metavar="ADDRESS")]
 
 
@@ -166,6 +166,20 @@ class Reading(OptionGroup):
 
 
 @dataclass
+class Listening(OptionGroup):
+    """Which model listens, to what, and what runs the work."""
+
+    model: Annotated[
+        Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
+    ] = None
+    exclude: Exclude = None
+    cache: Cache = True
+    strict: Strict = False
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+
+
+@dataclass
 class Columns(OptionGroup):
     """Which column is what."""
 
@@ -191,7 +205,9 @@ class Selecting(OptionGroup):
 
     keep: Annotated[list[str] | None, option(help="Always selected.", metavar="A,B")] = None
     discretize: Discretize = None
-    objective: Annotated[str, choice(of=OBJECTIVES, help="What a search maximises")] = "cv"
+    objective: Annotated[
+        str | None, choice(of=OBJECTIVES, help="What a search maximises (default: cv)")
+    ] = None
     beta: Annotated[float | None, option(help="The weight of redundancy.", metavar="X")] = None
     gamma: Annotated[float | None, option(help="The weight of synergy.", metavar="X")] = None
     across_groups: Annotated[

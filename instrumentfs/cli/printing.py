@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
+from ..common.output import to_json
+from ..common.wording import count, printable, sentence
 from ..errors import DataWarning, SkippedWarning
-from ..output import to_json
-from ..wording import count, printable, sentence
 
 if TYPE_CHECKING:
     from ..report.items import Table
-    from ..results import Result
+    from ..report.results import Result
 
 _warned: set[str] = set()
 

@@ -5,22 +5,18 @@ from typing import Annotated
 
 import instrumentfs as ifs
 
-from ..wording import count, printable, some
+from ..common.wording import count, printable, some
 from .options import (
-    Cache,
     Columns,
     Data,
-    Exclude,
     Folds,
-    Jobs,
     Json,
+    Listening,
     Reading,
-    Scheduler,
     Seed,
     Selecting,
     SelectMethod,
     Size,
-    Strict,
     data_argument,
     option,
 )
@@ -79,9 +75,6 @@ def train(
 def predict(
     *,
     paths: Annotated[list[Path], data_argument("PATH...", "Audio files, or folders of them.")],
-    model: Annotated[
-        Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
-    ] = None,
     timeline: Annotated[
         bool, option("--timeline", help="Give the start, end and label of each stretch.")
     ] = False,
@@ -99,25 +92,12 @@ def predict(
             metavar="FILE",
         ),
     ] = None,
-    exclude: Exclude = None,
     as_json: Json = False,
-    cache: Cache = True,
-    strict: Strict = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    listening: Listening,
 ) -> None:
     """Name the instrument in each recording. It is for one instrument at a time."""
     result = ifs.predict(
-        paths,
-        model,
-        timeline=timeline,
-        among=among or None,
-        exclude=exclude or (),
-        output=outputs or (),
-        cache=cache,
-        strict=strict,
-        jobs=jobs,
-        scheduler=scheduler,
+        paths, timeline=timeline, among=among or None, output=outputs or (), **listening
     )
     for output in outputs or []:
         say(f"Wrote {output}")

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.targets import is_measurement
+from ..common.wording import some
 from ..errors import InputError
 from ..features.catalogue import FEATURES
-from ..targets import is_measurement
-from ..wording import some
 from .feature_types import as_numbers, holds_quantities
 from .labels import as_text
 from .paths import is_audio_name

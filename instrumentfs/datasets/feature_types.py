@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from ..common.wording import some
 from ..errors import InputError, warn
 from ..features.catalogue import FEATURES
-from ..wording import some
 from .labels import MISSING, as_text, tidy_labels
 
 # One number as NumPy, PyTorch or a tuple prints it: [1.5], np.float32(1.5), tensor([1.5]), (1.5,).

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from ..common.wording import printable, some
 from ..errors import InputError, warn
-from ..wording import printable, some
 from .taxonomy import Instrument, find_family, find_instrument
 
 # What people, R, pandas and spreadsheets write where a value is missing.

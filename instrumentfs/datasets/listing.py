@@ -10,9 +10,9 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
+from ..common.output import relative_path
+from ..common.wording import count, some
 from ..errors import InputError
-from ..output import relative_path
-from ..wording import count, some
 from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS
 from .labels import apply_taxonomy, as_text, is_missing
 from .paths import Sound, as_path_text, folded, on_disk, paths_and_sounds

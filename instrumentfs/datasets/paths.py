@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..audio.not_sound import ARCHIVE, NOT_DOWNLOADED, name_in_icloud, reason_by_name
+from ..common.wording import count, some
 from ..errors import InputError, Skipped, warn
-from ..wording import count, some
 
 _STRAY_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 

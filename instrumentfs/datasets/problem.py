@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.targets import TASKS
+from ..common.wording import count, some
 from ..errors import InputError, warn
 from ..features.catalogue import FEATURE_SETS, FEATURES, Settings
-from ..targets import TASKS
-from ..wording import count, some
 from .columns import (
     LABEL_COLUMNS,
     NAMED_LABELS,

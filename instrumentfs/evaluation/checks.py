@@ -7,6 +7,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from ..common.wording import count, some
 from ..datasets.columns import note_names, optional_column
 from ..datasets.feature_types import name_rows
 from ..datasets.labels import as_text, is_missing
@@ -14,7 +15,6 @@ from ..datasets.paths import on_disk
 from ..datasets.problem import Problem
 from ..errors import AudioError, warn
 from ..features.catalogue import FEATURES
-from ..wording import count, some
 from .recipes import sample_rows
 
 _ENOUGH_ROWS = 20

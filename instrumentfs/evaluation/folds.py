@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 
+from ..common.wording import count, some
 from ..datasets.problem import Problem, label_column
 from ..errors import InputError, warn
 from ..selection.folds import stratified_group_folds
-from ..wording import count, some
 
 _TRAIN = ("train", "training")
 _TEST = ("test", "testing")

@@ -1,6 +1,5 @@
 """What is fitted in a fold, and on how many of its rows. Equal recipes are fitted once."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ..errors import warn
 from ..models.registry import Classifier
+from ..selection.parameters import MethodOptions
 
 Size = int | float | Literal["auto"] | None
 # A method's name, a criterion as a function of Brown's three terms, or a scikit-learn selector.
@@ -15,7 +15,7 @@ MethodLike: TypeAlias = Any
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(MethodOptions):
     """A selection method and its options. `classifier` and `folds` serve a search's objective.
 
     With `shortlist`, the method sees only that many columns: the best by information gain. With
@@ -24,14 +24,8 @@ class Selection:
 
     method: MethodLike
     n_features: Size = None
-    keep: Sequence[str] = ()
-    discretize: str | None = None
-    objective: str = "cv"
     classifier: Classifier = "knn"
     folds: int | None = None
-    beta: float | None = None
-    gamma: float | None = None
-    across_groups: bool = False
     shortlist: int | None = None
     max_rows: int | None = None
 

@@ -3,11 +3,14 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..common.targets import TASKS
+from ..common.wording import function_name
 from ..datasets.columns import find_columns
 from ..datasets.problem import Problem
 from ..errors import InputError
@@ -15,9 +18,7 @@ from ..selection.criteria.picking import own_criterion
 from ..selection.factory import check_options
 from ..selection.parameters import read_parameters
 from ..selection.registry import METHODS
-from ..selection.running import Fitted, fit_method, needed_target
-from ..targets import TASKS
-from ..wording import function_name
+from ..selection.running import Fitted, fit_method, needed_target, subset_size
 from .recipes import MethodLike, Selection, sample_rows
 
 MAX_SEARCH_ROWS = 3_000
@@ -142,17 +143,14 @@ def run_selection(
         features = features[[name for name in features if name in best]]
     keep = find_columns(features, selection.keep)
     if is_selector(selection.method):
-        found = _run_selector(selection, features, labels, groups, seed)
-        return found._replace(scores=dict.fromkeys(keep, np.nan) | found.scores)
-    # In a ranking by several methods, each takes only the options that it has.
+        return _run_selector(replace(selection, keep=keep), features, labels, groups, seed)
     name = selection.method
     method = METHODS[name] if isinstance(name, str) else own_criterion(name)
-    check_options(name, selection.objective, None, None, selection.across_groups)
+    # In a ranking by several methods, each takes only the weights that it has.
+    unused: dict[str, Any] = dict.fromkeys({"beta", "gamma"} - set(method.weights))
+    check_options(name, selection := replace(selection, **unused))
     settings = {
-        "n_features": selection.n_features,
         "keep": keep,
-        "discretize": selection.discretize,
-        "objective": selection.objective,
         "estimator": _estimator(selection.classifier, seed, measured),
         "cv": selection.folds,
         "across_groups": selection.across_groups and method.kind != "search",
@@ -161,7 +159,7 @@ def run_selection(
         "n_jobs": jobs,
         "verbose": verbose,
     }
-    params = read_parameters(settings | {each: getattr(selection, each) for each in method.weights})
+    params = read_parameters(vars(selection) | settings)
     title = method.title if isinstance(name, str) else "Selection"
     rows = sample_rows(labels, _max_rows(selection), seed, title)
     target, names = needed_target(method, params, labels[rows]), features.columns
@@ -204,23 +202,34 @@ def _run_selector(
     groups: np.ndarray | None,
     seed: int,
 ) -> Selected:
-    """Fit a clone of a user's selector. One that cannot take gaps or words gets numbers."""
+    """Fit a clone of a user's selector. The size and `keep` mean what they do for a name."""
     from ..models.classifiers import is_plain, seeded_clone
     from ..selection.base import BaseSelector
 
-    selector = seeded_clone(selection.method, seed)
-    if selection.n_features is not None and (parameter := size_parameter(selector)):
-        size = selection.n_features
-        if isinstance(size, float):
-            size = max(1, int(size * features.shape[1]))
+    selector, size, keep = (
+        seeded_clone(selection.method, seed),
+        selection.n_features,
+        selection.keep,
+    )
+    kept = dict.fromkeys(keep, np.nan)
+    if is_ours := isinstance(selector, BaseSelector):
+        own = [] if selector.keep is None else np.atleast_1d(np.array(selector.keep, object))
+        selector.set_params(
+            n_features=selector.n_features if size is None else size,
+            keep=[*keep, *own] if keep else selector.keep,
+            task=selector.task or TASKS[labels.dtype.kind == "f"],
+        )
+    elif size is not None and (parameter := size_parameter(selector)):
+        if isinstance(size, Real):  # it knows nothing of `keep`, so it picks the rest
+            size = subset_size(size, features.shape[1], len(keep)) - len(keep)
+            features = features.drop(columns=list(keep))
+        if not size:
+            return Selected(kept)
         selector.set_params(**{parameter: size})
-    is_ours = isinstance(selector, BaseSelector)
-    if not is_ours and not is_plain(features):
+    if not is_ours and not is_plain(features):  # it may take neither gaps nor words
         nominal = features.select_dtypes("category")
         features = features.assign(**{name: cells.cat.codes + 1 for name, cells in nominal.items()})
         features = features.fillna(features.mean()).fillna(0)
-    if is_ours and selector.get_params()["task"] is None:
-        selector.set_params(task=TASKS[labels.dtype.kind == "f"])
     takes_groups = is_ours or (splits_by_group(selector) and groups is not None)
     try:
         selector.fit(features, labels, **({"groups": groups} if takes_groups else {}))
@@ -228,7 +237,8 @@ def _run_selector(
         raise
     except (ValueError, TypeError) as error:
         raise InputError(f"{method_name(selector)} failed: {error}") from error
-    return _selected(selector, features.columns)
+    found = _selected(selector, features.columns)
+    return found._replace(scores=kept | found.scores)
 
 
 def splits_by_group(estimator: Any) -> bool:

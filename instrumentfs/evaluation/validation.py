@@ -16,10 +16,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from ..common.progress import progress
 from ..datasets.problem import Problem
 from ..errors import InputError, collected_warnings, warn
 from ..models.classifiers import is_plain, make_classifier, make_preparer, takes_raw_columns
-from ..models.perceptron import Perceptron
 from ..models.registry import (
     CLASSIFIERS,
     PROJECTIONS,
@@ -29,7 +29,6 @@ from ..models.registry import (
     classifier_name,
     parse_classifier,
 )
-from ..progress import progress
 from ..workers import Crashed, Workers, run_own_code
 from .confidence import confidences
 from .folds import Fold, Folds, grouped_folds
@@ -287,8 +286,6 @@ class _FoldWork:
         train, groups = train.take(rows, axis=0), self.inner_groups[rows]
         target, restore = self._target(isinstance(classifier, str))
         model = make_classifier(classifier, self.seed, self.is_measured)
-        if classifier == "mlp" and not tune and len(set(target[rows])) > 1:
-            model = Perceptron(self.seed)
         if tune and (folds := grouped_folds(self.labels[rows], groups, _TUNING_FOLDS, self.seed)):
             grid = {f"model__{key}": x for key, x in _grid(classifier, self.is_measured).items()}
             scoring = "neg_mean_squared_error" if self.is_measured else "accuracy"

@@ -8,19 +8,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, Generic
 
 import numpy as np
 
 from ..audio.limits import MAX_NOTE_SECONDS
+from ..common.progress import progress
+from ..common.wording import count
 from ..features.catalogue import FRAMES, Settings
-from ..progress import progress
-from ..wording import count
 from ..workers import Crashed, Workers, run_own_code
-from .cache import FeatureCache
+from .cache import Cache
 from .faults import stop_if_all_fail, warn_of_faults
 from .fingerprints import Fingerprint, fingerprints, is_unchanged
-from .jobs import CRASHED, Job, Measured
+from .jobs import CRASHED, Extracted, Failure, Job, Outcome
 
 _BATCH_FILES = 32
 _TRIAL_FILES = 16
@@ -28,27 +28,29 @@ _ARRAYS_WORTH_A_POOL = 200
 _WORTH_REMEMBERING = 500  # signatures
 _WORTH_THE_WORKERS_MEMORY = 50_000  # signatures
 
-Batches = Iterator[dict[bytes, Measured]]
+Batches = Iterator[dict[bytes, Any]]  # results by their keys
 
 _log = logging.getLogger(__name__)
 
 
-class Work(NamedTuple):
-    """What is done to each file.
+@dataclass(frozen=True)
+class Work(Generic[Outcome]):
+    """What is done to each file."""
 
-    `function` is "module:name" of a function from settings and jobs to their results, so that only
-    the process that does the work loads it. Fewer than `worth_a_bar` files are done in silence.
-    With `lone_file_here`, a call for one file starts no worker, which would double its time.
-    """
-
-    title: str
+    title: str  # of the progress bar
+    # "module:name" of a function of settings and jobs, which only the process that runs it loads.
     function: str
+    outcome: type[Outcome]  # the dataclass that it gives for a job, unless that is a `Failure`
     max_seconds: float
-    worth_a_bar: int = 1
-    lone_file_here: bool = False
+    fewest_to_show: int = 1  # fewer files are done with no progress bar
+    lone_file_here: bool = (
+        False  # a call for one file starts no worker, which would double its time
+    )
 
 
-EXTRACTING = Work("Extracting", "instrumentfs.extraction.measure:measure_batch", MAX_NOTE_SECONDS)
+EXTRACTING = Work(
+    "Extracting", "instrumentfs.extraction.measure:measure_batch", Extracted, MAX_NOTE_SECONDS
+)
 
 
 @dataclass(frozen=True)
@@ -63,58 +65,67 @@ class Extraction:
     verbose: bool = False
     pitches: dict[Job, Sequence[float]] | None = None
 
-    def measure(
-        self, jobs: list[Job], settings: Settings, work: Work = EXTRACTING
-    ) -> list[Measured]:
+    def measure(self, jobs: list[Job], settings: Settings) -> list[Extracted | Failure]:
+        """The features of each job."""
+        results = self.run(EXTRACTING, jobs, settings)
+        if self.pitches is not None:
+            for job, each in zip(jobs, results, strict=True):
+                found = each.pitch_and_length if isinstance(each, Extracted) else ()
+                if found and isinstance(job.sound, str):
+                    self.pitches[job] = found
+        return results
+
+    def run(
+        self, work: Work[Outcome], jobs: list[Job], settings: Settings
+    ) -> list[Outcome | Failure]:
         """A result for each job.
 
         A user's function is never cached: nothing could tell that all it depends on is unchanged.
         """
         files = list(dict.fromkeys(job.sound for job in jobs if isinstance(job.sound, str)))
         is_lasting = not any(each.is_own or each is FRAMES for each in settings.sets)
-        with FeatureCache(self.cache and bool(files) and is_lasting) as store:
+        with Cache(self.cache and bool(files) and is_lasting) as store:
             prints = fingerprints(files, store, work.max_seconds, self.workers, self.verbose)
             keys, results = _keys(jobs, prints, _tag(settings, work))
             missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
-            cached = store.get(list(missing))
-            if cached and self.verbose and len(jobs) >= work.worth_a_bar:
+            cached = {
+                key: Failure(**record) if "reason" in record else work.outcome(**record)
+                for key, record in store.get(list(missing))
+            }
+            if cached and self.verbose and len(jobs) >= work.fewest_to_show:
                 _log.info("Took %s from the cache.", count(len(cached), "file"))
             results |= cached
             missing = {key: job for key, job in missing.items() if key not in cached}
 
-            def is_cacheable(key: bytes, result: Measured) -> bool:
+            def is_cacheable(key: bytes, result: object) -> bool:
                 file = missing[key].sound
-                return result.lasting and isinstance(file, str) and is_unchanged(file, prints[file])
+                is_passing = isinstance(result, Failure) and not result.is_lasting
+                return not is_passing and isinstance(file, str) and is_unchanged(file, prints[file])
 
             if files:
                 is_here = work.lone_file_here and len(jobs) == 1 and not self.workers.scheduler
             else:  # arrays meet no decoder
                 is_here = len(jobs) < _ARRAYS_WORTH_A_POOL or self.workers.jobs == 1
             run = partial(self._batches, settings=settings, work=work, is_here=is_here)
-            is_proven = any(not each.error for each in cached.values())
-            show = self.verbose and len(missing) >= work.worth_a_bar
+            has_worked = any(not isinstance(each, Failure) for each in cached.values())
+            show = self.verbose and len(missing) >= work.fewest_to_show
             with progress(work.title, len(missing), show=show) as advance:
-                for batch in run(missing) if is_proven else _after_a_trial(run, missing):
-                    store.put({key: each for key, each in batch.items() if is_cacheable(key, each)})
-                    is_heavy = work is EXTRACTING and self.pitches is None
-                    results |= _lightened(batch) if is_heavy else batch
+                for batch in run(missing) if has_worked else _after_a_trial(run, missing):
+                    store.put({key: vars(x) for key, x in batch.items() if is_cacheable(key, x)})
+                    results |= batch
                     advance(len(batch))
         warn_of_faults(results.values())
-        if self.pitches is not None and work is EXTRACTING:
-            for job, key in zip(jobs, keys, strict=True):
-                if isinstance(job.sound, str) and results[key].facts:
-                    self.pitches[job] = results[key].facts
         return [results[key] for key in keys]
 
-    def copy_groups(self, signatures: Sequence[bytes]) -> list[list[int]]:
+    def copy_groups(self, signatures: Sequence[np.ndarray]) -> list[list[int]]:
         """The positions of the signatures in each set of copies. A long search is cached too."""
         digest = hashlib.sha256()
         for signature in signatures:
-            digest.update(signature)
+            digest.update(signature.data)
         key = digest.digest() + b"copies"
-        with FeatureCache(self.cache and len(signatures) >= _WORTH_REMEMBERING) as store:
-            if known := store.get([key]):
-                return known[key].facts
+        with Cache(self.cache and len(signatures) >= _WORTH_REMEMBERING) as store:
+            if known := dict(store.get([key])):
+                return known[key]["groups"]
             from ..audio.copies import same_sounds
 
             if len(signatures) >= _WORTH_THE_WORKERS_MEMORY:
@@ -123,7 +134,7 @@ class Extraction:
             for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
                 members[numbers[position]].append(position)
             groups = list(members.values())
-            store.put({key: Measured(b"", b"", [], [], facts=groups)})
+            store.put({key: {"groups": groups}})
         return groups
 
     def _batches(
@@ -136,7 +147,7 @@ class Extraction:
     ) -> Batches:
         """Yield finished batches. One that crashes its worker is tried again a file at a time."""
         keys, workers = list(jobs), self.workers
-        size = max(1, min(most, len(jobs) // (4 * workers.jobs)))
+        size = most if is_here or not jobs else min(most, len(jobs) // (4 * workers.jobs) or 1)
         batches = [keys[n : n + size] for n in range(0, len(jobs), size)]
         tasks = [(work.function, [jobs[key] for key in batch], os.getpid()) for batch in batches]
         if is_here:
@@ -153,7 +164,7 @@ class Extraction:
             if not isinstance(results, Crashed):
                 yield dict(zip(batch, results, strict=True))
             elif len(batch) == 1:
-                yield {batch[0]: Measured.failure(CRASHED)}
+                yield {batch[0]: Failure(CRASHED)}
             else:
                 suspects |= {key: jobs[key] for key in batch}
         if suspects:
@@ -168,7 +179,7 @@ def _after_a_trial(run: Callable[[dict[bytes, Job]], Batches], jobs: dict[bytes,
         if isinstance(job.sound, str)
     }
     chosen = [*list(jobs)[:: 1 + len(jobs) // _TRIAL_FILES], *suffixes.values()]
-    trial: dict[bytes, Measured] = {}
+    trial: dict[bytes, Any] = {}
     for batch in run({key: jobs[key] for key in chosen}):
         trial |= batch
         yield batch
@@ -176,22 +187,9 @@ def _after_a_trial(run: Callable[[dict[bytes, Job]], Batches], jobs: dict[bytes,
     yield from run({key: job for key, job in jobs.items() if key not in trial})
 
 
-def _lightened(batch: dict[bytes, Measured]) -> dict[bytes, Measured]:
-    """Without the pitches, and with one copy of equal lists: a quarter of a result's memory."""
-    shared: dict[str, Any] = {}
-    return {
-        key: each._replace(
-            spans=shared.setdefault(repr(each.spans), each.spans),
-            warnings=shared.setdefault(repr(each.warnings), each.warnings),
-            facts=None,
-        )
-        for key, each in batch.items()
-    }
-
-
 def _keys(
     jobs: list[Job], prints: dict[str, Fingerprint], tag: bytes
-) -> tuple[list[bytes], dict[bytes, Measured]]:
+) -> tuple[list[bytes], dict[bytes, Any]]:
     """A key for each job, which equal work shares; and the failures of unreadable files."""
     keys, failures = [], {}
     for number, job in enumerate(jobs):
@@ -201,13 +199,13 @@ def _keys(
             continue
         keys.append(b"%d" % number)
         if found:
-            failures[keys[-1]] = Measured.failure(found.error)
+            failures[keys[-1]] = Failure(found.error)
     return keys, failures
 
 
 def _tag(settings: Settings, work: Work) -> bytes:
     """What a cached result depends on, beside the file and the job."""
-    parts: list[object] = [work.title, settings.keep_level]
+    parts: list[object] = [work.outcome.__name__, settings.keep_level]
     for each in settings.sets:
         parts += [each.name, each.version]
         if each.name == "librosa":
@@ -217,7 +215,7 @@ def _tag(settings: Settings, work: Work) -> bytes:
     return repr(parts).encode()
 
 
-def _run(settings: Settings, function: str, jobs: list[Job], host: int) -> list[Measured]:
+def _run(settings: Settings, function: str, jobs: list[Job], host: int) -> list[Any]:
     if os.getpid() != host:
         keep_freed_memory()
     return resolve_name(function)(settings, jobs)

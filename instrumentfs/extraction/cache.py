@@ -1,22 +1,25 @@
-"""Features on disk, keyed by content and settings. Safe to delete and to share between runs."""
+"""Named arrays and values on disk, under keys. Safe to delete and to share between runs."""
 
 import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import platformdirs
 
 from ..errors import warn
-from .jobs import Measured
+
+# Under each name, an array or anything that JSON can hold.
+Record = dict[str, Any]
 
 # The number changes when decoding, splitting or this layout does; feature sets have their own.
-_FILE_NAME = "features-3.sqlite"
-_TABLES = {"notes": "features, signatures, details", "files": "digest, stamp"}
+_FILE_NAME = "features-4.sqlite"
+_TABLES = {"records": "header, arrays", "files": "digest, stamp"}
 _WAIT_SECONDS = 30
 _KEYS_PER_QUERY = 500
 
@@ -25,7 +28,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("INSTRUMENTFS_CACHE") or platformdirs.user_cache_dir("instrumentfs"))
 
 
-class FeatureCache:
+class Cache:
     """A failing cache never fails a run: a damaged one is rebuilt, any other is left alone."""
 
     def __init__(self, enabled: bool = True) -> None:
@@ -39,18 +42,13 @@ class FeatureCache:
     def __exit__(self, *error: object) -> None:
         self._close()
 
-    def get(self, keys: list[bytes]) -> dict[bytes, Measured]:
-        """The entries that are there and intact."""
-        rows = self._select("notes", keys)
-        details = json.loads(b"[%b]" % b",".join(row[3] for row in rows))
-        return {row[0]: Measured(row[1], row[2], *x) for row, x in zip(rows, details, strict=True)}
+    def get(self, keys: list[bytes]) -> Iterator[tuple[bytes, Record]]:
+        """The records that are there and intact, with their keys. Arrays are read-only."""
+        for key, header, arrays, _ in self._select("records", keys):
+            yield key, _decoded(header, arrays)
 
-    def put(self, entries: dict[bytes, Measured]) -> None:
-        rows = []
-        for key, entry in entries.items():
-            details = json.dumps([entry.spans, entry.warnings, entry.error, entry.facts]).encode()
-            rows.append((key, entry.values, entry.signatures, details))
-        self._insert("notes", rows)
+    def put(self, records: Mapping[bytes, Mapping[str, Any]]) -> None:
+        self._insert("records", [(key, *_encoded(record)) for key, record in records.items()])
 
     def get_digests(self, paths: list[str]) -> dict[str, tuple[bytes, bytes]]:
         """The digest and stamp that each known file had when it was last read."""
@@ -104,7 +102,7 @@ class FeatureCache:
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            for earlier in self._path.parent.glob("features-[12].sqlite"):
+            for earlier in self._path.parent.glob("features-[123].sqlite"):
                 with suppress(OSError):
                     earlier.unlink()
             self._database = sqlite3.connect(self._path, timeout=_WAIT_SECONDS)
@@ -124,6 +122,22 @@ class FeatureCache:
 
     def _warn(self, what: str) -> None:
         warn(f"the cache in {self._path.parent} {what}")
+
+
+def _encoded(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
+    """JSON of the plain values and of each array's type and shape; and the arrays' bytes."""
+    arrays = {name: x for name, x in record.items() if isinstance(x, np.ndarray)}
+    plain = {name: x for name, x in record.items() if name not in arrays}
+    layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+    return json.dumps([plain, layout]).encode(), b"".join(x.tobytes() for x in arrays.values())
+
+
+def _decoded(header: bytes, content: bytes) -> Record:
+    (record, layout), offset = json.loads(header.decode()), 0
+    for name, dtype, shape in layout:
+        record[name] = array = np.ndarray(shape, dtype, content, offset)
+        offset += array.nbytes
+    return record
 
 
 def _checksum(fields: Sequence[bytes]) -> int:

@@ -16,7 +16,7 @@ from ..errors import AudioError, InputError, warn
 from ..features.catalogue import Features, Settings
 from ..workers import Workers
 from .batch import Extraction
-from .jobs import Job
+from .jobs import Failure, Job
 from .table import measure_sets
 
 
@@ -77,14 +77,15 @@ class TimbreExtractor(TransformerMixin, BaseEstimator):
         with Workers(self.n_jobs or 1) as workers:
             settings = Settings.of(self.features, self.keep_level)
             settings, by_job = measure_sets(jobs, settings, Extraction(workers, self.cache))
+        rows = []
         for name, results in zip(names, by_job, strict=True):
-            if error := next((result.error for result in results if result.error), ""):
-                raise AudioError(f"{name}: {error}")
+            if isinstance(results, Failure):
+                raise AudioError(f"{name}: {results.reason}")
+            rows.append(np.hstack([result.values for result in results]))
             for message in dict.fromkeys(each for result in results for each in result.warnings):
                 warn(f"{name}: {message}")
         self._names = settings.names
-        values = bytearray(b"".join(result.values for results in by_job for result in results))
-        return np.frombuffer(values, "<f4").reshape(len(notes), -1)
+        return np.vstack(rows)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """The names of the features. Those of a function are known once it has run."""

@@ -5,35 +5,36 @@ from collections import Counter
 from collections.abc import Collection
 
 from .. import __version__
+from ..common.output import write_text
+from ..common.wording import count
 from ..errors import InputError, ProgramFault, warn
-from ..output import write_text
-from ..wording import count
 from .cache import cache_folder
-from .jobs import CRASHED, Measured
+from .jobs import CRASHED, Failure
 
 
-def stop_if_all_fail(trial: Collection[Measured], n_files: int) -> None:
+def stop_if_all_fail(trial: Collection[object], n_files: int) -> None:
     """Raise `ProgramFault` if no file of the trial could be used, mostly through our own fault."""
-    if not trial or not all(each.error for each in trial):
+    failures = [each for each in trial if isinstance(each, Failure)]
+    if not trial or len(failures) < len(trial):
         return
     tried = f"{count(len(trial), 'file')} tried" + f" of {n_files:,}" * (n_files > len(trial))
-    if 2 * len(faults := [each for each in trial if each.traceback]) > len(trial):
+    if 2 * len(faults := [each for each in failures if each.traceback]) > len(trial):
         raise ProgramFault(f"nothing could be used ({tried}), through {_described(faults)}")
-    if n_files > len(trial) and all(each.error == CRASHED for each in trial):
+    if n_files > len(trial) and all(each.reason == CRASHED for each in failures):
         raise ProgramFault(
             f"every file crashed its worker ({tried}), which is a fault of the program or its "
             "installation, and not of the files; install it again in a new environment"
         )
 
 
-def warn_of_faults(results: Collection[Measured]) -> None:
-    if faults := [each for each in results if each.traceback]:
+def warn_of_faults(results: Collection[object]) -> None:
+    if faults := [each for each in results if isinstance(each, Failure) and each.traceback]:
         warn(f"{count(len(faults), 'file')} could not be used, through {_described(faults)}")
 
 
-def _described(faults: list[Measured]) -> str:
+def _described(faults: list[Failure]) -> str:
     """The commonest fault, and where its traceback has been saved."""
-    reason, traceback = Counter((x.error, x.traceback) for x in faults).most_common(1)[0][0]
+    reason, traceback = Counter((x.reason, x.traceback) for x in faults).most_common(1)[0][0]
     report = f"instrumentfs {__version__}, Python {platform.python_version()}, "
     report += f"{platform.platform()}\n{traceback}"
     try:

@@ -8,10 +8,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from ..common.progress import progress
 from ..errors import AudioError
-from ..progress import progress
 from ..workers import Crashed, Workers
-from .cache import FeatureCache
+from .cache import Cache
 from .jobs import CRASHED
 
 _CHUNK_BYTES = 1 << 20
@@ -30,7 +30,7 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprints(
-    paths: list[str], store: FeatureCache, max_seconds: float, workers: Workers, verbose: bool
+    paths: list[str], store: Cache, max_seconds: float, workers: Workers, verbose: bool
 ) -> dict[str, Fingerprint]:
     """One for each path. The cache remembers the digest that went with a path and its stamp."""
     known = store.get_digests(paths)
@@ -38,7 +38,9 @@ def fingerprints(
 
     def read(new: list[str], most_bytes: float) -> None:
         batches = [new[n : n + _FILES_PER_TASK] for n in range(0, len(new), _FILES_PER_TASK)]
-        pool, settled = ThreadPoolExecutor(workers.jobs), dict[str, tuple[bytes, bytes]]()
+        # Counting the cores loads loky, which naming one note can do without.
+        pool = ThreadPoolExecutor(workers.jobs if len(batches) > 1 else 1)
+        settled: dict[str, tuple[bytes, bytes]] = {}
         show = verbose and len(new) > _MANY_FILES
         try:
             with progress("Reading files", len(new), show=show) as advance:

@@ -1,14 +1,18 @@
 """What is sent to a worker, and what comes back."""
 
 import traceback
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from ..datasets.paths import Sound
 from ..errors import AudioError
-from ..steps import Steps, in_step
 
 CRASHED = "it crashed the decoder"
+
+Outcome = TypeVar("Outcome")
 
 
 class Job(NamedTuple):
@@ -19,43 +23,35 @@ class Job(NamedTuple):
     span: tuple[float, float] | None = None
 
 
-class Measured(NamedTuple):
-    """One job's rows: float32 features, each row's start and end, and each note's signature.
+@dataclass
+class Extracted:
+    """One job's rows of a feature table."""
 
-    `facts` is what listening finds beside those, as plain data, or else a lone note's pitch and
-    length if the features found them. `names` are the columns that a user's function gave. A job
-    that cannot be done has an `error`, and a `traceback` too if the program is at fault.
-    A `lasting` result follows from the file's content alone, so it may be cached.
-    """
-
-    values: bytes
-    signatures: bytes
-    spans: list[list[float]]
+    values: np.ndarray  # float32, rows x features
+    spans: np.ndarray  # each row's start and end, in seconds
+    signatures: np.ndarray  # a row of bytes for each note, by which its copies are found
     warnings: list[str]
-    error: str = ""
-    facts: Any = None
-    names: tuple[str, ...] = ()
-    lasting: bool = True
-    traceback: str = ""
-
-    @classmethod
-    def failure(cls, reason: str, *, lasting: bool = False) -> "Measured":
-        return cls(b"", b"", [], [], reason, lasting=lasting)
+    pitch_and_length: Sequence[float] = ()  # of a lone note, if its features had to find the pitch
+    names: Sequence[str] = ()  # the columns that a user's function gave
 
 
-def results_of(work: Callable[[Job], Steps[Measured]], jobs: list[Job]) -> list[Measured]:
-    """A result for each job. One file must not end a run over thousands."""
+@dataclass
+class Failure:
+    """Why a job could not be done."""
 
-    def attempt(job: Job) -> Steps[Measured]:
-        try:
-            return (yield from work(job))
-        except AudioError as error:
-            return Measured.failure(str(error), lasting=not isinstance(error.__cause__, OSError))
-        except MemoryError:
-            return Measured.failure("there is not enough memory for it")
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            reason = f"a fault of the program, and not of the file ({cause})"
-            return Measured.failure(reason)._replace(traceback=traceback.format_exc())
+    reason: str
+    is_lasting: bool = False  # it follows from the file's content alone, so it may be cached
+    traceback: str = ""  # if the program is at fault
 
-    return in_step(map(attempt, jobs))
+
+def attempt(work: Callable[[Job], Outcome], job: Job) -> Outcome | Failure:
+    """One file must not end a run over thousands."""
+    try:
+        return work(job)
+    except AudioError as error:
+        return Failure(str(error), is_lasting=not isinstance(error.__cause__, OSError))
+    except MemoryError:
+        return Failure("there is not enough memory for it")
+    except Exception as error:
+        reason = f"a fault of the program, and not of the file ({type(error).__name__}: {error})"
+        return Failure(reason, traceback=traceback.format_exc())

@@ -11,23 +11,21 @@ from ..audio.signatures import signature
 from ..errors import AudioError
 from ..features.catalogue import FRAMES, Settings
 from ..features.own import own_values
-from ..steps import Steps
-from .jobs import Job, Measured, results_of
+from .jobs import Extracted, Failure, Job, attempt
 
 
-def measure_batch(settings: Settings, jobs: list[Job]) -> list[Measured]:
+def measure_batch(settings: Settings, jobs: list[Job]) -> list[Extracted | Failure]:
     """A result for each job, whatever is wrong with any of them."""
     read = lru_cache(1)(decode)  # a manifest may name many spans of one file
 
-    def measure(job: Job) -> Steps[Measured]:
+    def measure(job: Job) -> Extracted:
         recording = read(job.sound) if isinstance(job.sound, str) else from_array(*job.sound)
-        yield len(recording.samples)
-        return (yield from _measure(recording, job, settings))
+        return _measure(recording, job, settings)
 
-    return results_of(measure, jobs)
+    return [attempt(measure, job) for job in jobs]
 
 
-def _measure(recording: Recording, job: Job, settings: Settings) -> Steps[Measured]:
+def _measure(recording: Recording, job: Job, settings: Settings) -> Extracted:
     samples, rate = recording.samples, recording.rate
     names: list[str] = []
     own = _own_computer(settings, names)
@@ -41,23 +39,25 @@ def _measure(recording: Recording, job: Job, settings: Settings) -> Steps[Measur
                 raise
             warnings.append(f"a stretch was left out ({error})")
             continue
-        yield None
-        rows.append(np.atleast_2d(own(note) if own else (yield from settings.steps(note))))
+        rows.append(np.atleast_2d(own(note) if own else settings.compute(note)))
         if settings.sets == (FRAMES,):
             rows[-1][:, 0] += start / rate + note.lead_in
         elif not np.isfinite(rows[-1]).all():
             raise AudioError("its level is too extreme for its features to be finite")
-        yield None
-        signatures.append(signature(note))
+        signatures.append(np.frombuffer(signature(note), np.uint8))
         kept += [[round(start / rate, 4), round(end / rate, 4)]] * len(rows[-1])
         warnings += note.warnings
     if not rows:
         raise AudioError("no note in it can be used")
-    values = np.concatenate(rows).astype("<f4").tobytes()
-    distinct = list(dict.fromkeys(warnings))
-    is_known = len(spans) == 1 and note.pitch_hz is not None
-    facts = (note.pitch_hz, len(note.samples) / RATE) if is_known else None
-    return Measured(values, b"".join(signatures), kept, distinct, facts=facts, names=tuple(names))
+    hz = note.pitch_hz if len(spans) == 1 else None
+    return Extracted(
+        values=np.concatenate(rows, dtype=np.float32),
+        spans=np.array(kept),
+        signatures=np.array(signatures),
+        warnings=list(dict.fromkeys(warnings)),
+        pitch_and_length=() if hz is None else (hz, len(note.samples) / RATE),
+        names=tuple(names),
+    )
 
 
 def _spans(recording: Recording, job: Job) -> list[tuple[int, int]]:

@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 
+from ..common.wording import count, some
 from ..datasets.columns import note_names
 from ..datasets.known_names import is_run_of_notes
 from ..datasets.listing import Listing
@@ -22,9 +24,8 @@ from ..features.catalogue import (
     Settings,
     own_set,
 )
-from ..wording import count, some
 from .batch import Extraction
-from .jobs import Job, Measured
+from .jobs import Extracted, Failure, Job
 
 _NAMED_PER_WARNING = 20
 
@@ -44,37 +45,44 @@ def extract_table(
         )
     paths, jobs = listing.rows["path"].tolist(), _jobs(listing, split_notes)
     settings, by_job = measure_sets(jobs, settings, extraction)
-    errors = [next((each.error for each in results if each.error), "") for results in by_job]
+    used = {n: parts for n, parts in enumerate(by_job) if not isinstance(parts, Failure)}
     skipped = listing.skipped + [
-        {"path": path, "reason": error} for path, error in zip(paths, errors, strict=True) if error
+        {"path": path, "reason": each.reason}
+        for path, each in zip(paths, by_job, strict=True)
+        if isinstance(each, Failure)
     ]
-    if not (used := [n for n, error in enumerate(errors) if not error]):
+    if not used:
         raise InputError(f"no file could be used: {name_skipped(skipped)}")
-    _warn_of_files([(paths[n], each) for n in used for each in by_job[n]])
+    _warn_of_files([(paths[n], each) for n, parts in used.items() for each in parts])
 
-    first = [by_job[n][0] for n in used]
-    table = listing.rows.iloc[np.repeat(used, [len(each.spans) for each in first])]
+    first = [parts[0] for parts in used.values()]
+    table = listing.rows.iloc[np.repeat(list(used), [len(each.spans) for each in first])]
     table = _without_stale(table.reset_index(drop=True), settings)
     if any(job.split for job in jobs):
-        table[["start", "end"]] = [span for each in first for span in each.spans]
+        table[["start", "end"]] = np.vstack([each.spans for each in first])
     labels = list(table.columns[1:])
     for part, columns in enumerate(settings.columns.values()):
-        table = pd.concat([table, _frame([by_job[n][part] for n in used], columns)], axis=1)
+        table = pd.concat([table, _frame([x[part] for x in used.values()], columns)], axis=1)
     table.attrs = {"root": str(listing.root.resolve()), "labels": listing.how, "skipped": skipped}
     if FRAMES not in settings.sets:
         table.attrs |= settings.record() | {"split_notes": split_notes, "label_columns": labels}
-        names, groups = note_names(table), extraction.copy_groups(_signatures(first))
+        signatures = [signature for each in first for signature in each.signatures]
+        names, groups = note_names(table), extraction.copy_groups(signatures)
         table.attrs["copies"] = [[names[n] for n in group] for group in groups]
     return table
 
 
 def measure_sets(
     jobs: list[Job], settings: Settings, extraction: Extraction
-) -> tuple[Settings, list[tuple[Measured, ...]]]:
-    """The settings with every function's columns known, and each job's result under each set."""
+) -> tuple[Settings, list[list[Extracted] | Failure]]:
+    """The settings with every function's columns known, and each job's rows under every set."""
     parts = [_measure_set(jobs, each, settings.keep_level, extraction) for each in settings.sets]
     sets, results = zip(*parts, strict=True)
-    return replace(settings, sets=sets), list(zip(*results, strict=True))
+    by_job = [
+        next((each for each in parts if isinstance(each, Failure)), list(parts))
+        for parts in zip(*results, strict=True)
+    ]
+    return replace(settings, sets=sets), by_job
 
 
 def warn_of_copies(table: pd.DataFrame) -> None:
@@ -82,7 +90,7 @@ def warn_of_copies(table: pd.DataFrame) -> None:
         warn(f"{count(len(copies), 'set')} of identical sounds (duplicates): {some(copies)}")
 
 
-def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, bytes]:
+def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, np.ndarray]:
     """The signature of each of a table's notes whose audio is at hand, by `note_names`."""
     if (listing := listing_of(table)) is None:
         return {}
@@ -93,7 +101,7 @@ def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, byte
         settings = replace(made, sets=made.sets[:1])
     results = extraction.measure(_jobs(listing, False), settings)
     pairs = zip(note_names(listing.rows), results, strict=True)
-    return {name: result.signatures for name, result in pairs if len(result.spans) == 1}
+    return {name: result.signatures[0] for name, result in pairs if _is_one_row(result)}
 
 
 def under_every_set(table: pd.DataFrame, extraction: Extraction) -> dict[str, pd.DataFrame]:
@@ -110,8 +118,8 @@ def under_every_set(table: pd.DataFrame, extraction: Extraction) -> dict[str, pd
         settings = Settings(group)
         with collected_warnings():  # the first extraction gave them
             results = extraction.measure(_jobs(listing, False), settings)
-        if all(len(result.spans) == 1 for result in results):
-            values = _frame(results, settings.names)
+        if len(rows := list(filter(_is_one_row, results))) == len(results):
+            values = _frame(rows, settings.names)
             for each in group:
                 tables[each.name] = values[settings.columns[each.name]].set_axis(each.names, axis=1)
     return {each.name: tables[each.name] for each in sets if each.name in tables}
@@ -131,8 +139,8 @@ def pitches_and_lengths(
                 unknown[row] = job
     results = extraction.measure(list(unknown.values()), Settings((PITCH_AND_LENGTH,)))
     for row, result in zip(unknown, results, strict=True):
-        if len(result.spans) == 1:
-            values[row] = np.frombuffer(result.values, "<f4")
+        if _is_one_row(result):
+            values[row] = result.values[0]
     return pd.DataFrame(values, columns=PITCH_AND_LENGTH.names, dtype=np.float64)
 
 
@@ -147,9 +155,12 @@ def listing_of(table: pd.DataFrame, sounds: Mapping[str, Sound] | None = None) -
     return Listing(Path(root), rows, "", sounds=arrays) if len(rows) else None
 
 
-def _frame(results: list[Measured], columns: list[str]) -> pd.DataFrame:
-    values = np.frombuffer(bytearray().join([result.values for result in results]), "<f4")
-    return pd.DataFrame(values.reshape(-1, len(columns)), columns=columns, copy=False)
+def _is_one_row(result: Extracted | Failure) -> TypeGuard[Extracted]:
+    return isinstance(result, Extracted) and len(result.values) == 1
+
+
+def _frame(results: list[Extracted], columns: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(np.concatenate([x.values for x in results]), columns=columns, copy=False)
 
 
 def _jobs(listing: Listing, split_notes: bool) -> list[Job]:
@@ -163,25 +174,24 @@ def _jobs(listing: Listing, split_notes: bool) -> list[Job]:
 
 def _measure_set(
     jobs: list[Job], chosen: FeatureSet, keep_level: bool, extraction: Extraction
-) -> tuple[FeatureSet, list[Measured]]:
+) -> tuple[FeatureSet, list[Extracted | Failure]]:
     """The results, and the set with its columns: for a function, those that it gave most often."""
     results = extraction.measure(jobs, Settings((chosen,), keep_level))
-    given = Counter(result.names for result in results if result.names)
+    given = Counter(tuple(x.names) for x in results if isinstance(x, Extracted) and x.names)
     if not given or not callable(chosen.function):
         return chosen, results
     names = given.most_common(1)[0][0]
 
-    def aligned(result: Measured) -> Measured:
-        if result.error or result.names == names:
+    def aligned(result: Extracted | Failure) -> Extracted | Failure:
+        if isinstance(result, Failure) or result.names == names:
             return result
         if set(result.names) != set(names):
-            return Measured.failure(
+            return Failure(
                 f"{chosen.name} gave {count(len(result.names), 'column')} ({some(result.names, 3)})"
                 f", but {len(names)} ({some(names, 3)}) for other files"
             )
-        values = np.frombuffer(result.values, "<f4").reshape(-1, len(names))
         order = pd.Index(result.names).get_indexer(names)
-        return result._replace(values=values[:, order].tobytes())
+        return replace(result, values=result.values[:, order])
 
     return own_set(chosen.name, names, chosen.function), list(map(aligned, results))
 
@@ -196,17 +206,7 @@ def _without_stale(rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     return rows.drop(columns=stale)
 
 
-def _signatures(results: list[Measured]) -> list[bytes]:
-    signatures = []
-    for result in results:
-        size = len(result.signatures) // len(result.spans)
-        signatures += [
-            result.signatures[n : n + size] for n in range(0, len(result.signatures), size)
-        ]
-    return signatures
-
-
-def _warn_of_files(results: list[tuple[str, Measured]]) -> None:
+def _warn_of_files(results: list[tuple[str, Extracted]]) -> None:
     files = defaultdict[str, dict[str, None]](dict)
     for path, result in results:
         for message in result.warnings:

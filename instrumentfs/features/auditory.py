@@ -8,8 +8,7 @@ import scipy.signal
 import soxr
 
 from ..audio.condition import RATE, Note
-from ..steps import Steps
-from ..vectors import LANES, Doubles, Index, Vector, aligned_empty, aligned_zeros, count, kernel
+from ..kernels import accelerated
 from .study44 import shape_curves, study_features
 
 MODEL_RATE = 22_050
@@ -43,13 +42,27 @@ def nerve_image(samples: np.ndarray) -> np.ndarray:
     """Firing in each of 40 channels (time x channels, at `IMAGE_RATE`) for samples at `RATE`."""
     ear, sections = _filters()
     signal = scipy.signal.lfilter(*ear, soxr.resample(samples, RATE, MODEL_RATE)) + _FAINTEST
-    rows, width = len(signal) // _DECIMATION, sections.shape[2]
-    image, state = aligned_empty((rows, width), np.float64), aligned_zeros((10, width), np.float64)
-    _cochlea(signal, rows * _DECIMATION, width, sections, state, image)
-    return image[:, : len(CHANNEL_HZ)].astype(np.float32)
+    rates = (-math.expm1(-1 / (MODEL_RATE * x)) for x in (_FAST_SECONDS, _SLOW_SECONDS))
+    control = _FAINTEST, *rates, _FAST_SHARE, _KNEE
+    return firing(signal, sections, control, _DECIMATION).astype(np.float32)
 
 
-def auditory44(note: Note) -> Steps[np.ndarray]:
+@accelerated("cochlea")
+def firing(
+    signal: np.ndarray, sections: np.ndarray, control: tuple[float, ...], decimation: int
+) -> np.ndarray:
+    """In each channel: band-pass, rectify, control the gain, low-pass and decimate."""
+    (faintest, *rates, fast_share, knee), channels = control, []
+    for sos in sections:
+        rectified = np.maximum(scipy.signal.sosfilt(sos[:2], signal), faintest)
+        fast, slow = (scipy.signal.lfilter([rate], [1, rate - 1], rectified) for rate in rates)
+        gain = 1 / np.square(np.sqrt(fast_share * fast + (1 - fast_share) * slow) + knee)
+        smoothed = scipy.signal.sosfilt(sos[2:], gain * rectified)
+        channels.append(smoothed[decimation - 1 :: decimation].copy())
+    return np.column_stack(channels)
+
+
+def auditory44(note: Note) -> np.ndarray:
     """The 44 features, with the spectrum's shape from each channel's RMS in frames of 50 ms."""
     energy = np.square(nerve_image(note.samples * np.float32(note.gain)))
     edges = np.round(np.arange(0, len(energy), _HOP_SECONDS * IMAGE_RATE)).astype(np.intp)
@@ -62,43 +75,10 @@ def auditory44(note: Note) -> Steps[np.ndarray]:
 
 @cache
 def _filters() -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-    """The ear's coefficients, and the bank's and the low-pass's as sections x 6 x channels."""
+    """The ear's coefficients, and the bank's and the low-pass's as channels x sections x 6."""
     resonance = 2 * MODEL_RATE * np.tan(np.pi * _EAR_HZ / MODEL_RATE)
     ear = scipy.signal.bilinear([resonance**2], [1, resonance / _EAR_Q, resonance**2], MODEL_RATE)
     edges = np.column_stack([_band_to_hz(_BANDS - 0.5), _band_to_hz(_BANDS + 0.5)])
     bank = [scipy.signal.butter(2, each, "band", fs=MODEL_RATE, output="sos") for each in edges]
     smoother = scipy.signal.butter(4, _ENVELOPE_HZ, fs=MODEL_RATE, output="sos")
-    bank += bank[: -len(bank) % LANES]  # to fill the last vector
-    return ear, np.stack([np.vstack([each, smoother]) for each in bank], axis=2)
-
-
-@kernel
-def _cochlea(
-    signal: Doubles, steps: Index, width: Index, sos: Doubles, state: Doubles, image: Doubles
-) -> None:
-    """Rows of `width` channels: `sos` has six for each of four biquads, and `state` two.
-
-    Two more rows of `state` hold the gain control's averages.
-    """
-
-    def filtered(value: Vector, section: int, at: Index) -> Vector:
-        b0, b1, b2, _, a1, a2 = (sos[width * (6 * section + n) + at] for n in range(6))
-        first, second = (width * (2 * section + n) + at for n in range(2))
-        after = b0 * value + state[first]
-        state[first] = b1 * value - a1 * after + state[second]
-        state[second] = b2 * value - a2 * after
-        return after
-
-    def averaged(value: Vector, seconds: float, at: Index) -> Vector:
-        mean = state[at] + (value - state[at]) * -math.expm1(-1 / (MODEL_RATE * seconds))
-        state[at] = mean
-        return mean
-
-    for step in count(0, steps):
-        for at in count(0, width, LANES):
-            rectified = filtered(filtered(signal.repeated(step), 0, at), 1, at).at_least(_FAINTEST)
-            fast = averaged(rectified, _FAST_SECONDS, width * 8 + at)
-            slow = averaged(rectified, _SLOW_SECONDS, width * 9 + at)
-            root = (fast * _FAST_SHARE + slow * (1 - _FAST_SHARE)).sqrt() + _KNEE
-            firing = filtered(filtered(rectified / (root * root), 2, at), 3, at)
-            image[step // _DECIMATION * width + at] = firing  # the last of each few stays
+    return ear, np.stack([np.vstack([each, smoother]) for each in bank])

@@ -4,15 +4,14 @@ It imports nothing heavy, since the command line, the docs and the report all re
 """
 
 import re
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from ..common.wording import function_name, some
 from ..errors import AudioError, InputError
-from ..steps import Steps, finished
-from ..wording import function_name, some
 from .broad.catalogue import BROAD_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
 from .robust.catalogue import ROBUST_FEATURES
@@ -32,7 +31,7 @@ _OWN = 0  # the version of a set that is a user's function
 class FeatureSet:
     """An ordered list of features. A change to any formula makes a new version.
 
-    `function` is "module:name" of a plain or stepwise function of a `Note`, or a user's own
+    `function` is "module:name" of a function of a `Note`, or a user's own
     function of `(y, sr)`. An own set has no `features` until it has run, and no `function` once it
     has been stored.
     """
@@ -53,12 +52,8 @@ class FeatureSet:
 
     def compute(self, note: "Note") -> "np.ndarray":
         """One value for each feature."""
-        return finished(self.steps(note))
-
-    def steps(self, note: "Note") -> "Steps[np.ndarray]":
         if isinstance(self.function, str):
-            work = resolve_name(self.function)(note)
-            return (yield from work) if isinstance(work, Generator) else work
+            return resolve_name(self.function)(note)
         import numpy as np
 
         from .own import own_values
@@ -267,15 +262,9 @@ class Settings:
 
     def compute(self, note: "Note") -> "np.ndarray":
         """One value for each of `names`."""
-        return finished(self.steps(note))
-
-    def steps(self, note: "Note") -> "Steps[np.ndarray]":
         import numpy as np
 
-        parts = []
-        for each in self.sets:
-            parts.append((yield from each.steps(note)))
-        return np.hstack(parts or [np.empty(0)])
+        return np.hstack([each.compute(note) for each in self.sets] or [np.empty(0)])
 
     def __repr__(self) -> str:
         return self.features + " with the level kept" * self.keep_level

@@ -1,19 +1,8 @@
-"""Frames and windows in float32."""
+"""Windows in float32, and statistics over frames."""
 
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
-
-from ..audio.fourier import padded
-
-
-def frame(samples: np.ndarray, length: int, hop: int) -> np.ndarray:
-    """A read-only view of whole frames from sample 0. Only a too short signal is padded."""
-    if len(samples) < length:
-        samples = padded(samples, 0, length - len(samples))
-    count, step = 1 + (len(samples) - length) // hop, samples.strides[0]
-    return as_strided(samples, (count, length), (hop * step, step), writeable=False)
 
 
 @lru_cache(maxsize=256)

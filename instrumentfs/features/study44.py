@@ -1,16 +1,15 @@
 """The study's 44 features: perception-based, MPEG-7 and cepstral."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
 import scipy.fft
 
 from ..audio.condition import AUDIBLE, ENVELOPE_HOP, RATE, Note
-from ..audio.fourier import magnitude_blocks, magnitudes
-from ..steps import Steps
-from ..vectors import LANES, Floats, Index, Vector, count, kernel, summed
-from .framing import frame, hamming, hann, mean_and_deviation
+from ..audio.fourier import frame, magnitudes
+from ..kernels import accelerated
+from .framing import hamming, hann, mean_and_deviation
 from .pitch import UNPITCHED, estimate_pitch
 
 Curves = list[np.ndarray]
@@ -30,22 +29,21 @@ _WELCH_LENGTH = 1024
 _MIN_ATTACK_SECONDS = 0.001
 
 _FLOOR = 1e-7  # of the strongest band or harmonic, near the noise of float32
+_BLOCK_VALUES = 1 << 20  # so that a long note needs no more working memory than a short one
 
 
-def timbre44(note: Note) -> Steps[np.ndarray]:
+def timbre44(note: Note) -> np.ndarray:
     """The 44 features, with Centroid, Bandwidth and Flux from Fourier spectra."""
     return study_features(note, _fourier_shape(note))
 
 
-def study_features(note: Note, shape: Curves) -> Steps[np.ndarray]:
+def study_features(note: Note, shape: Curves) -> np.ndarray:
     """The 44 features in the catalogue's order, given the curves of the spectrum's shape."""
-    yield None
     crossings = _zero_crossings(note)
     curves = [*_waveform_curves(note, crossings), *shape]
     perception = [mean_and_deviation(each) if len(each) else [0, 0] for each in curves]
-    yield None
     cepstral = mean_and_deviation(mfcc(note.samples, note.gain))
-    parts = [[len(crossings)], *perception, (yield from _mpeg7_features(note)), cepstral]
+    parts = [[len(crossings)], *perception, _mpeg7_features(note), cepstral]
     return np.concatenate(parts).astype(np.float32)
 
 
@@ -71,46 +69,36 @@ def shape_curves(blocks: Iterable[np.ndarray], hz: np.ndarray) -> Curves:
     centroids, bandwidths, fluxes = [], [], []
     previous = None
     for block in blocks:
-        frames = block.shape[1]
-        wide = block if frames > LANES else np.hstack([block, np.zeros((len(hz), LANES), "f4")])
-        curves = np.empty((3, wide.shape[1]), np.float32)
-        _shape(np.ascontiguousarray(wide), *wide.shape, hz, curves)
-        centroids.append(curves[0, :frames])
-        bandwidths.append(curves[1, :frames])
+        centroid, bandwidth, changes = spectral_shape(block, hz)
+        centroids.append(centroid)
+        bandwidths.append(bandwidth)
         if previous is not None:
             fluxes.append(np.square(block[:, :1] - previous).sum(axis=0))
-        fluxes.append(curves[2, : frames - 1])
+        fluxes.append(changes[:-1])
         previous = block[:, -1:]
     return [np.concatenate(centroids), np.concatenate(bandwidths), np.sqrt(np.concatenate(fluxes))]
 
 
-@kernel
-def _shape(block: Floats, bands: Index, frames: Index, hz: Floats, out: Floats) -> None:
-    """Fill three rows: Centroid, Bandwidth, and the squared distance to the next frame."""
+@accelerated("spectra")
+def spectral_shape(block: np.ndarray, hz: np.ndarray) -> np.ndarray:
+    """Three rows: Centroid, Bandwidth, and (but for the last) the squared distance to the next."""
+    total = block.sum(axis=0) + np.finfo(np.float32).tiny
+    centroid = hz @ block / total
+    bandwidth = (block * np.abs(hz[:, None] - centroid)).sum(axis=0) / total
+    return np.array([centroid, bandwidth, np.square(np.diff(block, append=block[:, -1:])).sum(0)])
 
-    def measure(at: Index) -> None:
-        def size(band: Index) -> Vector:
-            return block[band * frames + at]
 
-        total = summed(bands, size) + float(np.finfo(np.float32).tiny)
-        centroid = summed(bands, lambda band: size(band) * hz.repeated(band)) / total
-        spread = summed(bands, lambda band: size(band) * abs(hz.repeated(band) - centroid))
-        out[at], out[frames + at] = centroid, spread / total
-
-    def compare(at: Index) -> None:
-        def square(band: Index) -> Vector:
-            change = block[band * frames + at + 1] - block[band * frames + at]
-            return change * change
-
-        out[frames * 2 + at] = summed(bands, square)
-
-    for group in count(0, frames, LANES):
-        measure(group.at_most(frames - LANES))
-        compare(group.at_most(frames - LANES - 1))
+def _blocks(
+    samples: np.ndarray, window: np.ndarray, hop: int, size: int, bins: np.ndarray | None = None
+) -> Iterator[np.ndarray]:
+    """`magnitudes`, a run of frames at a time."""
+    step = max(_BLOCK_VALUES // size, 16) * hop
+    for start in range(0, max(len(samples) - len(window), 0) + 1, step):
+        yield magnitudes(samples[start : start + step - hop + len(window)], window, hop, size, bins)
 
 
 def _fourier_shape(note: Note) -> Curves:
-    blocks = magnitude_blocks(note.samples, hann(_LENGTH), _HOP)
+    blocks = _blocks(note.samples, hann(_LENGTH), _HOP, _LENGTH)
     centroid, bandwidth, flux = shape_curves(blocks, _BIN_HZ)
     return [centroid, bandwidth, flux * np.float64(note.gain)]
 
@@ -135,8 +123,7 @@ def mfcc(samples: np.ndarray, gain: float = 1.0) -> np.ndarray:
     np.multiply(samples[:-1], -_PRE_EMPHASIS, out=emphasised[1:])
     emphasised += samples
     filters = _triangles()
-    bins = np.arange(len(filters))
-    blocks = magnitude_blocks(emphasised, hamming(_MFCC_LENGTH), _MFCC_HOP, _N_FFT, bins)
+    blocks = _blocks(emphasised, hamming(_MFCC_LENGTH), _MFCC_HOP, _N_FFT, np.arange(len(filters)))
     bands = np.concatenate([block.T @ filters for block in blocks])
     levels = np.log10(np.maximum(bands, max(_FLOOR * bands.max(), 1e-30)))
     levels += np.float32(np.log10(gain))
@@ -160,16 +147,13 @@ def _cosines() -> np.ndarray:
     return scipy.fft.dct(np.eye(_triangles().shape[1]), norm="ortho")[:, :COEFFICIENTS].copy()
 
 
-def _mpeg7_features(note: Note) -> Steps[np.ndarray]:
+def _mpeg7_features(note: Note) -> np.ndarray:
     """HC, HD, HS, HV, SC, TC and LAT."""
-    yield None
     pitch = estimate_pitch(note)
     note.pitch_hz = pitch.hz * pitch.is_clear
     if not pitch.is_clear:
         note.warnings.append(UNPITCHED)
-    yield None
     harmonic = _harmonic_features(*_harmonic_peaks(note.samples, pitch.hz))
-    yield None
     return np.array([*harmonic, _spectral_centroid(note.samples), *_temporal(note.envelope)])
 
 
@@ -184,8 +168,8 @@ def _harmonic_peaks(samples: np.ndarray, f0: float) -> tuple[np.ndarray, np.ndar
     last = np.floor((harmonics + _SEARCH) * f0 / bin_hz).astype(np.intp)
     # Candidates x harmonics; a narrower range repeats its last bin.
     bins = np.minimum(first + np.arange((last - first).max() + 1)[:, None], last)
-    candidates = magnitudes(samples, hamming(length), length // 2, n_fft, bins.ravel())
-    candidates = candidates.reshape(*bins.shape, -1)
+    blocks = _blocks(samples, hamming(length), length // 2, n_fft, bins.ravel())
+    candidates = np.hstack(list(blocks)).reshape(*bins.shape, -1)
     amplitude = candidates.max(axis=0)
     peak_bin, below_peak = np.tile(first[:, None], amplitude.shape[1]), True
     for candidate in candidates[:-1]:
@@ -218,7 +202,7 @@ def _harmonic_features(hz: np.ndarray, amplitude: np.ndarray) -> list[float]:
 
 def _spectral_centroid(samples: np.ndarray) -> float:
     power = np.zeros(_WELCH_LENGTH // 2 + 1)
-    for block in magnitude_blocks(samples, hamming(_WELCH_LENGTH), _WELCH_LENGTH // 2):
+    for block in _blocks(samples, hamming(_WELCH_LENGTH), _WELCH_LENGTH // 2, _WELCH_LENGTH):
         power += np.vecdot(block, block)
     power[1:-1] *= 2  # a one-sided spectrum
     weights = np.sqrt(power)

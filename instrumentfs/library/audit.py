@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from ..common.wording import some
 from ..datasets.columns import default_target, find_column, note_names, optional_column
 from ..datasets.listing import Listing
 from ..datasets.problem import Problem, label_column
@@ -18,7 +19,6 @@ from ..evaluation.folds import make_folds
 from ..evaluation.recipes import sample_rows
 from ..models.classifiers import logistic_penalty, make_preparer
 from ..recognition.doubts import CLIPPED, NOISY
-from ..wording import some
 from .collection import Library
 from .pitches import midi_number, named_pitch
 

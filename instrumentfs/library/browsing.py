@@ -11,13 +11,14 @@ from urllib.parse import quote
 
 import numpy as np
 
+from ..common.output import relative_path, whole_file
+from ..common.progress import progress
+from ..common.wording import some
 from ..datasets.paths import as_path_text
 from ..datasets.taxonomy import FAMILY_OF
 from ..errors import AudioError, warn
-from ..output import relative_path, whole_file
-from ..progress import progress
+from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
-from ..wording import some
 from ..workers import Crashed
 from .collection import Library
 from .duplicates import duplicate_groups
@@ -47,7 +48,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
     everyone, model = range(len(library)), library.model
     verdicts, answers = library.verdicts(), library.answers(everyone)
     families = FAMILY_OF | {
-        x: kind.get("family", "") for x, kind in zip(model.classes, model.meanings, strict=True)
+        x: kind.get("family", "") for x, kind in zip(model.classes, model.taxa, strict=True)
     }
     reduced = _reduced(library.vectors)
     return {
@@ -59,7 +60,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
             n: _address(x) for n, x in enumerate(inner) if not root or as_path_text(x) != x
         },
         "clips": _clips(library, files, folder),
-        "vorbis": [n for n in everyone if _is_in(_VORBIS, files[n], library.described[n].facts)],
+        "vorbis": [n for n in everyone if _is_in(_VORBIS, files[n], library.described[n])],
         "classes": model.classes,
         "families": families | {each["label"]: each["family"] for each in verdicts},
         "labels": [each["label"] for each in verdicts],
@@ -69,8 +70,8 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
             for answer, verdict in zip(answers, verdicts, strict=True)
         ],
         "pitches": [each["pitch"] or "" for each in answers],
-        "seconds": [round(each.facts["seconds"], 2) for each in library.described],
-        "outlines": [each.facts["outline"] for each in library.described],
+        "seconds": [round(each.seconds, 2) for each in library.described],
+        "outlines": [base64.b64encode(each.outline.data).decode() for each in library.described],
         "groups": duplicate_groups(library),
         "map": np.round(1000 * map_positions(reduced)).astype(int).ravel().tolist(),
         "vectors": base64.b64encode(np.round(127 * reduced).astype(np.int8).tobytes()).decode(),
@@ -138,9 +139,9 @@ def _doubt(answer: dict[str, Any]) -> str:
 def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
     """The address of an MP3 for each sound that a browser could not play. Old ones are removed."""
     names = {
-        n: f"{CLIPS}/{hashlib.sha256(each.signatures).hexdigest()[:20]}.mp3"
+        n: f"{CLIPS}/{hashlib.sha256(each.signature.data).hexdigest()[:20]}.mp3"
         for n, each in enumerate(library.described)
-        if not _is_in(_PLAYABLE, files[n], each.facts)
+        if not _is_in(_PLAYABLE, files[n], each)
     }
     for old in set((folder / CLIPS).glob(f"{'[0-9a-f]' * 20}.mp3")) - {
         folder / x for x in names.values()
@@ -163,10 +164,10 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
     return names
 
 
-def _is_in(playable: dict[str, str], file: str, facts: dict[str, Any]) -> bool:
+def _is_in(playable: dict[str, str], file: str, heard: Heard) -> bool:
     formats = playable.get(Path(file).suffix.lower(), "")
-    is_usual = facts["channels"] <= 2 and facts["rate"] <= 96_000
-    return is_usual and re.fullmatch(formats, facts["format"]) is not None
+    is_usual = heard.channels <= 2 and heard.rate <= 96_000
+    return is_usual and re.fullmatch(formats, heard.format) is not None
 
 
 def _write_clip(file: str, target: Path) -> bool:

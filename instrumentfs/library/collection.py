@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..common.output import PathLike, identity, is_same_file, relative_path
+from ..common.wording import some
 from ..datasets.paths import (
     NamedSound,
     as_path_text,
@@ -21,14 +23,12 @@ from ..datasets.paths import (
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
-from ..extraction.jobs import Measured
-from ..output import PathLike, identity, is_same_file, relative_path
+from ..extraction.jobs import Failure
 from ..recognition.answers import Answer, weights_of
-from ..recognition.descriptions import Heard, describe, evidence
+from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
 from ..recognition.model import Model, answer_described, load_model
 from ..recognition.network import log_softmax, standardise
-from ..wording import some
 from ..workers import Workers
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _PLAIN_WEIGHT = 0.5
 
 
 @dataclass
-class Listed:
+class LibraryInput:
     """Sounds by name, before any is read. `labels` are a manifest's, with "" where it has none."""
 
     sounds: list[NamedSound]
@@ -54,13 +54,13 @@ class Listed:
         return [sound for _, sound in self.sounds if isinstance(sound, str)]
 
 
-def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -> Listed:
+def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -> LibraryInput:
     """A folder's names play no part. Only a manifest needs the loader, which is slow to import."""
     is_table = hasattr(data, "columns") or any(
         isinstance(each, str) and is_table_name(each) for each in paths_and_sounds(data, sr)
     )
     if not is_table:
-        return Listed(*find_sounds(data, sr, exclude))
+        return LibraryInput(*find_sounds(data, sr, exclude))
     from ..datasets.columns import finest_label
     from ..datasets.listing import Listing
     from ..extraction.table import listing_of
@@ -74,12 +74,12 @@ def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -
     return from_listing(opened, finest_label(opened.rows))
 
 
-def from_listing(listing: "Listing", column: str | None = None) -> Listed:
+def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     """The whole files of a listing, each once, with the labels in `column`."""
     names = openable_names(listing)
     sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}
     labels = dict(zip(names, listing.rows[column], strict=True)) if column else {}
-    return Listed(list(sounds.items()), listing.skipped, labels, listing.is_predictions)
+    return LibraryInput(list(sounds.items()), listing.skipped, labels, listing.is_predictions)
 
 
 def openable_names(listing: "Listing") -> list[str]:
@@ -90,7 +90,7 @@ def openable_names(listing: "Listing") -> list[str]:
     ]
 
 
-def without_links(listed: Listed) -> Listed:
+def without_links(listed: LibraryInput) -> LibraryInput:
     """Each file once, though links lead to it too, and by its own path if that is listed."""
     kept: dict[str, NamedSound] = {}  # by the first name that was met
     alike: dict[object, list[str]] = {}
@@ -121,16 +121,16 @@ class Library:
     """Described sounds. Every list and array has an entry for each usable one, in order."""
 
     def __init__(
-        self, listed: Listed, model: Model, extraction: Extraction, strict: bool = False
+        self, listed: LibraryInput, model: Model, extraction: Extraction, strict: bool = False
     ) -> None:
         described = describe([sound for _, sound in listed.sounds], model.settings, extraction)
         names = [name for name, _ in listed.sounds]
-        is_usable = [not each.error for each in described]
+        is_usable = [isinstance(each, Heard) for each in described]
         self.model, self.extraction = model, extraction
         self.skipped = listed.skipped + [
-            {"path": name, "reason": each.error}
+            {"path": name, "reason": each.reason}
             for name, each in zip(names, described, strict=True)
-            if each.error
+            if isinstance(each, Failure)
         ]
         if not any(is_usable):
             raise InputError(
@@ -139,7 +139,7 @@ class Library:
         report_skipped(self.skipped, strict)
         self.paths = list(compress(names, is_usable))
         self.sounds = [sound for _, sound in compress(listed.sounds, is_usable)]
-        self.described: list[Measured] = list(compress(described, is_usable))
+        self.described = [each for each in described if isinstance(each, Heard)]
         self.given_labels = [listed.labels.get(path, "") for path in self.paths]
         self._are_predictions = listed.are_predictions
         self._answers: dict[int, Answer] = {}
@@ -161,7 +161,7 @@ class Library:
 
     def faults(self, position: int) -> list[str]:
         """What is wrong with a recording, whether or not that puts its answer in doubt."""
-        notes = Heard.unpacked(self.described[position]).notes
+        notes = self.described[position].notes
         is_hit = self.answer(position).get("family") == "drums"
         return recording_doubts(notes, weights_of(notes), is_hit)
 
@@ -185,7 +185,7 @@ class Library:
 
     @cached_property
     def copy_groups(self) -> list[list[int]]:
-        return self.extraction.copy_groups([each.signatures for each in self.described])
+        return self.extraction.copy_groups([each.signature for each in self.described])
 
     @property
     def copy_numbers(self) -> np.ndarray:
@@ -205,9 +205,9 @@ class Library:
 
     def notes(self) -> tuple[np.ndarray, np.ndarray]:
         """The model's features of every note, and the position of each one's sound."""
-        sounds = np.repeat(np.arange(len(self)), [len(each.spans) for each in self.described])
-        values = np.frombuffer(b"".join(each.values for each in self.described), "<f4")
-        return values.reshape(len(sounds), -1)[:, self.model.positions], sounds
+        sounds = np.repeat(np.arange(len(self)), [len(each.notes) for each in self.described])
+        values = np.concatenate([each.values for each in self.described])
+        return values[:, self.model.positions], sounds
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -224,16 +224,15 @@ class Library:
         return map(_unit, self._pooled(timbre_of(self.model)))
 
     def _pooled(self, function: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
-        """The function of each note's features, averaged by the say that it has in its sound."""
+        """The function of each note's features, averaged with its weight in its sound."""
         for first in range(0, len(self), _SOUNDS_AT_ONCE):
             part = self.described[first : first + _SOUNDS_AT_ONCE]
-            sizes = np.array([len(each.spans) for each in part])
-            values = np.frombuffer(b"".join([each.values for each in part]), "<f4")
-            rows = function(values.reshape(sizes.sum(), -1).take(self.model.positions, axis=1))
+            sizes = np.array([len(each.notes) for each in part])
+            values = np.concatenate([each.values for each in part])
+            rows = function(values.take(self.model.positions, axis=1))
             firsts = np.cumsum(sizes) - sizes
             for n in np.flatnonzero(sizes > 1).tolist():
-                start, end, peak = np.array([span[:3] for span in part[n].spans]).T
-                weights = (evidence(end - start, peak) + 1e-30).astype(np.float32)
+                weights = (weights_of(part[n].notes) + 1e-30).astype(np.float32)
                 rows[firsts[n]] = weights / weights.sum() @ rows[firsts[n] :][: sizes[n]]
             yield rows[firsts] if len(rows) > len(part) else rows
 
@@ -281,7 +280,7 @@ def _stacked(blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
 def family_of(label: str, model: Model) -> str:
     """The family of a class that a user has named, or "" if neither model nor taxonomy knows it."""
     if label in model.classes:
-        return model.meanings[model.classes.index(label)].get("family", "")
+        return model.taxa[model.classes.index(label)].get("family", "")
     instrument = find_instrument(label)
     return instrument.family if instrument else find_family(label) or ""
 
@@ -291,7 +290,7 @@ class Listener:
     """The options that the library's functions share. While it is open, it holds the workers.
 
     model : Model or path, optional
-        Whose ear to use. The default is the bundled model.
+        The model that names and compares the sounds. The default is the bundled one.
     exclude : list of str
         Globs of files or folders to leave out.
     cache : bool
@@ -321,6 +320,6 @@ class Listener:
     def __exit__(self, *error: object) -> None:
         self._extraction.workers.__exit__(*error)
 
-    def hear(self, listed: Listed, *, quietly: bool = False) -> Library:
+    def hear(self, listed: LibraryInput, *, quietly: bool = False) -> Library:
         extraction = replace(self._extraction, verbose=False) if quietly else self._extraction
         return Library(listed, self._model, extraction, self.strict)

@@ -27,7 +27,7 @@ def describe_group(library: Library, group: list[int]) -> dict[str, Any]:
     reason = next((text for text in best if best[text] != second[text]), "they are equally good")
     files = [
         {"path": library.paths[n]}
-        | {x: library.described[n].facts[x] for x in ("format", "rate", "seconds")}
+        | {x: getattr(library.described[n], x) for x in ("format", "rate", "seconds")}
         for n in group
     ]
     return {"keep": library.paths[group[0]], "reason": reason, "files": files}
@@ -36,7 +36,7 @@ def describe_group(library: Library, group: list[int]) -> dict[str, Any]:
 def _merits(library: Library, position: int) -> dict[str, float]:
     """What makes a copy worth keeping, from the weightiest. More is better."""
     described, sound = library.described[position], library.sounds[position]
-    facts, name = described.facts, described.facts["format"].upper()
+    name = described.format.upper()
     is_lossless = bool(_LOSSLESS.search(name)) and "ADPCM" not in name
     depth = (
         int(found[1])
@@ -49,11 +49,11 @@ def _merits(library: Library, position: int) -> dict[str, float]:
     return {
         "it is undamaged": not described.warnings,
         "it is not clipped": CLIPPED not in library.faults(position),
-        "it is lossless": is_lossless and depth >= _CD_DEPTH and facts["rate"] >= _CD_RATE // 2,
-        "it has the highest sample rate": min(facts["rate"], _CD_RATE),
-        "it has the highest bit rate": 0 if is_lossless else size / facts["seconds"] // 1_000,
-        "it has the least padding": -round(facts["seconds"], 1),
-        "it has the highest resolution": depth * facts["rate"] * min(facts["channels"], 2),
+        "it is lossless": is_lossless and depth >= _CD_DEPTH and described.rate >= _CD_RATE // 2,
+        "it has the highest sample rate": min(described.rate, _CD_RATE),
+        "it has the highest bit rate": 0 if is_lossless else size / described.seconds // 1_000,
+        "it has the least padding": -round(described.seconds, 1),
+        "it has the highest resolution": depth * described.rate * min(described.channels, 2),
         "any sampler opens its format": name.startswith(("WAV", "AIFF")) + 0.5 * ("FLAC" in name),
         "it has the shortest path": -len(library.paths[position]),
     }

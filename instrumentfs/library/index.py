@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..extraction.cache import FeatureCache
+from ..extraction.cache import Cache, Record
 from ..extraction.fingerprints import joint_stamp
-from ..extraction.jobs import Measured
-from .collection import Library, Listed, Listener
+from .collection import Library, LibraryInput, Listener
 
 _WORTH_AN_INDEX = range(1_000, 500_000)  # sounds; more would not fit one row of the cache
 _MOST_QUERIES = 64
@@ -18,7 +17,7 @@ _MARGIN = 0.02  # rounding moves a similarity by about 0.0015
 _ROWS_AT_ONCE = 256
 
 
-def hear_likeliest(listener: Listener, listed: Listed, queries: Library, k: int) -> Library:
+def hear_likeliest(listener: Listener, listed: LibraryInput, queries: Library, k: int) -> Library:
     """The sounds that may be among the `k` nearest to a query: all, unless the index is fresh.
 
     Those that were skipped or warned of are always heard again, and so are reported again.
@@ -29,15 +28,15 @@ def hear_likeliest(listener: Listener, listed: Listed, queries: Library, k: int)
     if not (is_lasting and is_suited and len(queries) <= _MOST_QUERIES):
         return listener.hear(listed)
     key, stamp = _key(queries, files), joint_stamp(files)
-    with FeatureCache() as store:
-        index = store.get([key]).get(key)
-    if index and index.facts["stamp"] == stamp:
-        wanted = {*index.facts["troubled"], *_nearest(index, queries.vectors, k).tolist()}
+    with Cache() as store:
+        index = dict(store.get([key])).get(key)
+    if index and index["stamp"] == stamp:
+        wanted = {*index["troubled"].tolist(), *_nearest(index, queries.vectors, k).tolist()}
         sounds = [listed.sounds[n] for n in sorted(wanted)]
         return listener.hear(replace(listed, sounds=sounds), quietly=True)
     library = listener.hear(listed)
     if stamp:
-        with FeatureCache() as store:
+        with Cache() as store:
             store.put({key: _index_of(library, files, stamp)})
     return library
 
@@ -52,7 +51,7 @@ def _key(queries: Library, files: list[str]) -> bytes:
     return b"index%b%a" % (digest.digest(), folder)
 
 
-def _index_of(library: Library, files: list[str], stamp: str) -> Measured:
+def _index_of(library: Library, files: list[str], stamp: str) -> Record:
     """A row of bytes and a scale for each file. Those of a skipped one are 0."""
     number_of = {file: number for number, file in enumerate(files)}
     numbers = np.array([number_of[str(sound)] for sound in library.sounds])
@@ -63,14 +62,12 @@ def _index_of(library: Library, files: list[str], stamp: str) -> Measured:
         scales[places] = np.abs(block).max(axis=1) / 127
         rows[places] = np.rint(block / scales[places, None])
     untroubled = numbers[[not each.warnings for each in library.described]]
-    troubled = np.setdiff1d(np.arange(len(files)), untroubled).tolist()
-    facts = {"stamp": stamp, "troubled": troubled}
-    return Measured(rows.tobytes(), scales.tobytes(), [], [], facts=facts)
+    troubled = np.setdiff1d(np.arange(len(files)), untroubled)
+    return {"stamp": stamp, "troubled": troubled, "scales": scales, "rows": rows}
 
 
-def _nearest(index: Measured, queries: np.ndarray, k: int) -> np.ndarray:
-    scales = np.frombuffer(index.signatures, "<f4")[:, None]
-    rows = np.frombuffer(index.values, np.int8).reshape(len(scales), -1)
+def _nearest(index: Record, queries: np.ndarray, k: int) -> np.ndarray:
+    scales, rows = index["scales"][:, None], index["rows"]
     blocks = np.array_split(rows, len(rows) // _ROWS_AT_ONCE)
     similarity = scales * np.vstack([block.astype(np.float32) @ queries.T for block in blocks])
     similarity[scales[:, 0] == 0] = -np.inf

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..common.output import is_same_file
+from ..common.wording import some
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
-from ..output import is_same_file
-from ..wording import some
 from .collection import Library
 from .pitches import midi_number, named_pitch
 
@@ -70,7 +70,7 @@ def find_similar(
 ) -> list[dict[str, Any]]:
     """For each query, its `k` best matches that pass the filters. It is never its own match."""
     classes, matches = filters.class_names(library), []
-    seconds = np.array([each.facts["seconds"] for each in library.described])
+    seconds = np.array([each.seconds for each in library.described])
     longest = np.inf if filters.max_length is None else filters.max_length
     allowed = np.flatnonzero((seconds >= (filters.min_length or 0)) & (seconds <= longest))
     for number, similarity in enumerate(_similarities(queries, library)):
@@ -115,7 +115,7 @@ def _match(library: Library, position: int, similarity: float) -> dict[str, Any]
         "similarity": min(float(similarity), 1.0),
         "label": library.verdict(position)["label"],
         "pitch": library.answer(position)["pitch"],
-        "seconds": library.described[position].facts["seconds"],
+        "seconds": library.described[position].seconds,
     }
 
 

@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..common.output import scratch_path
 from ..datasets.paths import folded
 from ..errors import InputError
-from ..output import scratch_path
 from .collection import Library
 
 DOUBTFUL = "doubtful"

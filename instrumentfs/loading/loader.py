@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..common.output import PathLike, check_output, protect_inputs
 from ..datasets.columns import (
     catalogue_columns,
     note_names,
@@ -20,7 +21,6 @@ from ..errors import InputError, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.table import extract_table, signatures_of
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, Features, Settings
-from ..output import PathLike, check_output, protect_inputs
 from ..workers import Workers
 from .opening import Data, DataOptions, Opened, describe, labelled, open_data, paths_in
 
@@ -178,7 +178,7 @@ class Loader:
 
     def _copy_numbers(self, tables: list[pd.DataFrame]) -> np.ndarray:
         """A number for each row that has a copy in any of the tables, and NaN for the others."""
-        names, signatures, sets = [], dict[str, bytes](), []
+        names, signatures, sets = [], dict[str, np.ndarray](), []
         for number, table in enumerate(tables):
             own = note_names(table) if "path" in table else [""] * len(table)
             names += [f"{number} {name}" for name in own]

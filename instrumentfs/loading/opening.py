@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..audio.not_sound import reason_by_name
+from ..common.output import PathLike
+from ..common.wording import count, some
 from ..datasets.columns import (
     LABEL_COLUMNS,
     ORIGIN_COLUMNS,
@@ -43,8 +45,6 @@ from ..datasets.problem import Roles, label_column
 from ..datasets.tables import ROW_NUMBERS, parse_table
 from ..errors import InputError, warn
 from ..features.catalogue import Features, Settings
-from ..output import PathLike
-from ..wording import count, some
 
 # A path, an array of samples, a list of those, or a DataFrame.
 Data: TypeAlias = Any

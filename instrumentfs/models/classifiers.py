@@ -9,9 +9,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import get_tags
 
+from ..common.wording import some
 from ..errors import InputError
-from ..wording import some
-from . import perceptron
 from .registry import VOTERS, Classifier, classifier_entry, classifier_name, parse_classifier
 
 _MOST_INDICATORS = 50
@@ -24,11 +23,12 @@ _BOOSTING = {
     "max_bins": 63,
     "early_stopping": False,
 }
+_PERCEPTRON = {"hidden_layer_sizes": (64,), "alpha": 0.01, "learning_rate_init": 0.01, "tol": 1e-3}
 _CLASSIFIERS: dict[str, tuple[str, dict[str, Any]]] = {
     "knn": ("sklearn.neighbors:KNeighborsClassifier", {"n_neighbors": 1, "algorithm": "brute"}),
     "nb": ("sklearn.naive_bayes:GaussianNB", {}),
     "svm": ("sklearn.svm:SVC", {"C": 5, "class_weight": "balanced"}),
-    "mlp": ("sklearn.neural_network:MLPClassifier", perceptron.PARAMETERS),
+    "mlp": ("sklearn.neural_network:MLPClassifier", _PERCEPTRON),
     "rbf": ("instrumentfs.models.rbf:RBFNetwork", {}),
     "forest": ("sklearn.ensemble:RandomForestClassifier", {"class_weight": "balanced"}),
     "boost": ("sklearn.ensemble:HistGradientBoostingClassifier", _BOOSTING),

@@ -77,7 +77,7 @@ def families_of(classes: list[str], taxa: list[dict[str, str]]) -> list[str]:
 
 
 def weights_of(notes: list[HeardNote]) -> np.ndarray:
-    """The say that each note has in an answer."""
+    """Each note's weight in its recording's answer."""
     seconds = np.array([note.end - note.start for note in notes])
     return evidence(seconds, np.array([note.peak for note in notes]))
 
@@ -107,7 +107,7 @@ def _with_notes(
     if hz and any(other and abs(math.log2(other / hz)) > 1 / 24 for other in others):
         hz = None
     is_piano = False
-    if "doubts" in answer:
+    if answerer.calibration.gives_reasons:
         is_piano = answer.get("instrument") == "piano"
         hz = None if answer.get("instrument") in _UNPITCHED else hz
         is_hit = answer["family"] == "drums" if "family" in answer else not any(n.hz for n in notes)
@@ -125,7 +125,7 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
     table = answerer.calibration.probabilities(outputs, families)
     flags = answerer.calibration.is_uncertain(outputs, families)
     strange = answerer.calibration.is_strange(outputs)
-    least_for_family = answerer.calibration.min_family_confidence
+    least_for_family = answerer.calibration.min_family_confidence or 0.0
     results = []
     for row, (probabilities, uncertain) in enumerate(zip(table, flags, strict=True)):
         best, *rest = np.argsort(-probabilities, kind="stable").tolist()
@@ -137,7 +137,7 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
         }
         if "family" in answer:
             answer["family_confidence"] = min(float(probabilities @ kin[best]), 1.0)
-        if least_for_family is not None:
+        if answerer.calibration.gives_reasons:
             traits = dict(zip(answerer.traits, outputs.traits[row] > 0, strict=True))
             answer |= _explained(answer, bool(strange[row]), least_for_family, traits)
         answer["runners_up"] = [answerer.classes[n] for n in rest[:_RUNNERS_UP]]

@@ -14,16 +14,18 @@ _NEVER_OTHER = 0.2  # a probability of being no class at all
 
 
 class Calibration(NamedTuple):
-    """A temperature for the scores, and the limits past which an answer is uncertain.
-
-    A model of format 1 has no `min_family_confidence`, and gives no reasons for its doubts.
-    """
+    """A temperature for the scores, and the limits past which an answer is uncertain."""
 
     temperature: float
     min_confidence: float
     max_other: float
     max_distance: float
     min_family_confidence: float | None = None
+
+    @property
+    def gives_reasons(self) -> bool:
+        """False for a model of format 1, whose answers stay as they were released."""
+        return self.min_family_confidence is not None
 
     def probabilities(self, outputs: Outputs, families: list[str]) -> np.ndarray:
         """Each class's probability, a row for each note."""

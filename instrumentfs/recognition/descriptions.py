@@ -5,75 +5,64 @@ The decoders and the transforms are in `listening`, which is loaded only if a re
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..audio.limits import MAX_RECORDING_SECONDS
+from ..common.wording import some
 from ..datasets.paths import Sound
 from ..errors import InputError
 from ..extraction.batch import Extraction, Work
-from ..extraction.jobs import Job, Measured
+from ..extraction.jobs import Failure, Job
 from ..features.catalogue import Settings
-from ..wording import some
 
 FULL_NOTE_SECONDS = 1.0  # a longer note tells no more
 
-_LISTENING = Work(
-    "Listening",
-    "instrumentfs.recognition.listening:listen_to_batch",
-    MAX_RECORDING_SECONDS,
-    worth_a_bar=24,
-    lone_file_here=True,
-)
-
 
 class HeardNote(NamedTuple):
-    """Times are in seconds, `peak` is the recorded one, and `hz` is None without a clear pitch.
+    """One note of a recording."""
 
-    `clipped` is the share of its loud samples that are clipped, and `noise` the steady noise in dB.
-    """
-
-    start: float
+    start: float  # in seconds
     end: float
-    peak: float
-    hz: float | None
-    values: np.ndarray
-    clipped: float = 0.0
-    noise: float = -90.0
+    peak: float  # as it was recorded
+    hz: float | None  # None without a clear pitch
+    clipped: float = 0.0  # the share of its loud samples that are clipped
+    noise: float = -90.0  # the steady noise, in dB
 
 
 @dataclass
 class Heard:
-    """A recording's notes, and the `signature` by which its copies are found.
-
-    `facts` holds its `seconds`, `rate`, `channels` and `format`, and its `outline`: the peak of
-    each of a few equal stretches, as base64 bytes.
-    """
+    """A recording's notes, and what the library's tools show of it."""
 
     notes: list[HeardNote]
+    values: np.ndarray  # float32, notes x features
+    signature: np.ndarray  # bytes, by which its copies are found
+    outline: np.ndarray  # the peak of each of a few equal stretches, from 0 to 255
+    seconds: float
+    rate: int
+    channels: int = 1
+    format: str = "array"
     warnings: list[str] = field(default_factory=list)
-    signature: bytes = b""
-    facts: dict[str, Any] = field(default_factory=dict)
 
-    def packed(self) -> Measured:
-        """As the cache holds it. Each note's span goes on with its other numbers."""
-        values = np.array([note.values for note in self.notes], "<f4").tobytes()
-        spans: list[Any] = [[*note[:4], *map(float, note[5:])] for note in self.notes]
-        return Measured(values, self.signature, spans, self.warnings, facts=self.facts)
+    def __post_init__(self) -> None:
+        self.notes = list(map(HeardNote._make, self.notes))  # the cache gives plain lists
 
-    @classmethod
-    def unpacked(cls, measured: Measured) -> "Heard":
-        rows = np.frombuffer(measured.values, "<f4").reshape(len(measured.spans), -1)
-        pairs = zip(measured.spans, rows, strict=True)
-        notes = [HeardNote._make([*span[:4], values, *span[4:]]) for span, values in pairs]
-        return cls(notes, measured.warnings, measured.signatures, measured.facts)
+
+LISTENING = Work(
+    "Listening",
+    "instrumentfs.recognition.listening:listen_to_batch",
+    Heard,
+    MAX_RECORDING_SECONDS,
+    fewest_to_show=24,
+    lone_file_here=True,
+)
 
 
 def describe(
     sounds: list[str | Sound], settings: Settings, extraction: Extraction, every_note: bool = False
-) -> list[Measured]:
-    """Each sound's `Heard`, packed, or the `error` that left it with none."""
+) -> list[Heard | Failure]:
+    """What is heard in each sound: all its notes with `every_note`, or else the clearest."""
     if missing := settings.missing_functions:
         raise InputError(
             f"this model needs your feature function {some(missing)}, and a model never stores "
@@ -81,9 +70,9 @@ def describe(
         )
     here = os.getcwd()  # noqa: PTH109 (plain strings, since a library has many files)
     whole = [os.path.join(here, x) if isinstance(x, str) else x for x in sounds]  # noqa: PTH118
-    return extraction.measure([Job(sound, every_note) for sound in whole], settings, _LISTENING)
+    return extraction.run(LISTENING, [Job(sound, every_note) for sound in whole], settings)
 
 
 def evidence(seconds: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-    """The say that each note has, up to 1: long and loud notes have most."""
+    """Each note's weight in its recording's answer, up to 1: long and loud notes weigh most."""
     return np.minimum(seconds / FULL_NOTE_SECONDS, 1) * np.sqrt(peaks / peaks.max())

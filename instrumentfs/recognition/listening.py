@@ -1,8 +1,8 @@
 """From a file of any length to the features of its notes, in bounded memory."""
 
-import base64
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,11 @@ from ..audio.split import split_notes
 from ..audio.streams import CUT_OFF, Stream, open_stream
 from ..datasets.paths import Sound
 from ..errors import AudioError
-from ..extraction.jobs import Job, Measured, results_of
+from ..extraction.jobs import Failure, Job, attempt
 from ..features.broad.cleaning import without_hum
 from ..features.broad.compute import pitch_among
 from ..features.catalogue import Settings
 from ..features.pitch import estimate_pitch
-from ..steps import Steps
 from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence
 from .faults import clipped_share, noise_level
 
@@ -33,29 +32,25 @@ _LEAD_IN_SECONDS = 0.15
 _FAINTEST = 0.005  # of the loudest note's peak
 
 
-def listen_to_batch(settings: Settings, jobs: list[Job]) -> list[Measured]:
-    """A packed `Heard` for each job, whatever is wrong with any of them."""
-    return results_of(lambda job: _listen(settings, job.sound, job.split), jobs)
+def listen_to_batch(settings: Settings, jobs: list[Job]) -> list[Heard | Failure]:
+    """A result for each job, whatever is wrong with any of them."""
+    return [attempt(lambda job: _listen(settings, job.sound, job.split), job) for job in jobs]
 
 
-def _listen(settings: Settings, sound: str | Sound, every_note: bool) -> Steps[Measured]:
+def _listen(settings: Settings, sound: str | Sound, every_note: bool) -> Heard:
     """Measure a recording's notes: all of them, or as many of the clearest as pooling needs."""
     if isinstance(sound, Sound):
         whole = from_array(*sound)
-        heard = yield from _hear([whole.samples], whole.rate, settings, every_note)
-        facts = {"channels": 1, "format": whole.format}
-        return replace(heard, warnings=whole.warnings, facts=heard.facts | facts).packed()
+        heard = _hear([whole.samples], whole.rate, settings, every_note)
+        return replace(heard, warnings=whole.warnings)
     warnings: list[str] = []
     with open_stream(sound, MAX_RECORDING_SECONDS) as stream:
-        heard = yield from _hear(_mono(stream, warnings), stream.rate, settings, every_note)
+        heard = _hear(_mono(stream, warnings), stream.rate, settings, every_note)
     warnings = list(dict.fromkeys(warnings + [CUT_OFF] * stream.cut_off))
-    facts = {"channels": stream.channels, "format": stream.format}
-    return replace(heard, warnings=warnings, facts=heard.facts | facts).packed()
+    return replace(heard, channels=stream.channels, format=stream.format, warnings=warnings)
 
 
-def _hear(
-    pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool
-) -> Steps[Heard]:
+def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool) -> Heard:
     """The notes and, from the same pass, the signature of the start and the outline of it all."""
     start, peaks, frames = [], [], 0
 
@@ -70,14 +65,12 @@ def _hear(
 
     split = _split_without_hum if _is_broad(settings) else split_notes
     windows = _windows(watched(), rate, split)
-    notes, opening = yield from _measure(windows, rate, settings, every_note)
-    yield None
+    notes, values, opening = _measure(windows, rate, settings, every_note)
     signed = signature(opening.get(frames) or condition(np.concatenate(start), rate))
     outline = np.concatenate(peaks)
     outline = np.maximum.reduceat(outline, np.arange(_OUTLINE) * len(outline) // _OUTLINE)
-    levels = np.round(255 * (outline / outline.max())).astype(np.uint8).tobytes()
-    facts = {"seconds": frames / rate, "rate": rate, "outline": base64.b64encode(levels).decode()}
-    return Heard(notes, signature=signed, facts=facts)
+    levels = np.round(255 * (outline / outline.max())).astype(np.uint8)
+    return Heard(notes, values, np.frombuffer(signed, np.uint8), levels, frames / rate, rate)
 
 
 class _Window(NamedTuple):
@@ -143,11 +136,13 @@ def _windows(
 
 def _measure(
     windows: Iterable[_Window], rate: int, settings: Settings, every_note: bool
-) -> Steps[tuple[list[HeardNote], dict[int, Note]]]:
-    """The notes; and any that starts with the recording, by its end, since it may be all of it."""
-    notes, opening, problem = [], {}, None
+) -> tuple[list[HeardNote], np.ndarray, dict[int, Note]]:
+    """The notes, their features, and any note that starts at sample 0, keyed by its last sample.
+
+    If that note is the whole recording, the signature can use it without conditioning it again.
+    """
+    notes, rows, opening, problem = [], [], {}, None
     for offset, samples, spans in windows:
-        yield len(samples)
         spans = spans or [(0, len(samples))]  # conditioning will say what is wrong with it
         peaks = np.array([_half_range(samples[start:end]) for start, end in spans], np.float64)
         for position in range(len(spans)) if every_note else _clearest(spans, peaks, rate):
@@ -163,17 +158,18 @@ def _measure(
             if not offset + first:
                 opening[last] = note
             times = (offset + start) / rate, (offset + end) / rate
-            yield None
-            values = yield from settings.steps(note)
-            yield None
+            values = settings.compute(note)
+            if not np.isfinite(values).all():
+                continue
             hz = _pitch(note, settings, values)
             faults = clipped_share(samples[first:last]), noise_level(note)
-            notes.append(HeardNote(*times, float(peaks[position]), hz, values, *faults))
-    notes = [note for note in notes if np.isfinite(note.values).all()]
+            notes.append(HeardNote(*times, float(peaks[position]), hz, *faults))
+            rows.append(values)
     if not notes:
         raise problem or AudioError("its level is too extreme for its features to be finite")
     faintest = _FAINTEST * max(note.peak for note in notes)
-    return [note for note in notes if note.peak >= faintest], opening
+    is_kept = [note.peak >= faintest for note in notes]
+    return list(compress(notes, is_kept)), np.array(rows, np.float32)[is_kept], opening
 
 
 def _half_range(samples: np.ndarray) -> float:

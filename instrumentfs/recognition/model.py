@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..common.output import PathLike
+from ..common.wording import some
 from ..datasets.paths import NamedSound, find_sounds
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import (
@@ -19,10 +21,8 @@ from ..errors import (
     warn,
 )
 from ..extraction.batch import Extraction
-from ..extraction.jobs import Measured
+from ..extraction.jobs import Failure
 from ..features.catalogue import LEVEL_FREE_SETS, Features, Settings
-from ..output import PathLike
-from ..wording import some
 from ..workers import Workers
 from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
@@ -60,7 +60,7 @@ class Model:
 
     classes: list[str]
     target: str
-    meanings: list[dict[str, str]] = field(repr=False)  # each class's family and instrument
+    taxa: list[dict[str, str]] = field(repr=False)  # each class's family and instrument
     settings: Settings
     features: list[str] = field(repr=False)
     network: Network = field(repr=False)
@@ -75,7 +75,12 @@ class Model:
     @property
     def families(self) -> list[str]:
         """Each class's family, or the class itself unless the classes are instruments."""
-        return families_of(self.classes, self.meanings)
+        return families_of(self.classes, self.taxa)
+
+    @property
+    def meanings(self) -> list[dict[str, str]]:
+        """`taxa`, under the name that it was released with."""
+        return self.taxa
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -84,7 +89,7 @@ class Model:
 
     @cached_property
     def _answerer(self) -> Answerer:
-        return Answerer(self.classes, self.meanings, self.calibration, self.traits)
+        return Answerer(self.classes, self.taxa, self.calibration, self.traits)
 
     def among(self, names: str | Iterable[str] | None) -> "Model":
         """This model with only the named classes or families, as a list or joined by commas."""
@@ -98,7 +103,7 @@ class Model:
         return replace(
             self,
             classes=classes,
-            meanings=[self.meanings[n] for n in kept],
+            taxa=[self.taxa[n] for n in kept],
             network=self.network.only(kept),
             exemplars=None,
             fallback=self.fallback and self.fallback.among(classes),
@@ -114,8 +119,8 @@ class Model:
         wanted = {text.casefold(), find_family(text), found.name if found else None}
         if named := [
             n
-            for n, (name, meaning) in enumerate(zip(self.classes, self.meanings, strict=True))
-            if not wanted.isdisjoint([name.casefold(), *meaning.values()])
+            for n, (name, taxon) in enumerate(zip(self.classes, self.taxa, strict=True))
+            if not wanted.isdisjoint([name.casefold(), *taxon.values()])
         ]:
             return named
         known = dict.fromkeys([*self.families, *self.classes])
@@ -252,25 +257,27 @@ def answer_sounds(
         extraction = Extraction(workers, cache, verbose)
         described = describe([sound for _, sound in sounds], model.settings, extraction, timeline)
     answered, skipped = [], []
-    usable = answer_described(model, [each for each in described if not each.error], timeline)
-    for (path, _), measured in zip(sounds, described, strict=True):
-        for message in measured.warnings:
+    usable = answer_described(
+        model, [each for each in described if isinstance(each, Heard)], timeline
+    )
+    for (path, _), heard in zip(sounds, described, strict=True):
+        if isinstance(heard, Failure):
+            skipped.append({"path": path, "reason": heard.reason})
+            continue
+        for message in heard.warnings:
             warn(f"{path}: {message}")
-        if measured.error:
-            skipped.append({"path": path, "reason": measured.error})
-        else:
-            answered.append({"path": path} | next(usable))
+        answered.append({"path": path} | next(usable))
     return answered, skipped
 
 
 def answer_described(
-    model: Model, described: Sequence[Measured], timeline: bool = False
+    model: Model, described: Sequence[Heard], timeline: bool = False
 ) -> Iterator[Answer]:
     """An answer for each description. The network hears many at once, which is far quicker."""
     for first in range(0, len(described), _RECORDINGS_AT_ONCE):
         part = described[first : first + _RECORDINGS_AT_ONCE]
-        groups = [Heard.unpacked(each).notes for each in part]
-        values = np.array([note.values for notes in groups for note in notes])
+        groups = [each.notes for each in part]
+        values = np.concatenate([each.values for each in part])
         outputs, end = model.network.run(values[:, model.positions]), 0
         pooled = pooled_answers(model._answerer, groups, outputs)
         for answer, notes in zip(pooled, groups, strict=True):

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.output import PathLike
+from ..common.wording import some
 from ..datasets.columns import ORIGIN_COLUMNS, catalogue_columns, default_target, find_column
 from ..datasets.labels import spelling_key
 from ..datasets.listing import Listing
@@ -16,8 +18,6 @@ from ..errors import InputError, report_skipped, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
 from ..loading import Data, Loader, describe
-from ..output import PathLike
-from ..wording import some
 from .model import Model, answer_sounds, load_model
 
 
@@ -43,7 +43,7 @@ def evaluate_model(
     if options.target:
         target = find_column(rows, options.target)
     else:
-        is_own = model.target in labels and not model.meanings[0]
+        is_own = model.target in labels and not model.taxa[0]
         target = model.target if is_own else default_target(rows, labels)
     rows = without_small_classes(rows.assign(_row=range(len(rows))), target, options.min_class_size)
     problem = Problem(rows, rows[[]], target, label_column(rows, target))
@@ -93,8 +93,8 @@ def _aligned(model: Model, labels: np.ndarray, target: str) -> tuple[str, np.nda
     """Which of the model's answers the labels are about, and the labels in its spelling."""
     levels = {"label": model.classes}
     for level in ("instrument", "family"):
-        if level in model.meanings[0]:
-            levels[level] = [meaning[level] for meaning in model.meanings]
+        if level in model.taxa[0]:
+            levels[level] = [taxon[level] for taxon in model.taxa]
     names = sorted(set(labels))
     spelt = {level: _spellings(names, known) for level, known in levels.items()}
     level = max(spelt, key=lambda each: (len(spelt[each]), each == target.casefold()))

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ..common.output import PathLike, to_json, whole_file
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, Settings
-from ..output import PathLike, to_json, whole_file
 from .calibration import Calibration
 from .network import Exemplars, Network
 
@@ -22,7 +22,7 @@ _HEADER = "model.json"
 _FALLBACK = "fallback/"
 _EXEMPLAR_ARRAYS = ("exemplar_values", "exemplar_labels")
 _MAX_BYTES = 256 << 20
-_STORED_AS_THEY_ARE = ("classes", "target", "meanings", "features", "estimate", "training")
+_STORED_AS_THEY_ARE = ("classes", "target", "features", "estimate", "training")
 _KINDS_OF_CLASSES = ({()}, {("family",)}, {("family", "instrument")})
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
@@ -49,6 +49,7 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
         | ({} if is_plain else parts),
         "settings": {"keep_level": settings.keep_level},
         "calibration": fields["calibration"]._asdict(),
+        "meanings": fields["taxa"],
         **{name: fields[name] for name in (*_STORED_AS_THEY_ARE, "traits")},
     }
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
@@ -121,17 +122,18 @@ def _fields(header: dict[str, Any], network: Network) -> dict[str, Any]:
     record = {"feature_set": made["name"], "feature_versions": {made["name"]: int(made["version"])}}
     settings = Settings.recorded(record | made | {"keep_level": header["settings"]["keep_level"]})
     assert settings is not None
-    classes, meanings, traits = header["classes"], header["meanings"], header.get("traits", [])
-    texts = [header["target"], *classes, *traits, *(x for each in meanings for x in each.values())]
+    classes, taxa, traits = header["classes"], header["meanings"], header.get("traits", [])
+    texts = [header["target"], *classes, *traits, *(x for each in taxa for x in each.values())]
     _require(all(isinstance(text, str) for text in texts), "names")
-    _require(len(set(classes)) == len(classes) == len(meanings) > 1, "classes")
-    _require({tuple(sorted(each)) for each in meanings} in _KINDS_OF_CLASSES, "classes")
+    _require(len(set(classes)) == len(classes) == len(taxa) > 1, "classes")
+    _require({tuple(sorted(each)) for each in taxa} in _KINDS_OF_CLASSES, "classes")
     _require(set(header["features"]) <= set(settings.names), "features")
     _check_network(network, len(header["features"]), len(classes), len(traits))
     return {
         "settings": settings,
         "network": network,
         "calibration": _calibration(header["calibration"]),
+        "taxa": taxa,
         "traits": traits,
         **{name: header[name] for name in _STORED_AS_THEY_ARE},
     }

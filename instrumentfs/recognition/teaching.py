@@ -69,7 +69,7 @@ def teach(
     added = sorted(set(labels) - {*model.classes, *[NONE_OF_THESE] * has_other})
     classes = [*model.classes, *added]
     outputs = [*classes, *[NONE_OF_THESE] * has_other]
-    meanings = [*model.meanings, *(_meaning(name, families, model) for name in added)]
+    taxa = [*model.taxa, *(_taxon(name, families, model) for name in added)]
     codes = np.array([outputs.index(label) for label in labels])
     examples = Examples(values, codes, np.zeros(len(codes), int), sounds)
     rng = np.random.default_rng(seed)
@@ -78,9 +78,7 @@ def teach(
     with threadpool_limits(1):
         lesson = _Lesson(model.network, old.values, len(added), rng)
         network = lesson.learnt(examples)
-        estimate = _estimate(
-            lesson, examples, groups, outputs, families_of(classes, meanings), seed
-        )
+        estimate = _estimate(lesson, examples, groups, outputs, families_of(classes, taxa), seed)
     before, after = (
         each.run(old.values).scores.argmax(axis=1) for each in (model.network, network)
     )
@@ -88,7 +86,7 @@ def teach(
     return replace(
         model,
         classes=classes,
-        meanings=meanings,
+        taxa=taxa,
         network=network,
         exemplars=Exemplars(*map(np.concatenate, zip(old, new, strict=True))),
         fallback=None,  # it knows none of this
@@ -182,14 +180,12 @@ def _estimate(
     return scores | {"validation": f"{len(folds)} folds of your examples"}
 
 
-def _meaning(name: str, families: Mapping[str, str], model: Model) -> dict[str, str]:
+def _taxon(name: str, families: Mapping[str, str], model: Model) -> dict[str, str]:
     """A new class that neither the user nor the taxonomy places is a family of its own."""
     found = find_instrument(name)
     family = families.get(name) or (found.family if found else name)
     whole = {"family": family, "instrument": name}
-    return {
-        key: whole[key] if "instrument" in model.meanings[0] else name for key in model.meanings[0]
-    }
+    return {key: whole[key] if "instrument" in model.taxa[0] else name for key in model.taxa[0]}
 
 
 def _made_up_exemplars(network: Network, rng: np.random.Generator) -> Exemplars:

@@ -13,6 +13,8 @@ from threadpoolctl import threadpool_limits
 from ..audio.augment import alter
 from ..audio.condition import RATE, Note, condition
 from ..audio.decode import decode
+from ..common.progress import progress
+from ..common.wording import some
 from ..datasets.feature_types import finite_values
 from ..datasets.paths import on_disk
 from ..datasets.problem import Problem
@@ -23,8 +25,6 @@ from ..evaluation.recipes import Selection
 from ..evaluation.scores import score
 from ..evaluation.selecting import is_selector, method_name, run_selection
 from ..features.catalogue import Settings
-from ..progress import progress
-from ..wording import some
 from ..workers import Crashed, Workers, run_own_code
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
@@ -87,8 +87,8 @@ def train_model(
     # Notes of one recording stay in one fold, but a file is too small a group to select across.
     sources = problem.with_group(None) if problem.group == "path" else problem
     examples = make_examples(sources, settings, options.augment, options.seed, workers, verbose)
-    meanings = taxa_of(problem.classes, problem.target)
-    families = families_of(problem.classes, meanings)
+    taxa = taxa_of(problem.classes, problem.target)
+    families = families_of(problem.classes, taxa)
 
     parts = []
     with threadpool_limits(1), progress("Training", len(plan.folds) + 1, show=verbose) as advance:
@@ -113,7 +113,7 @@ def train_model(
     return Model(
         classes=problem.classes,
         target=problem.target,
-        meanings=meanings,
+        taxa=taxa,
         settings=settings.enough_for(features),
         features=features,
         network=network,

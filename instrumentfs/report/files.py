@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..output import whole_file, write_text
-from ..wording import count, printable
+from ..common.output import whole_file, write_text
+from ..common.wording import count, printable
 from .feature_words import meanings_of
 from .items import Plot, Section, Table
 from .latex import to_latex

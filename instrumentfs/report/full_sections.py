@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..common.wording import count, one
 from ..models.registry import PROJECTIONS
 from ..selection.registry import METHODS
-from ..wording import count, one
 from .feature_sections import with_meanings
 from .feature_words import meanings_of
 from .figures.maps import confusion_plot, redundancy_plot

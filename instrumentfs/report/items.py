@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from ..wording import printable
+from ..common.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd

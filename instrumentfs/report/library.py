@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..output import to_json, write_text
-from ..wording import count
+from ..common.output import to_json, write_text
+from ..common.wording import count
 from .files import render_page, write_item
 from .items import Cell, Item, Section, Table
 from .predictions import seen_from

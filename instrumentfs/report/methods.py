@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..common.wording import count, one, printable, some
 from ..features.catalogue import FEATURE_SETS
 from ..models.registry import CLASSIFIERS, PROJECTIONS, classifier_title
 from ..selection.registry import METHODS
-from ..wording import count, one, printable, some
 from . import references
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|$~^&@!]")

@@ -4,12 +4,12 @@ import os
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
+from ..common.output import relative_path, to_json, whole_file, write_text
+from ..common.wording import printable
 from ..datasets.paths import on_disk
 from ..datasets.taxonomy import find_instrument
 from ..errors import InputError
-from ..output import relative_path, to_json, whole_file, write_text
 from ..recognition.doubts import AMBIGUOUS
-from ..wording import printable
 from .figures.marks import COLOURS, GREY, label
 from .files import write_item
 from .items import Cell, Percent, Plot, Section, Table

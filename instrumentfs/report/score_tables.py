@@ -4,9 +4,9 @@ from collections import Counter
 from itertools import zip_longest
 from typing import Any
 
+from ..common.wording import count
 from ..models.registry import classifier_title
 from ..selection.registry import METHODS
-from ..wording import count
 from .items import Cell, Percent, Points, Probability, Table
 
 Scores = dict[str, Any]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..common.wording import count, one, some
 from ..models.registry import STUDY_CLASSIFIERS, classifier_title
-from ..wording import count, one, some
 from .feature_sections import (
     confounds_section,
     overview,

@@ -1,6 +1,7 @@
 """What the three selectors share: fitting, and scikit-learn's protocol."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import wraps
 from inspect import signature
 from types import MethodType
@@ -13,7 +14,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .parameters import read_parameters
+from .parameters import Parameters, read_parameters
 from .registry import METHODS, Kind, Method, find_method
 from .running import fit_method, needed_target
 
@@ -42,6 +43,7 @@ class _WeightsWhereTaken:
         return MethodType(self._unweighted if refuses else self._weighted, selector)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BaseSelector(SelectorMixin, BaseEstimator):
     """A selector that remembers the order and the scores of its picks."""
 
@@ -49,8 +51,17 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     _kind: ClassVar[Kind]
     _method_parameter: ClassVar[str]
-    n_features_in_: int
-    order_: np.ndarray
+
+    keep: Sequence[int | str] = Parameters.keep
+    discretize: str | None = Parameters.discretize
+    n_bins: int = Parameters.n_bins
+    estimator: Any = Parameters.estimator
+    scoring: Any = Parameters.scoring
+    cv: Any = Parameters.cv
+    task: str | None = Parameters.task
+    random_state: Any = Parameters.random_state
+    n_jobs: int | None = Parameters.n_jobs
+    verbose: bool = Parameters.verbose
 
     @_WeightsWhereTaken
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -104,9 +115,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "order_")
-        mask = np.zeros(self.n_features_in_, dtype=bool)
-        mask[self.order_] = True
-        return mask
+        fitted = vars(self)
+        return np.isin(np.arange(fitted["n_features_in_"]), fitted["order_"])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Fill in what a selector that was pickled by version 0.1 lacks."""

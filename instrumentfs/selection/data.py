@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from instrumentfs.errors import InputError
+from ..errors import InputError
 
 
 def is_sparse(values: Any) -> bool:

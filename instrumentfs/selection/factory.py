@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from instrumentfs import selection
-from instrumentfs.errors import InputError
 
+from ..common.options import with_options
+from ..errors import InputError
+from .parameters import MethodOptions, Parameters
 from .registry import METHODS, check_choice
 
 if TYPE_CHECKING:
     from .base import BaseSelector
 
+_SELECTORS = {
+    "ranker": "RankSelector",
+    "criterion": "InformationSelector",
+    "search": "SearchSelector",
+}
 
+
+@with_options(MethodOptions)
 def make_selector(
     method: str | Callable[..., Any],
     n_features: float | str | None = None,
     *,
-    keep: Sequence[int | str] = (),
-    discretize: str | None = None,
-    objective: str = "cv",
-    estimator: Any = None,
-    scoring: Any = None,
-    cv: Any = None,
-    beta: float | str | None = None,
-    gamma: float | str | None = None,
-    across_groups: bool = False,
-    task: str | None = None,
-    random_state: Any = 0,
-    n_jobs: int | None = 1,
-    verbose: bool = False,
+    estimator: Any = Parameters.estimator,
+    scoring: Any = Parameters.scoring,
+    cv: Any = Parameters.cv,
+    task: str | None = Parameters.task,
+    random_state: Any = Parameters.random_state,
+    n_jobs: int | None = Parameters.n_jobs,
+    verbose: bool = Parameters.verbose,
+    **options: Any,
 ) -> BaseSelector:
     """Return the `RankSelector`, `InformationSelector` or `SearchSelector` for a method's name.
 
@@ -43,41 +47,33 @@ def make_selector(
     >>> make_selector("jmi", 5)
     InformationSelector(n_features=5)
     """
-    check_options(method, objective, beta, gamma, across_groups)
-    shared: dict[str, Any] = {
-        "keep": keep,
-        "discretize": discretize,
-        "estimator": estimator,
-        "scoring": scoring,
-        "cv": cv,
-        "task": task,
-        "random_state": random_state,
-        "n_jobs": n_jobs,
-        "verbose": verbose,
-    }
-    if callable(method):
-        return selection.InformationSelector(
-            method, n_features, across_groups=across_groups, **shared
-        )
-    kind = METHODS[method].kind
-    if kind == "search":
-        return selection.SearchSelector(method, n_features, objective=objective, **shared)
-    shared["across_groups"] = across_groups
-    if kind == "ranker":
-        return selection.RankSelector(method, n_features, **shared)
-    return selection.InformationSelector(method, n_features, beta=beta, gamma=gamma, **shared)
-
-
-def check_options(
-    method: str | Callable[..., Any], objective: str, beta: Any, gamma: Any, across_groups: bool
-) -> None:
-    """Refuse an unknown method, or an option that it cannot honour."""
     if not callable(method):
         check_choice("method", method, METHODS)
-    for name, weight in (("beta", beta), ("gamma", gamma)):
-        if weight is not None and (callable(method) or name not in METHODS[method].weights):
+    check_options(method, MethodOptions(**options))
+    kind = "criterion" if callable(method) else METHODS[method].kind
+    selector = getattr(selection, _SELECTORS[kind])(
+        method,
+        n_features,
+        estimator=estimator,
+        scoring=scoring,
+        cv=cv,
+        task=task,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    return selector.set_params(**{k: v for k, v in options.items() if k in selector.get_params()})
+
+
+def check_options(method: str | Callable[..., Any], options: MethodOptions) -> None:
+    """Refuse an option that the method cannot honour."""
+    for name in ("beta", "gamma"):
+        is_taken = not callable(method) and name in METHODS[method].weights
+        if getattr(options, name) is not None and not is_taken:
             takers = ", ".join(key for key, entry in METHODS.items() if name in entry.weights)
             raise InputError(f"{name} is a weight of {takers}; {method} has none.")
     is_search = not callable(method) and METHODS[method].kind == "search"
-    if is_search and across_groups and objective != "cv":
-        raise InputError(f"across_groups needs a search's objective to be cv; got {objective}.")
+    if is_search and options.across_groups and options.objective != "cv":
+        raise InputError(
+            f"across_groups needs a search's objective to be cv; got {options.objective}."
+        )

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from instrumentfs.errors import InputError
-
+from ..errors import InputError
 from .data import FitData
 from .parameters import Parameters, is_count
 from .searches.search import Columns, Objective
@@ -132,13 +131,13 @@ def _own_folds(data: FitData, params: Parameters, target: np.ndarray) -> list[Sp
         if n_groups <= (params.cv or FEW_GROUPS):
             return _by_number(data.groups)
         if stratify:
-            return stratified_group_folds(target, data.groups, wanted, params.seed)
+            return stratified_group_folds(target, data.groups, wanted, params.random_state)
     elif stratify:
-        return stratified_folds(target, wanted, params.seed)
+        return stratified_folds(target, wanted, params.random_state)
     from sklearn.model_selection import GroupKFold, KFold
 
     kind = KFold if data.groups is None else GroupKFold
-    return _split(kind(wanted, shuffle=True, random_state=params.seed), target, data.groups)
+    return _split(kind(wanted, shuffle=True, random_state=params.random_state), target, data.groups)
 
 
 def _by_number(fold_of: np.ndarray) -> list[Split]:

@@ -1,13 +1,16 @@
 """The selector that weighs relevance against redundancy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from .base import BaseSelector
 from .criteria.picking import own_criterion
+from .parameters import Parameters
 from .registry import Method
 
 
+@dataclass(eq=False, repr=False)
 class InformationSelector(BaseSelector):
     """Pick columns by a criterion built on mutual information, in bits.
 
@@ -80,48 +83,16 @@ class InformationSelector(BaseSelector):
     _kind = "criterion"
     _method_parameter = "criterion"
 
-    def __init__(
-        self,
-        criterion: str | Callable[..., Any] = "jmi",
-        n_features: float | str | None = None,
-        *,
-        keep: Sequence[int | str] = (),
-        discretize: str | None = None,
-        n_bins: int = 5,
-        missing: str = "spread",
-        beta: float | str | None = None,
-        gamma: float | str | None = None,
-        alpha: float = 0.05,
-        blanket_size: int = 1,
-        locally_predictive: bool = False,
-        across_groups: bool = False,
-        estimator: Any = None,
-        scoring: Any = None,
-        cv: Any = None,
-        task: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = 1,
-        verbose: bool = False,
-    ) -> None:
-        self.criterion = criterion
-        self.n_features = n_features
-        self.keep = keep
-        self.discretize = discretize
-        self.n_bins = n_bins
-        self.missing = missing
-        self.beta = beta
-        self.gamma = gamma
-        self.alpha = alpha
-        self.blanket_size = blanket_size
-        self.locally_predictive = locally_predictive
-        self.across_groups = across_groups
-        self.estimator = estimator
-        self.scoring = scoring
-        self.cv = cv
-        self.task = task
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    criterion: str | Callable[..., Any] = "jmi"
+    n_features: float | str | None = None
+    _: KW_ONLY
+    missing: str = Parameters.missing
+    beta: float | str | None = Parameters.beta
+    gamma: float | str | None = Parameters.gamma
+    alpha: float = Parameters.alpha
+    blanket_size: int = Parameters.blanket_size
+    locally_predictive: bool = Parameters.locally_predictive
+    across_groups: bool = Parameters.across_groups
 
     def _find_method(self) -> Method:
         return own_criterion(self.criterion) if callable(self.criterion) else super()._find_method()

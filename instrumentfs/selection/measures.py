@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from instrumentfs.errors import InputError
+from ..errors import InputError
 
 __all__ = ["entropy", "interaction_information", "mutual_information"]
 

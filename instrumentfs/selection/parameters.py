@@ -1,15 +1,14 @@
 """A selector's parameters, checked, in the form that the methods read."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from instrumentfs.errors import InputError
-
-from ..targets import TASKS
+from ..common.targets import TASKS
+from ..errors import InputError
 from .registry import DISCRETIZERS, Method, check_choice
 
 _LEAST = {
@@ -28,23 +27,43 @@ _OPTIONAL = ("n_neighbors", "n_samples")
 _drawn: WeakKeyDictionary[Generator, list] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Parameters:
-    """The union of the selectors' parameters, which the selectors document."""
+@dataclass(frozen=True, kw_only=True)
+class MethodOptions:
+    """The options of a selection method that every function and command offers.
+
+    keep : list of str
+        Features that are always selected. They count towards the number of features.
+    discretize : {"mdl", "fayyad-irani", "quantile", "uniform", "none"}, optional
+        How the information measures cut numeric columns.
+    objective : {"cv", "scatter", "cfs", "information", "mrmr", "mrmr-q"}
+        What a subset search maximises.
+    beta : float, optional
+        The weight of redundancy, for the criteria that have one.
+    gamma : float, optional
+        The weight of synergy, likewise.
+    across_groups : bool
+        Favour the features that carry over between groups.
+    """
+
+    keep: Sequence[Any] = ()
+    discretize: str | None = None
+    objective: str = "cv"
+    beta: Any = None
+    gamma: Any = None
+    across_groups: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameters(MethodOptions):
+    """Every selector's parameters, which the selectors document. The defaults stand only here."""
 
     n_features: Any = None
-    keep: Any = ()
-    objective: str = "cv"
     task: str | None = None
-    discretize: str | None = None
     n_bins: int = 5
     missing: str = "spread"
-    across_groups: bool = False
     n_neighbors: int | None = None
     n_samples: int | None = None
     rankers: Any = ("ig", "gr", "su", "svm")
-    beta: Any = None
-    gamma: Any = None
     alpha: float = 0.05
     blanket_size: int = 1
     locally_predictive: bool = False
@@ -55,7 +74,7 @@ class Parameters:
     estimator: Any = None
     scoring: Any = None
     cv: Any = None
-    seed: int = 0
+    random_state: Any = 0  # a whole number, once it has been read
     n_jobs: int | None = 1
     verbose: bool = False
 
@@ -83,7 +102,8 @@ def read_parameters(settings: dict[str, Any]) -> Parameters:
     given = {name: value for name, value in settings.items() if name in known}
     if isinstance(cv := given["cv"], Iterator):
         given["cv"] = _drawn.setdefault(cv, list(cv)) if isinstance(cv, Generator) else list(cv)
-    params = Parameters(**given, seed=_seed(settings["random_state"]))
+    given["random_state"] = _seed(given["random_state"])
+    params = Parameters(**given)
     for name, least in _LEAST.items():
         value = getattr(params, name)
         if not (is_count(value, least) or (value is None and name in _OPTIONAL)):

@@ -1,11 +1,13 @@
 """The selector that scores each column and keeps the best."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 from .base import BaseSelector
+from .parameters import Parameters
 
 
+@dataclass(eq=False, repr=False)
 class RankSelector(BaseSelector):
     """Score every column, and keep the best.
 
@@ -72,41 +74,11 @@ class RankSelector(BaseSelector):
     _kind = "ranker"
     _method_parameter = "method"
 
-    def __init__(
-        self,
-        method: str = "ig",
-        n_features: float | str | None = None,
-        *,
-        keep: Sequence[int | str] = (),
-        discretize: str | None = None,
-        n_bins: int = 5,
-        missing: str = "spread",
-        n_neighbors: int | None = None,
-        n_samples: int | None = None,
-        rankers: Sequence[str] = ("ig", "gr", "su", "svm"),
-        across_groups: bool = False,
-        estimator: Any = None,
-        scoring: Any = None,
-        cv: Any = None,
-        task: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = 1,
-        verbose: bool = False,
-    ) -> None:
-        self.method = method
-        self.n_features = n_features
-        self.keep = keep
-        self.discretize = discretize
-        self.n_bins = n_bins
-        self.missing = missing
-        self.n_neighbors = n_neighbors
-        self.n_samples = n_samples
-        self.rankers = rankers
-        self.across_groups = across_groups
-        self.estimator = estimator
-        self.scoring = scoring
-        self.cv = cv
-        self.task = task
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    method: str = "ig"
+    n_features: float | str | None = None
+    _: KW_ONLY
+    missing: str = Parameters.missing
+    n_neighbors: int | None = Parameters.n_neighbors
+    n_samples: int | None = Parameters.n_samples
+    rankers: Sequence[str] = Parameters.rankers
+    across_groups: bool = Parameters.across_groups

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from instrumentfs.errors import DataWarning, InputError
-from instrumentfs.targets import is_measurement
-
+from ..common.targets import is_measurement
+from ..errors import DataWarning, InputError
 from .data import FitData, is_sparse
 from .parameters import Parameters, is_count
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
 
-from instrumentfs.errors import InputError
+from ..errors import InputError
 
 Kind = Literal["ranker", "criterion", "search", "objective"]
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from instrumentfs.errors import DataWarning, InputError
-
+from ..errors import DataWarning, InputError
 from .data import FitData
 from .parameters import Parameters, is_count
 from .reading import read_data, warn_of_identifiers
@@ -75,13 +74,17 @@ def check_suits(method: Method, data: FitData, *, is_weighted: bool) -> None:
 
 
 def _size(data: FitData, method: Method, params: Parameters) -> int | None:
-    wanted = params.n_features
     n_columns, n_kept = data.n_columns, len(data.keep)
     if params.is_auto:
         return min(n_columns, n_kept + LARGEST_AUTO_SIZE)
-    if wanted is None:
+    if params.n_features is None:
         default = min(n_kept + 1, n_columns), min(n_columns // 2, LARGEST_DEFAULT_SIZE)
         return None if method.chooses_size else max(default)
+    return subset_size(params.n_features, n_columns, n_kept)
+
+
+def subset_size(wanted: Any, n_columns: int, n_kept: int) -> int:
+    """How many columns a number or a fraction asks for, the kept ones included."""
     if isinstance(wanted, Real) and not isinstance(wanted, Integral) and 0 < float(wanted) <= 1:
         # Rounded down, but 0.29 of 100 is 29 though the product falls just short.
         return max(int(round(float(wanted) * n_columns, 5)), n_kept, 1)
@@ -96,6 +99,6 @@ def _size(data: FitData, method: Method, params: Parameters) -> int | None:
         warnings.warn(
             f"{wanted} features were asked for, but there are only {n_columns}.",
             DataWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
     return min(int(wanted), n_columns)

@@ -1,11 +1,12 @@
 """The selector that searches among subsets."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 from .base import BaseSelector
+from .parameters import Parameters
 
 
+@dataclass(eq=False, repr=False)
 class SearchSelector(BaseSelector):
     """Search for the subset of columns that maximises an objective.
 
@@ -72,41 +73,11 @@ class SearchSelector(BaseSelector):
     _kind = "search"
     _method_parameter = "strategy"
 
-    def __init__(
-        self,
-        strategy: str = "sfs",
-        n_features: float | str | None = None,
-        *,
-        objective: str = "cv",
-        estimator: Any = None,
-        scoring: Any = None,
-        cv: Any = None,
-        keep: Sequence[int | str] = (),
-        discretize: str | None = None,
-        n_bins: int = 5,
-        plus: int = 2,
-        take_away: int = 1,
-        patience: int = 5,
-        n_iter: int = 2000,
-        task: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = 1,
-        verbose: bool = False,
-    ) -> None:
-        self.strategy = strategy
-        self.n_features = n_features
-        self.objective = objective
-        self.estimator = estimator
-        self.scoring = scoring
-        self.cv = cv
-        self.keep = keep
-        self.discretize = discretize
-        self.n_bins = n_bins
-        self.plus = plus
-        self.take_away = take_away
-        self.patience = patience
-        self.n_iter = n_iter
-        self.task = task
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    strategy: str = "sfs"
+    n_features: float | str | None = None
+    _: KW_ONLY
+    objective: str = Parameters.objective
+    plus: int = Parameters.plus
+    take_away: int = Parameters.take_away
+    patience: int = Parameters.patience
+    n_iter: int = Parameters.n_iter

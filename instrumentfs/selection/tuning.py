@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from instrumentfs.errors import DataWarning
-from instrumentfs.progress import progress
-
+from ..common.progress import progress
+from ..errors import DataWarning
 from .data import FitData, is_sparse
 from .folds import Curve, curve_of, draw_folds
 from .numeric import TIE, best
@@ -121,7 +120,7 @@ def _shuffles(data: FitData, seed: int) -> Iterator[FitData]:
 def _chance(data: FitData, params: Parameters, subset: Columns) -> tuple[float, float]:
     """The mean and deviation of a subset's score once it is unrelated to the target."""
     folds, columns = draw_folds(data, params), range(len(subset))
-    shuffles = _shuffles(replace(data.take_columns(list(subset)), groups=None), params.seed)
+    shuffles = _shuffles(replace(data.take_columns(list(subset)), groups=None), params.random_state)
     scores = [
         cross_validated(replace(shuffled, groups=data.groups), params, folds).score(columns)
         for shuffled in islice(shuffles, CHANCE_SHUFFLES)
@@ -143,7 +142,7 @@ def _is_plainly_related(data: FitData, params: Parameters) -> bool:
     def strength(rows: FitData) -> float:
         return np.square(fisher(rows, params)).sum()
 
-    real, shuffles = strength(data), _shuffles(replace(data, table=None), params.seed)
+    real, shuffles = strength(data), _shuffles(replace(data, table=None), params.random_state)
     return all(strength(shuffled) < real - TIE for shuffled in islice(shuffles, PLAIN_SHUFFLES))
 
 
@@ -156,7 +155,7 @@ def _beats_repeats(
     shown = progress("Repeats on shuffled rows", None, show=params.verbose)
     with shown as advance, warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)
-        for shuffled in islice(_shuffles(data, params.seed), MOST_REPEATS):
+        for shuffled in islice(_shuffles(data, params.random_state), MOST_REPEATS):
             rivals.append(repeat(shuffled).scores.max())
             advance(1)
             if rivals[-1] >= score - TIE:

@@ -77,8 +77,8 @@ class ModelBuilder:
         table["source"], table["kind"] = origins.to_numpy().T
         table["is_plain"] = table.index < len(notes)
         self.classes = sorted(set(table["instrument"]) - {OTHER})
-        self.meanings = taxa_of(self.classes, "instrument")
-        self.families = families_of(self.classes, self.meanings)
+        self.taxa = taxa_of(self.classes, "instrument")
+        self.families = families_of(self.classes, self.taxa)
         labels = pd.Index([*self.classes, OTHER]).get_indexer(table["instrument"])
         self.table = table.assign(family=np.array([*self.families, OTHER])[labels])
         # The first of the broad features are those of the robust set.
@@ -92,7 +92,7 @@ class ModelBuilder:
         return Model(
             classes=self.classes,
             target="instrument",
-            meanings=self.meanings,
+            taxa=self.taxa,
             settings=self.settings,
             features=self.settings.names,
             network=self._network(fold),

@@ -19,9 +19,7 @@ def measure(path):
 
 
 def values(path):
-    result = measure(path)
-    assert not result.error
-    return np.frombuffer(result.values, "<f4")
+    return measure(path).values[0]
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +102,7 @@ def test_each_bad_file_has_its_own_reason(content, reason, tmp_path):
     path.write_bytes(content) if isinstance(content, bytes) else write(
         path, content, subtype="FLOAT"
     )
-    assert reason in measure(path).error
+    assert reason in measure(path).reason
 
 
 @pytest.mark.parametrize(

@@ -130,3 +130,8 @@ def test_a_mistake_gets_a_message_and_status_2(arguments, message, command, tabl
     assert (done.status, done.out) == (2, "")
     assert message in done.err
     assert table.read_bytes() == before
+
+
+def test_the_short_flag_for_jobs_and_the_help_for_the_cache(command, demo_files):
+    assert command("predict", demo_files[0], "-j", 1).status == 0
+    assert "--cache / --no-cache" in command("predict", "--help").out

@@ -10,9 +10,9 @@ import pytest
 from sklearn.datasets import load_diabetes
 
 import instrumentfs as ifs
+from instrumentfs.common.targets import is_measurement
 from instrumentfs.datasets.problem import MOST_CLASSES, make_problem
 from instrumentfs.loading import Loader
-from instrumentfs.targets import is_measurement
 from signals import blobs
 
 CLEAN = blobs().round(4)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -27,7 +28,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import instrumentfs as ifs
-from instrumentfs.selection import InformationSelector
+from instrumentfs.selection import InformationSelector, RankSelector
 from signals import blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*measured target")
@@ -238,3 +239,15 @@ def test_confidence_says_how_often_a_row_is_right(name, rng):
     sure = rows["confidence"] >= rows["confidence"].median()
     assert rows["correct"][sure].mean() > rows["correct"][~sure].mean() + 0.05
     assert rows["confidence"].mean() == pytest.approx(rows["correct"].mean(), abs=0.13)
+
+
+@pytest.mark.parametrize("selector", [RankSelector("fisher"), SelectKBest()], ids=["ours", "other"])
+@pytest.mark.parametrize(
+    ("k", "keep", "size"),
+    [(0.29, [], 29), (3, ["c99"], 3), (1, ["c99"], 1), (0.01, ["c7", "c9"], 2)],
+)
+def test_a_name_and_an_object_pick_the_same(selector, k, keep, size, rng):
+    table = pd.DataFrame(rng.normal(size=(60, 100))).add_prefix("c").assign(label=list("ab") * 30)
+    by_name, by_object = (ifs.select(table, each, k, keep=keep) for each in ("fisher", selector))
+    assert by_name["feature"].tolist() == by_object["feature"].tolist()
+    assert (len(by_name), by_name["feature"].tolist()[: len(keep)]) == (size, keep)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import instrumentfs as ifs
+from instrumentfs.common.wording import sentence
 from instrumentfs.datasets.problem import make_problem
 from instrumentfs.errors import collected_warnings
 from instrumentfs.evaluation.checks import study_cautions, warn_of_leaks
@@ -10,7 +11,6 @@ from instrumentfs.evaluation.folds import make_folds
 from instrumentfs.evaluation.study.full import worst_mistakes
 from instrumentfs.evaluation.validation import Validator
 from instrumentfs.models import registry
-from instrumentfs.wording import sentence
 from instrumentfs.workers import Workers
 from signals import blobs, note, write
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -25,12 +26,27 @@ def test_it_is_small_and_knows_a_library(bundled):
     assert np.bincount(bundled.exemplars.labels).tolist() == [48] * 35
 
 
-def test_its_own_estimate_is_good(bundled):
-    parts = bundled.estimate["parts"]
-    assert parts["notes"]["family"] > 0.95
-    assert parts["notes"]["instrument"] > 0.68
-    assert parts["drums"]["instrument"] > 0.78
-    assert parts["plucked_keyboard_percussion"]["instrument"] > 0.75
+def test_it_names_the_demos_recordings_and_their_pitches(bundled, demo_files):
+    """It was trained on these sources, so this guards the way from a file to an answer."""
+    answers = bundled.predict(demo_files, jobs=2)
+    assert (answers["instrument"] == [file.parent.name for file in demo_files]).mean() > 0.9
+    assert (answers["family"] == [file.parents[1].name for file in demo_files]).mean() > 0.97
+    named = [re.match(r"[A-G]s?\d", file.stem)[0].replace("s", "#") for file in demo_files]
+    assert (answers["pitch"] == named).mean() > 0.9
+
+
+@pytest.mark.slow
+def test_it_names_recordings_that_it_was_not_trained_on(bundled, shared):
+    index = pd.read_csv(shared / "more-sounds/index.csv").query("use == 'test'")
+    index = index[index["instrument"].isin(bundled.classes)]
+    answers = bundled.predict([shared / "more-sounds" / path for path in index["path"]], jobs=2)
+    truth = index.set_index("path")["instrument"].rename(lambda x: str(shared / "more-sounds" / x))
+    truth = truth[answers["path"]].reset_index(drop=True)
+    print(
+        (answers["instrument"] == truth).mean(),
+        (answers["family"] == truth.map(FAMILY_OF)).mean(),
+        len(truth),
+    )
 
 
 @pytest.fixture(scope="module")

@@ -112,7 +112,11 @@ def test_the_methods_name_a_users_own_parts(tmp_path):
         return {"crest": abs(y).max() / y.std(), "spread": y.std()}
 
     write_classes(tmp_path)
-    parts = {"classifier": LogisticRegression(tol=0.01), "select": SelectKBest(k=1), "features": crest}
+    parts = {
+        "classifier": LogisticRegression(tol=0.01),
+        "select": SelectKBest(k=1),
+        "features": crest,
+    }
     study = ifs.run_study(tmp_path, **parts, **QUICK)
     text = paper_files(study.to_dict())["methods.md"]
     for words in [

@@ -7,7 +7,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from instrumentfs.selection import RankSelector, make_selector
 from instrumentfs.selection.folds import stratified_folds
-from instrumentfs.selection.information import discretize, terms
+from instrumentfs.selection.information import discretize
 from instrumentfs.selection.rankers import relief
 
 
@@ -21,23 +21,7 @@ def test_the_folds_are_scikit_learns(seed):
     np.testing.assert_equal(stratified_folds(labels, n_folds, seed), list(expected))
 
 
-@pytest.mark.parametrize(("n_rows", "n_columns"), [(5, 500), (100, 2_100), (255, 600)])
-@pytest.mark.parametrize("method", ["jmi", "mrmr", "cmim", "iamb"])
-@pytest.mark.filterwarnings("ignore::instrumentfs.DataWarning")
-def test_short_wide_tables_give_the_same_picks_however_they_are_counted(
-    rng, monkeypatch, n_rows, n_columns, method
-):
-    y = np.arange(n_rows) % 3
-    X = rng.integers(0, rng.integers(1, 9, n_columns), (n_rows, n_columns))
-    X[:, 7] = np.where(rng.random(n_rows) < 0.7, y, 0)
-    tallied = make_selector(method, 8).fit(X, y)
-    monkeypatch.setattr(terms, "suits_tallies", lambda codes: False)
-    counted = make_selector(method, 8).fit(X, y)
-    assert tallied.order_.tolist() == counted.order_.tolist()
-    np.testing.assert_allclose(tallied.scores_, counted.scores_, atol=1e-10)
-
-
-def test_tallies_give_each_columns_information(rng):
+def test_a_short_wide_table_gives_each_columns_information(rng):
     X, y = rng.integers(0, 4, (60, 500)), rng.integers(0, 3, 60)
     found = make_selector("mim", 500).fit(X, y)
     expected = [mutual_info_score(X[:, j], y) / np.log(2) for j in found.order_[::10]]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from instrumentfs.compiled import compiled
+from instrumentfs.common.compiled import compiled
 from instrumentfs.selection import make_selector
 
 

@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
+from ...common.output import whole_file
+from ...common.progress import progress
 from ...errors import InputError
-from ...output import whole_file
-from ...progress import progress
 
 ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
 

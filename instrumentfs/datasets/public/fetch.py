@@ -10,9 +10,9 @@ from urllib.parse import quote
 import pandas as pd
 import pooch
 
+from ...common.progress import progress
+from ...common.wording import count, some
 from ...errors import InputError
-from ...progress import progress
-from ...wording import count, some
 from ..folders import labels_by_known_naming, scan_folders
 from ..labels import apply_taxonomy, as_text
 from ..listing import Listing, write_manifest

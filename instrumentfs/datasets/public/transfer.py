@@ -16,9 +16,9 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from ...common.output import whole_file
+from ...common.progress import progress
 from ...errors import InputError
-from ...output import whole_file
-from ...progress import progress
 from .archives import copy_from_package, inside
 
 # Zenodo refuses the agent that requests sends by default.

@@ -11,8 +11,8 @@ from itertools import islice, pairwise
 import numpy as np
 import pandas as pd
 
+from ...common.wording import count
 from ...errors import InputError
-from ...wording import count
 from ..paths import is_audio_name
 from .spreadsheet import unshield
 

@@ -17,8 +17,8 @@ from typing import IO, Any
 
 import pandas as pd
 
+from ...common.output import PathLike, check_output, whole_file, write_text
 from ...errors import InputError
-from ...output import PathLike, check_output, whole_file, write_text
 from .arff import arff_record, format_arff, is_arff, parse_arff
 from .delimited import parse_delimited
 from .record import Record, record_of, recorded_attrs, side_file, with_sample

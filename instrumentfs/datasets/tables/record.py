@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.output import relative_path
 from ...errors import InputError, warn
 from ...features.catalogue import Settings
-from ...output import relative_path
 
 Record = dict[str, Any]
 

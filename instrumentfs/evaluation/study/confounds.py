@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.wording import some
 from ...datasets.columns import optional_column
 from ...datasets.feature_types import as_numbers
 from ...datasets.labels import as_text
@@ -15,7 +16,6 @@ from ...errors import warn
 from ...extraction.table import Extraction, pitches_and_lengths
 from ...features.catalogue import FEATURES
 from ...selection.measures import code_entropy, joined
-from ...wording import some
 from ..selecting import Picks
 from .plan import StudySettings
 
@@ -178,7 +178,7 @@ def _pitches(column: pd.Series) -> pd.Series:
         return numbers
     import librosa
 
-    from ...compiled import avoid_unwritable_cache
+    from ...common.compiled import avoid_unwritable_cache
 
     avoid_unwritable_cache()
     names, known = as_text(column).str.replace(r"^([A-Ga-g])s", r"\1#", regex=True), {}

@@ -7,6 +7,8 @@ from typing import Any
 
 from sklearn import config_context
 
+from ...common.invocation import spelt
+from ...common.wording import sentence, some
 from ...datasets.columns import ORIGIN_COLUMNS
 from ...datasets.labels import as_text
 from ...datasets.packaged import CREDIT, demo_notes
@@ -15,12 +17,10 @@ from ...errors import InputError, collected_warnings
 from ...extraction.table import Extraction
 from ...features.catalogue import Settings
 from ...features.definitions import STUDY_FEATURES
-from ...invocation import spelt
 from ...models.registry import (
     classifier_name,
     classifier_title,
 )
-from ...wording import sentence, some
 from ..checks import source_column, study_cautions, warn_of_leaks
 from ..experiments import brief, paired, per_group
 from ..folds import make_folds, unseen_classes

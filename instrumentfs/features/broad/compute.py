@@ -8,7 +8,6 @@ import soxr
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
 from ...audio.fourier import magnitudes, padded
-from ...steps import Steps
 from ..framing import hann
 from ..pitch import Pitch
 from ..robust.compute import SECONDS, in_order, robust_values
@@ -24,24 +23,17 @@ _SMOOTHERS = np.hanning(5), np.hanning(41)  # over ticks
 _LONG = 8192
 
 
-def broad(note: Note) -> Steps[np.ndarray]:
+def broad(note: Note) -> np.ndarray:
     """Version 1 of the set. Every value is finite, whether or not the note has a pitch."""
     head = cleaned(note, SECONDS)
-    yield None
     found = find_pitch(head)
-    yield None
     values = spectrogram_features(head.samples)
-    yield None
     values |= strike_features(head)
-    yield None
     signal = soxr.resample(head.samples, RATE, ANALYSIS_RATE, quality="MQ")
-    yield None
     tracks = track_harmonics(signal, found.pitch.hz)
-    yield None
     values |= low_features(signal) | partial_features(signal, found, tracks)
-    yield None
     added = in_order(values | fading_features(tracks), catalogue.STEMS)
-    return np.concatenate([(yield from robust_values(signal, found.pitch, tracks)), added])
+    return np.concatenate([robust_values(signal, found.pitch, tracks), added])
 
 
 def pitch_among(values: np.ndarray, names: list[str]) -> FoundPitch:

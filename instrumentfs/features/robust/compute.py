@@ -9,7 +9,6 @@ import soxr
 
 from ...audio.condition import RATE, Note
 from ...audio.fourier import magnitudes, padded
-from ...steps import Steps
 from ..framing import hann
 from ..pitch import Pitch, estimate_pitch
 from .catalogue import STEMS
@@ -54,22 +53,19 @@ _BENT = 12  # harmonics
 _COUPLED = 8
 
 
-def robust(note: Note) -> Steps[np.ndarray]:
+def robust(note: Note) -> np.ndarray:
     """Version 1 of the set. Every value is finite, whether or not the note has a pitch."""
     head = note.samples[: int(SECONDS * RATE)]
     pitch = estimate_pitch(Note(head))
-    yield None
     signal = soxr.resample(head, RATE, ANALYSIS_RATE, quality="MQ")
-    return (yield from robust_values(signal, pitch, track_harmonics(signal, pitch.hz)))
+    return robust_values(signal, pitch, track_harmonics(signal, pitch.hz))
 
 
-def robust_values(signal: np.ndarray, pitch: Pitch, tracks: Tracks) -> Steps[np.ndarray]:
+def robust_values(signal: np.ndarray, pitch: Pitch, tracks: Tracks) -> np.ndarray:
     """The set's formulas, for samples at `ANALYSIS_RATE`."""
-    yield None
     values = spectrum_features(signal, tracks)
     values |= {"LogF0": np.log2(pitch.hz), "Aperiodicity": np.log10(pitch.aperiodicity + 1e-4)}
     for part in (harmonic_features, attack_features, modulation_features, waveform_features):
-        yield None
         values |= part(tracks)
     return in_order(values, STEMS)
 

@@ -7,8 +7,7 @@ import numpy as np
 import scipy.fft
 import soxr
 
-from ...audio.fourier import padded
-from ..framing import frame
+from ...audio.fourier import frame, padded
 
 ANALYSIS_RATE = 22_050
 FRAME_RATE = 150

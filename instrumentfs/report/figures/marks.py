@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...wording import printable
+from ...common.wording import printable
 
 # Okabe and Ito's palette. Markers repeat on another cycle, so 56 classes differ.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from instrumentfs.errors import InputError
-
+from ...errors import InputError
 from ..information.terms import Information, Pairs, Picks
 from ..numeric import TIE, ratio
 from ..parameters import Parameters

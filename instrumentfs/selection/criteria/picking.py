@@ -6,8 +6,7 @@ from functools import partial
 from itertools import islice, product
 from typing import Any
 
-from instrumentfs.progress import progress
-
+from ...common.progress import progress
 from ..data import FitData
 from ..parameters import Parameters
 from ..registry import Method

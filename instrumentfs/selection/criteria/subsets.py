@@ -7,9 +7,8 @@ from itertools import islice
 import numpy as np
 from scipy.special import chdtrc
 
-from instrumentfs.errors import DataWarning
-from instrumentfs.progress import progress
-
+from ...common.progress import progress
+from ...errors import DataWarning
 from ..information.terms import Information, Picks, Uncertainty
 from ..measures import joined
 from ..numeric import TIE, best, descending

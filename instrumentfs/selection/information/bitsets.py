@@ -14,9 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from instrumentfs.compiled import compiled
-from instrumentfs.vectors import aligned_zeros
-
+from ...common.compiled import compiled
+from ...kernels.memory import aligned_zeros
 from ..data import is_sparse
 from ..threads import thread_slices
 from .counting import Against, Counter

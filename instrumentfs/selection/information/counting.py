@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from instrumentfs.compiled import compiled
-
+from ...common.compiled import compiled
 from ..data import is_sparse
 from ..measures import code_entropy, joined, n_log_n_table
 from ..threads import thread_slices

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from instrumentfs.errors import DataWarning, InputError
-
+from ...errors import DataWarning, InputError
 from ..data import FitData, is_sparse
 from ..measures import count_entropy, joined
 from ..numeric import TIE, ratio, take
@@ -110,8 +109,10 @@ def carried_share(data: FitData, params: Parameters) -> np.ndarray:
 
     Both are the mean of log2 p(x|y) / p(x) over the same rows. In-sample, p(x|y) is counted on
     all groups; held out, on the groups other than the row's own. Rows of a class that only one
-    group has cannot be judged, and are left out.
+    group has cannot be judged, and are left out. Unless `across_groups` is set, every factor is 1.
     """
+    if not params.across_groups:
+        return np.ones(data.n_columns)
     if data.groups is None:
         raise InputError("across_groups needs the groups: pass groups to fit.")
     cells = joined(data.groups, data.labels)

@@ -13,8 +13,7 @@ from ..parameters import Parameters
 from .bitsets import BitCounter, suits_bitsets
 from .counting import LARGEST_TABLE, Counter
 from .discretize import discretize
-from .tables import contingency, spread_missing, table_uncertainty
-from .tallies import TallyCounter, suits_tallies
+from .tables import carried_share, contingency, spread_missing, table_uncertainty
 
 Pick = tuple[int, float]
 Picks = Iterator[Pick]
@@ -39,16 +38,11 @@ class Information:
         self.codes = discretize(data, params)
         self.columns = np.arange(data.n_columns)
         kind = BitCounter if suits_bitsets(self.codes, self.labels) else Counter
-        kind = TallyCounter if suits_tallies(self.codes) else kind
         self._counter = kind(self.codes, self.labels, params.n_jobs)
         self.entropy, self._with_class = self._counter.marginals()
         self.class_entropy = self.entropy_of(self.labels)
         self.is_constant = self.entropy <= TIE
-        self.share = np.ones(data.n_columns)
-        if params.across_groups:
-            from .tables import carried_share
-
-            self.share = carried_share(data, params)
+        self.share = carried_share(data, params)
         whole = _cleaned(self.entropy + self.class_entropy - self._with_class)
         self.relevance = whole * self.share
         self.discount = whole - self.relevance

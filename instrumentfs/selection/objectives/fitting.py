@@ -14,8 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
-from instrumentfs.errors import InputError
-
+from ...errors import InputError
 from ..data import FitData
 from ..numeric import as_numeric, column_means, filled, take
 from ..searches.search import Columns

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from instrumentfs.compiled import compiled
-from instrumentfs.errors import InputError
-
+from ...common.compiled import compiled
+from ...errors import InputError
 from ..data import FitData
 from ..folds import CrossValidated, Split
 from ..numeric import column_means, filled, inverse_deviations, take

@@ -15,8 +15,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
-from instrumentfs.errors import InputError
-
+from ...errors import InputError
 from ..data import FitData
 from ..folds import CrossValidated, Split
 from ..parameters import Parameters

@@ -9,9 +9,8 @@ from scipy.special import bdtr
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from instrumentfs.errors import DataWarning
-from instrumentfs.progress import progress
-
+from ...common.progress import progress
+from ...errors import DataWarning
 from ..data import FitData
 from ..folds import draw_folds
 from ..numeric import Numeric, as_numeric, standardized_target, unit_range
@@ -36,7 +35,7 @@ def tree(data: FitData, params: Parameters) -> np.ndarray:
     model = (
         DecisionTreeRegressor() if data.is_measured else DecisionTreeClassifier(criterion="entropy")
     )
-    return _importances(_scaled(data), data, model.set_params(random_state=params.seed))
+    return _importances(_scaled(data), data, model.set_params(random_state=params.random_state))
 
 
 def forest(data: FitData, params: Parameters) -> np.ndarray:
@@ -48,7 +47,7 @@ def boruta(data: FitData, params: Parameters) -> tuple[np.ndarray, np.ndarray]:
 
     Returns each column's mean importance, plus 1 if it is confirmed, and which are confirmed.
     """
-    scaled, rng = _scaled(data), np.random.default_rng([params.seed, data.n_rows])
+    scaled, rng = _scaled(data), np.random.default_rng([params.random_state, data.n_rows])
     hits, rounds, importance = np.zeros((3, data.n_columns))
     confirmed, undecided = np.zeros(data.n_columns, bool), np.ones(data.n_columns, bool)
     with progress("Boruta, rounds", BORUTA_ROUNDS, show=params.verbose) as advance:
@@ -107,7 +106,7 @@ def permutation(data: FitData, params: Parameters) -> np.ndarray:
         if data.is_measured and params.scoring is None:  # Units matter to trees, not to R^2.
             data = replace(data, y=standardized_target(data))
     judge = Refitted(data, params, draw_folds(data, params))
-    columns, rng = range(data.n_columns), np.random.default_rng([params.seed, data.n_rows])
+    columns, rng = range(data.n_columns), np.random.default_rng([params.random_state, data.n_rows])
     fits = [judge.fitter.fit(columns, train) for train, _ in judge.folds]
 
     def score(column: int | None) -> float:
@@ -126,7 +125,7 @@ def permutation(data: FitData, params: Parameters) -> np.ndarray:
 
 
 def _forest(data: FitData, params: Parameters, n_trees: int) -> Any:
-    shared = {"random_state": params.seed, "n_jobs": params.n_jobs}
+    shared = {"random_state": params.random_state, "n_jobs": params.n_jobs}
     if data.is_measured:
         return RandomForestRegressor(n_trees, max_features=REGRESSION_COLUMNS, **shared)
     return RandomForestClassifier(n_trees, criterion="entropy", **shared)

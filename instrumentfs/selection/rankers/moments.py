@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..data import FitData
+from ..information.tables import carried_share
 from ..numeric import TIE, as_numeric, class_means, next_pick, standardized, standardized_target
 from ..parameters import Parameters
 from ..searches.search import Columns, Objective
@@ -80,10 +81,7 @@ def _by_f_and_correlation(
     """`score` is given each F statistic and mean absolute correlation with the picks."""
     n_fitted = 2 if data.is_measured else data.n_classes
     relevance = fisher(data, params) * max(data.total_weight - n_fitted, 1) / max(n_fitted - 1, 1)
-    if params.across_groups:
-        from ..information.tables import carried_share
-
-        relevance *= carried_share(data, params)
+    relevance *= carried_share(data, params)
     numeric = as_numeric(data)
     matrix = standardized(numeric.matrix, data.weights)
     is_constant = numeric.total(np.abs(matrix).max(axis=0)) == 0

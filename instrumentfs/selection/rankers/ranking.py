@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from instrumentfs.errors import InputError
-
+from ...errors import InputError
 from ..data import FitData
+from ..information.tables import carried_share
 from ..numeric import descending
 from ..parameters import Parameters
 from ..registry import Method, find_method
@@ -44,11 +44,8 @@ def rank(data: FitData, method: Method, params: Parameters) -> Ranked:
         params = params.for_method(method, data.is_measured)
     answer = method.load()(data, params)
     scores, is_chosen = answer if method.chooses_size else (answer, np.zeros(len(answer), bool))
-    if params.across_groups:
-        from ..information.tables import carried_share
-
-        share = carried_share(data, params)
-        scores = scores / share if method.smaller_is_better else np.minimum(scores, scores * share)
+    share = carried_share(data, params)
+    scores = scores / share if method.smaller_is_better else np.minimum(scores, scores * share)
     order = descending(-scores if method.smaller_is_better else scores)
     kept = np.array(data.keep, dtype=np.intp)
     rest = order[~np.isin(order, kept)]

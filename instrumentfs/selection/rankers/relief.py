@@ -4,9 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from instrumentfs.compiled import compiled
-from instrumentfs.progress import progress
-
+from ...common.compiled import compiled
+from ...common.progress import progress
 from ..data import FitData
 from ..numeric import ratio, unit_range
 from ..parameters import Parameters
@@ -45,7 +44,9 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
     k = min(k, data.n_rows - 1)
     rows = np.arange(data.n_rows)
     if params.n_samples is not None and params.n_samples < len(rows):
-        rows = np.random.default_rng(params.seed).choice(rows, params.n_samples, replace=False)
+        rows = np.random.default_rng(params.random_state).choice(
+            rows, params.n_samples, replace=False
+        )
 
     target = unit_range(np.asarray(data.y)[:, None])[:, 0] if data.is_measured else None
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from instrumentfs.compiled import compiled
-from instrumentfs.vectors import aligned_zeros
+from ...common.compiled import compiled
+from ...kernels.memory import aligned_zeros
 
 STEPS = 1_023
 COLUMNS_PER_SUM = 64  # so that a sum fits 16 bits

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from instrumentfs.progress import Advance, progress
-
+from ...common.progress import Advance, progress
 from ..data import FitData
 from ..numeric import Numeric, as_numeric, descending, standardized_target, unit_range
 from ..parameters import Parameters

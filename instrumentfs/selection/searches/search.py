@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from instrumentfs.progress import Advance
-
+from ...common.progress import Advance
 from ..numeric import TIE, best
 
 Columns = Sequence[int]

@@ -7,8 +7,7 @@ from math import comb
 
 import numpy as np
 
-from instrumentfs.errors import InputError
-
+from ...errors import InputError
 from ..numeric import best, descending
 from ..parameters import Parameters
 from .search import Search, Subset
@@ -165,7 +164,7 @@ class _Masks:
     """Random masks and moves that never empty the subset, and keep its size if that is fixed."""
 
     def __init__(self, search: Search, size: int | None, params: Parameters) -> None:
-        self.rng = np.random.default_rng(params.seed)
+        self.rng = np.random.default_rng(params.random_state)
         self._search, self._free = search, np.array(search.free, dtype=np.intp)
         self._count = None if size is None else size - len(search.keep)
         self._fewest = 0 if search.keep else 1

@@ -1,6 +1,6 @@
 """Time the selectors against whichever peers are installed, and print a Markdown table.
 
-    python scripts/benchmark_selection.py [--baselines DIR] [--peers DIR] [--weka JAR]
+    python scripts/benchmarks/selection.py [--baselines DIR] [--peers DIR] [--weka JAR]
 
 Everything runs on one thread, with compiled code warm and input checks included. Times are CPU
 seconds, except that of the whole command, which is by the clock.
@@ -182,7 +182,7 @@ def information_gain(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "table.arff")
         np.savetxt(table, np.c_[X, y], "%.17g", ",", header=header, comments="")
-        timer = Path(__file__).with_name("selection_benchmark") / "WekaTimer.java"
+        timer = Path(__file__).with_name("WekaTimer.java")
         printed = subprocess.check_output(["java", "-cp", options.weka, timer, table], text=True)
     seconds, *scores = map(float, printed.split())
     report("ig with MDL, 13,000 x 44", ours, "Weka", Run(seconds, scores), 1e-9)

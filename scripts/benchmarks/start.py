@@ -1,6 +1,6 @@
 """Time small commands from process start: the first run after an install, and later ones.
 
-    python scripts/benchmark_start.py
+    python scripts/benchmarks/start.py
 
 A first run has nothing compiled by numba. No run finds features in the cache. Later runs give their
 best of five (the demo, of two), in turns with a bare import of pandas.

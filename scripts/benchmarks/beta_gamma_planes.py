@@ -1,6 +1,6 @@
 """Map Brown's beta-gamma plane on several tables, side by side in one picture.
 
-python scripts/beta_gamma_planes.py lung.csv srbct.csv notes/ -o planes.png
+python scripts/benchmarks/beta_gamma_planes.py lung.csv srbct.csv notes/ -o planes.png
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Time extraction and prediction beside a librosa recipe, Essentia and a bare transform.
 
-    python scripts/benchmark_extraction.py NOTES --baselines FOLDER
+    python scripts/benchmarks/extraction.py NOTES --baselines FOLDER
 
 NOTES is any folder of audio. Every contender reads the same copies of a seeded sample of it.
 FOLDER holds `librosa_recipe.py`. A peer that is not installed is left out.
@@ -22,12 +22,13 @@ from threadpoolctl import threadpool_limits
 
 import instrumentfs as ifs
 from instrumentfs.audio.decode import decode
+from instrumentfs.audio.fourier import frame
 from instrumentfs.datasets.paths import find_audio
 from instrumentfs.extraction.batch import keep_freed_memory
 from instrumentfs.extraction.jobs import Job
 from instrumentfs.extraction.measure import measure_batch
 from instrumentfs.features.catalogue import Settings
-from instrumentfs.features.framing import frame, hann
+from instrumentfs.features.framing import hann
 from measuring import markdown_table, run_command
 
 RATE = 44_100

@@ -10,7 +10,7 @@ from typing import Any
 import griffe
 
 _MODULES = ("instrumentfs", "instrumentfs.selection", "instrumentfs.selection.measures")
-_RESULTS = "instrumentfs.results.Result"
+_RESULTS = "instrumentfs.report.results.Result"
 _OPTIONS = {
     "Options for data": "instrumentfs.loading:DataOptions",
     "Options for a sample library": "instrumentfs.library.collection:Listener",

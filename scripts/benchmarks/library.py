@@ -1,8 +1,8 @@
 """Time and memory of the library's commands, from process start, at several sizes.
 
-    python scripts/benchmark_library.py NOTES --sizes 2000 20000
+    python scripts/benchmarks/library.py NOTES --sizes 2000 20000
 
-The libraries are those of `benchmark_scale.py`. Each command follows a first `predict`, which fills
+The libraries are those of `scale.py`. Each command follows a first `predict`, which fills
 the cache. `similar` gives the best of three runs, in turns with a bare start of Python and NumPy.
 """
 
@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 from benchmark_scale import Notes
+
 from measuring import markdown_table, run_command
 
 _SECONDS = 0.5

@@ -1,6 +1,6 @@
 """Time `instrumentfs predict` on one note, on a folder, and on an hour's timeline.
 
-    python scripts/benchmark_prediction.py FOLDER [--minutes 60]
+    python scripts/benchmarks/prediction.py FOLDER [--minutes 60]
 
 Each run is a fresh process with one thread. The long recording is made by joining the folder's
 notes, in a temporary folder. Needs psutil, which the dev extra brings.

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.output import check_output, write_text
+from instrumentfs.common.output import check_output, write_text
 from signals import note, write
 
 
@@ -32,7 +32,7 @@ def test_a_folder_that_refuses_is_tried_once(tmp_path, monkeypatch):
 def test_numba_is_kept_from_an_unwritable_package_on_windows(monkeypatch):
     import numba
 
-    from instrumentfs import compiled
+    from instrumentfs.common import compiled
 
     def refuse(folder):
         raise PermissionError

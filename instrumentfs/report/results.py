@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from .errors import InputError
-from .output import PathLike, keep_copy, protect_inputs, to_json, write_text
-from .report.files import file_names, fragment, study_page, write_item
-from .report.items import Section
-from .report.methods import paper_files
-from .report.study_sections import findings, study_sections
+from ..common.output import PathLike, keep_copy, protect_inputs, to_json, write_text
+from ..errors import InputError
+from .files import file_names, fragment, study_page, write_item
+from .items import Section
+from .methods import paper_files
+from .study_sections import findings, study_sections
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,15 +1,14 @@
 """Kernels over vectors of 16 floats, which LLVM maps to the processor's widest instructions.
 
-numba takes most of a second to load and many to compile, which naming one note cannot afford. These
-compile in hundredths. A kernel's Python body runs once, on stand-ins that write down what is done
-to them: so `for` over `count` is a loop of the kernel, and any other `for` is unrolled.
+A kernel's Python body runs once, on symbolic values that emit LLVM instructions. So `for` over
+`count` is a loop of the kernel, and any other `for` is unrolled. A symbolic value cannot be
+compared, and none may outlive the `count` that made it: use `summed` for a running total.
 
 Nothing is checked against an array's bounds, and no sum is reordered or fused, so that every
 processor gives the same bits.
 """
 
 import ctypes
-import math
 import threading
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -18,6 +17,8 @@ from typing import Any, ClassVar
 import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
+
+from . import CompileError
 
 LANES = 16
 
@@ -29,6 +30,12 @@ _compiling = threading.Lock()
 class _Traced:
     def __init__(self, code: ir.IRBuilder, value: Any) -> None:
         self.code, self.value = code, value
+
+    def __bool__(self) -> bool:
+        raise TypeError("a kernel cannot branch on a value, or compare it")
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self)
 
     def _of(self, other: Any) -> Any:
         return other.value if isinstance(other, _Traced) else self.value.type(other)
@@ -75,9 +82,9 @@ class Vector(_Traced):
     def __abs__(self) -> "Vector":
         return self._intrinsic("fabs")
 
-    def at_least(self, other: float) -> "Vector":
-        is_more = self.code.fcmp_ordered(">", self.value, self._of(other))
-        return Vector(self.code, self.code.select(is_more, self.value, self._of(other)))
+    def at_least(self, other: "Vector") -> "Vector":
+        is_more = self.code.fcmp_ordered(">", self.value, other.value)
+        return Vector(self.code, self.code.select(is_more, self.value, other.value))
 
     def sqrt(self) -> "Vector":
         return self._intrinsic("sqrt")
@@ -100,7 +107,8 @@ class _Array(_Traced):
     element: ClassVar[ir.Type]
 
     def _address(self, place: Index | int) -> Any:
-        return self.code.gep(self.value, [_INDEX(place) if isinstance(place, int) else place.value])
+        index = _INDEX(place) if isinstance(place, int) else place.value
+        return self.code.gep(self.value, [index], source_etype=self.element)
 
 
 class Indices(_Array):
@@ -109,7 +117,7 @@ class Indices(_Array):
     dtype, element = np.int64, _INDEX
 
     def __getitem__(self, place: Index | int) -> Index:
-        return Index(self.code, self.code.load(self._address(place)))
+        return Index(self.code, self.code.load(self._address(place), typ=self.element))
 
 
 class Floats(_Array):
@@ -119,21 +127,17 @@ class Floats(_Array):
     element = ir.FloatType()
 
     def __getitem__(self, place: Index | int) -> Vector:
-        return Vector(self.code, self.code.load(self._vector_address(place), align=4))
+        return Vector(self.code, self.code.load(self._address(place), align=4, typ=self._vector))
 
     def __setitem__(self, place: Index | int, vector: Vector | float) -> None:
         value = vector.value if isinstance(vector, Vector) else self._vector(vector)
-        self.code.store(value, self._vector_address(place), align=4)
+        self.code.store(value, self._address(place), align=4)
 
-    def repeated(self, place: Index) -> Vector:
+    def repeated(self, place: Index | int) -> Vector:
         """One float, in every lane."""
-        one = self.code.insert_element(
-            self._vector(None), self.code.load(self._address(place)), _LANE(0)
-        )
+        value = self.code.load(self._address(place), typ=self.element)
+        one = self.code.insert_element(self._vector(None), value, _LANE(0))
         return Vector(self.code, one).shuffled(Vector(self.code, one), [0] * LANES)
-
-    def _vector_address(self, place: Index | int) -> Any:
-        return self.code.bitcast(self._address(place), self._vector.as_pointer())
 
     @property
     def _vector(self) -> ir.VectorType:
@@ -183,23 +187,13 @@ def kernel(body: Callable[..., None]) -> Callable[..., None]:
     def run(*arguments: Any) -> None:
         with _compiling:
             if not built:
-                built.extend(_compile(body, kinds))
+                try:
+                    built.extend(_compile(body, kinds))
+                except Exception as error:
+                    raise CompileError(f"{type(error).__name__}: {error}") from error
         built[0](*(_raw(each, kind) for each, kind in zip(arguments, kinds, strict=True)))
 
     return run
-
-
-def aligned_empty(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
-    """An array that starts on a cache line: a vector that straddles two loads at half the speed."""
-    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
-    start = -room.ctypes.data % 64
-    return room[start : start - 64].view(dtype).reshape(shape)
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    array = aligned_empty(shape, dtype)
-    array.fill(0)
-    return array
 
 
 def _raw(argument: Any, kind: Any) -> int:
@@ -213,7 +207,7 @@ def _raw(argument: Any, kind: Any) -> int:
 def _compile(body: Callable[..., None], kinds: list[Any]) -> tuple[Any, Any]:
     """The function, and the engine that owns its code."""
     module = ir.Module()
-    types = [_INDEX if kind is Index else kind.element.as_pointer() for kind in kinds]
+    types = [_INDEX if kind is Index else ir.PointerType() for kind in kinds]
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), "kernel")
     code = ir.IRBuilder(function.append_basic_block())
     body(*(kind(code, value) for kind, value in zip(kinds, function.args, strict=True)))
@@ -225,8 +219,9 @@ def _compile(body: Callable[..., None], kinds: list[Any]) -> tuple[Any, Any]:
         llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=1, jit=True
     )
     # A context of its own, since numba may be compiling in another thread.
-    context = llvm.create_context()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(str(module), context), machine)
+    parsed = llvm.parse_assembly(str(module), llvm.create_context())
+    parsed.verify()  # or a faulty kernel would abort the process
+    engine = llvm.create_mcjit_compiler(parsed, machine)
     engine.finalize_object()
     parameters = [ctypes.c_int64 if kind is Index else ctypes.c_void_p for kind in kinds]
     return ctypes.CFUNCTYPE(None, *parameters)(engine.get_function_address("kernel")), engine

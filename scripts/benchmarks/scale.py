@@ -1,7 +1,7 @@
 """Extraction's time and memory on large libraries, with and without the cache.
 
-    python scripts/benchmark_scale.py NOTES --sizes 2000 20000 --study 20000
-    python scripts/benchmark_scale.py NOTES --sizes 306000 --seconds 4 --rate 16000 --repeats 0
+    python scripts/benchmarks/scale.py NOTES --sizes 2000 20000 --study 20000
+    python scripts/benchmarks/scale.py NOTES --sizes 306000 --seconds 4 --rate 16000 --repeats 0
 
 The libraries are made of distinct notes: those of NOTES, a labelled folder, each retuned and
 filtered at random, and cut or padded to one length. The second, of NSynth's size, takes 40 GB.

@@ -1,8 +1,8 @@
 """How `evaluate`, `similar` and `duplicates` grow with the number of sounds.
 
-    python scripts/benchmark_growth.py TABLE --sizes 20000 200000
+    python scripts/benchmarks/growth.py TABLE --sizes 20000 200000
 
-TABLE is what `extract` wrote for a large library, such as that of `benchmark_scale.py --scratch`.
+TABLE is what `extract` wrote for a large library, such as that of `scale.py --scratch`.
 Set INSTRUMENTFS_CACHE to a scratch cache that holds that extraction, and delete it afterwards: to
 spare the listening, each sound's description is made up. It is that of one of a thousand real
 sounds, with a little noise. The signatures, which `duplicates` compares, are each file's own.
@@ -11,6 +11,7 @@ sounds, with a little noise. The signatures, which `duplicates` compares, are ea
 import argparse
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,16 @@ import pandas as pd
 
 import instrumentfs as ifs
 from instrumentfs.extraction.batch import Extraction
-from instrumentfs.extraction.jobs import Job, Measured
+from instrumentfs.extraction.jobs import Job
 from instrumentfs.features.catalogue import Settings
 from instrumentfs.recognition import descriptions, listening
 from instrumentfs.workers import Workers
 from measuring import markdown_table, run_command
+
+
+class InThisProcess(Workers):
+    def run(self, function, tasks, **options):
+        return enumerate(function(*task) for task in tasks)
 
 
 def make_up_descriptions(files: list[str]) -> None:
@@ -31,17 +37,15 @@ def make_up_descriptions(files: list[str]) -> None:
         extraction = Extraction(workers)
         real = descriptions.describe(files[:1_000], settings, extraction)
         extracted = extraction.measure(list(map(Job, files)), Settings.of())
-        signatures = {file: each.signatures for file, each in zip(files, extracted, strict=True)}
+    signatures = {file: each.signatures[0] for file, each in zip(files, extracted, strict=True)}
 
-        def made_up(job: Job) -> Measured:
-            like = real[rng.integers(len(real))]
-            values = np.frombuffer(like.values, "<f4")
-            values = values + 0.1 * rng.standard_normal(len(values), np.float32)
-            return like._replace(values=values.tobytes(), signatures=signatures[job.sound])
+    def made_up(job: Job) -> descriptions.Heard:
+        like = real[rng.integers(len(real))]
+        values = like.values + 0.1 * rng.standard_normal(like.values.shape, np.float32)
+        return replace(like, values=values, signature=signatures[job.sound])
 
-        listening.listen_to_batch = lambda settings, jobs: list(map(made_up, jobs))
-        descriptions._LISTENING = descriptions._LISTENING._replace(worth_a_pool=len(files) + 1)
-        descriptions.describe(files, settings, extraction)
+    listening.listen_to_batch = lambda settings, jobs: list(map(made_up, jobs))
+    descriptions.describe(files, settings, Extraction(InThisProcess(1)))
 
 
 def main() -> None:

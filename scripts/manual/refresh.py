@@ -1,6 +1,6 @@
 """Make again what the manual shows of the program: walk-throughs, notebooks and pictures.
 
-python scripts/refresh_docs.py [walk-throughs] [notebooks] [pictures]
+python scripts/manual/refresh.py [walk-throughs] [notebooks] [pictures]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How well `similar` and `train --extend` do on sources that a model has never heard.
 
-    python scripts/measure_library.py MANIFEST --model MODEL
+    python scripts/benchmarks/library_accuracy.py MANIFEST --model MODEL
 
 The manifest has `path`, `source` and `instrument` columns. `build_model.py --without` gives a model
 that lacks its sources.
