@@ -1,4 +1,4 @@
-"""How a run was asked for, in words that hold no more than the user gave."""
+"""The command or call that started a run, as text that reveals no more than the user typed."""
 
 import re
 import shlex
@@ -34,7 +34,7 @@ def invocation(function: str, data: object, options: Mapping[str, object]) -> st
 
 
 def spelt(value: object) -> str:
-    """An argument on one line. Of an absolute `Path`, which code made, only the name is kept."""
+    """An argument as one line of text. An absolute `Path` is cut to its name, for privacy."""
     if isinstance(value, PurePath):
         return repr(f".../{value.name}" if value.is_absolute() else value.as_posix())
     if isinstance(value, str | int | float | None):

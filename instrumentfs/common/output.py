@@ -40,7 +40,7 @@ def scratch_path(folder: Path, suffix: str = "") -> Path:
 
 
 def _replace(target: Path, scratch: Path) -> None:
-    """A file that has been opened in another program meanwhile does not cost the new one."""
+    """Move `scratch` to `target`. If the target is locked, keep the result under another name."""
     try:
         scratch.replace(target)
     except PermissionError as error:
@@ -76,7 +76,7 @@ def to_json(document: object) -> str:
 
 
 def identity(status: os.stat_result) -> tuple[int, ...]:
-    """What every name of one file shares. On a network disk, two files may share it too."""
+    """A key that is equal for all links to one file. On a network disk it may not be unique."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -122,8 +122,8 @@ def check_output(output: PathLike, inputs: Iterable[object] = ()) -> None:
 def try_writing_in(folder: Path) -> None:
     """Raise `OSError` unless the folder, or the nearest above it that exists, takes a new file.
 
-    Only a real write tells: permissions do not show a full or read-only disk. `tempfile` will not
-    do, since on Windows it takes a refusal for a clash of names, and tries again for hours.
+    Permissions do not show a full or read-only disk, so this really writes. It avoids `tempfile`,
+    which on Windows mistakes a refusal for a name clash and retries for hours.
     """
     nearest = next((each for each in (folder, *folder.parents) if each.exists()), folder)
     trial = scratch_path(nearest)
@@ -135,7 +135,7 @@ def try_writing_in(folder: Path) -> None:
 
 
 def relative_path(path: PathLike, folder: PathLike) -> str:
-    """The way from `folder` to `path`, with `/`; on another drive, the whole path."""
+    """`path` relative to `folder`, with `/`. A path on another drive stays absolute."""
     path = Path(path).resolve()
     with suppress(ValueError):
         path = Path(os.path.relpath(path, Path(folder).expanduser().resolve()))

@@ -28,7 +28,7 @@ def one(noun: str) -> str:
 
 
 def printable(text: object) -> str:
-    """Text with its control characters spelt out, so that it cannot steer a display."""
+    """Text with its control characters escaped, so that a terminal does not act on them."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 

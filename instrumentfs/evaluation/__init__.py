@@ -1,1 +1,1 @@
-"""From a problem to figures, with everything that learns fitted inside the folds."""
+"""Cross-validated evaluation, in which every step that learns is fitted inside the folds."""

@@ -1,4 +1,4 @@
-"""Things about the data that can flatter or hurt the figures."""
+"""Checks for data leakage, and for other properties of the data that bias the scores."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,12 +20,12 @@ from .recipes import sample_rows
 _ENOUGH_ROWS = 20
 _TINY_CLASS = 10
 _SMALL_SET = 400
-_GIVEN_AWAY = 0.8  # precision and recall
-_AS_GOOD_AS_THE_LABEL = 0.98  # of the mistakes of guessing that a column removes
+_LEAK_THRESHOLD = 0.8  # precision and recall
+_AS_GOOD_AS_THE_LABEL = 0.98  # the share of the majority-class errors that a column removes
 _AS_GOOD_AS_THE_TARGET = 0.999  # a rank correlation
 _MOST_HEADERS = 1_000
-_MOST_CLASSES = 50  # the largest are checked for giveaways
-_GLANCE = 2_000  # rows
+_MOST_CLASSES = 50  # the largest are checked for leaks through length, rate or format
+_SAMPLED_ROWS = 2_000
 
 
 def warn_of_leaks(problem: Problem, seed: int = 0) -> None:
@@ -35,12 +35,12 @@ def warn_of_leaks(problem: Problem, seed: int = 0) -> None:
             "notes of one recording are on both sides of the split, because a class has only one "
             "recording; that flatters the figures"
         )
-    for message in (*_duplicates(problem), *_label_copies(problem), *_giveaways(problem, seed)):
+    for message in (*_duplicates(problem), *_label_copies(problem), *_file_leaks(problem, seed)):
         warn(message)
 
 
 def warn_of_mixed_sources(problem: Problem) -> None:
-    """For a figure from folds that take no heed of the sources that the data names."""
+    """Warn if the data names several sources, but the folds are not grouped by them."""
     column = optional_column(problem.table, "source")
     if column and not problem.group and column != problem.target:
         sources = as_text(problem.table[column])
@@ -90,34 +90,33 @@ def _duplicates(problem: Problem) -> Iterator[str]:
 
 
 def _label_copies(problem: Problem) -> Iterator[str]:
-    """Of the columns that the user brought, those that are the target in another form."""
+    """Report the user's own columns that only encode the target."""
     if len(problem.labels) < _ENOUGH_ROWS or not problem.names:
         return
-    rows = sample_rows(problem.labels, _GLANCE, 0)
+    rows = sample_rows(problem.labels, _SAMPLED_ROWS, 0)
     own = problem.features.loc[:, ~problem.features.columns.isin(FEATURES)].iloc[rows]
     numeric, nominal = own.select_dtypes("number"), own.select_dtypes("category")
     names = np.array([*numeric.columns, *nominal.columns], dtype=object)
     codes = [cells.cat.codes for _, cells in nominal.items()]
     values = np.column_stack([numeric.to_numpy(np.float64, na_value=np.inf), *codes])
-    find = _follow if problem.is_measured else _settle
-    if tells := names[find(values, problem.labels[rows])].tolist():
+    find = _monotonic_columns if problem.is_measured else _class_code_columns
+    if leaking := names[find(values, problem.labels[rows])].tolist():
         yield (
-            f"{some(map(repr, tells))} alone gives {problem.target!r} away: it looks like the "
+            f"{some(map(repr, leaking))} alone gives {problem.target!r} away: it looks like the "
             "label in another form. If so, leave it out with --ignore"
         )
 
 
-def _follow(values: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _monotonic_columns(values: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Which columns rise or fall exactly with a measured target."""
-    ranks = (
-        pd.DataFrame(np.column_stack([values, target])).rank().to_numpy() - (len(target) + 1) / 2
-    )
+    ranks = pd.DataFrame(np.column_stack([values, target])).rank().to_numpy()
+    ranks = ranks - (len(target) + 1) / 2
     sizes = np.linalg.norm(ranks, axis=0)
     return np.abs(ranks[:, -1] @ ranks[:, :-1]) > _AS_GOOD_AS_THE_TARGET * sizes[-1] * sizes[:-1]
 
 
-def _settle(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Which columns of few values give the class, or mark exactly one class."""
+def _class_code_columns(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Which columns of few values determine the class, or are the indicator of one class."""
     classes = pd.factorize(labels)[0]
     sizes, ordered = np.bincount(classes), np.sort(values, axis=0)
     levels = (ordered[1:] != ordered[:-1]).sum(axis=0) + 1
@@ -126,18 +125,18 @@ def _settle(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
         level = np.unique(values[:, column], return_inverse=True)[1]
         pairs = np.bincount(level * len(sizes) + classes, minlength=levels[column] * len(sizes))
         counts = pairs.reshape(-1, len(sizes))
-        wrong, guessed_wrong = len(labels) - counts.max(axis=1).sum(), len(labels) - sizes.max()
-        marks = (
+        wrong, majority_wrong = len(labels) - counts.max(axis=1).sum(), len(labels) - sizes.max()
+        is_indicator = (
             (counts == sizes)
             & (counts.sum(axis=1, keepdims=True) == sizes)
             & (sizes >= _TINY_CLASS)
         )
-        is_code = wrong <= (1 - _AS_GOOD_AS_THE_LABEL) * guessed_wrong
-        found[column] = is_code or (len(counts) == 2 and marks.any())
+        is_code = wrong <= (1 - _AS_GOOD_AS_THE_LABEL) * majority_wrong
+        found[column] = is_code or (len(counts) == 2 and is_indicator.any())
     return found
 
 
-def _giveaways(problem: Problem, seed: int) -> Iterator[str]:
+def _file_leaks(problem: Problem, seed: int) -> Iterator[str]:
     table, root = problem.table, problem.table.attrs.get("root", ".")
     if not problem.is_audio or "path" not in table or problem.is_measured:
         return
@@ -152,7 +151,7 @@ def _giveaways(problem: Problem, seed: int) -> Iterator[str]:
     clues["length"] = pd.DataFrame(seconds * seconds.all())
     for clue, values in clues.items():
         if len(values.drop_duplicates()) > 1 and (
-            found := _given_away(values.to_numpy(), labels, seed)
+            found := _predictable_classes(values.to_numpy(), labels, seed)
         ):
             classes = some(found, 10)
             yield f"{clue} alone gives away {classes}, so the figures may not be about timbre"
@@ -168,8 +167,8 @@ def _header(path: str) -> tuple[float, int, str]:
     return 0.0, 0, PurePath(path).suffix.lower()
 
 
-def _given_away(clue: np.ndarray, labels: np.ndarray, seed: int) -> list[str]:
-    """The classes that a small tree finds from the clue, on rows that it has not seen."""
+def _predictable_classes(clue: np.ndarray, labels: np.ndarray, seed: int) -> list[str]:
+    """The classes that a small cross-validated decision tree predicts from `clue` alone."""
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
     from sklearn.tree import DecisionTreeClassifier
 
@@ -182,9 +181,9 @@ def _given_away(clue: np.ndarray, labels: np.ndarray, seed: int) -> list[str]:
         found = cross_val_predict(
             tree, clue, truth, cv=StratifiedKFold(5, shuffle=True, random_state=seed)
         )
-        # Judged on the rarer side, so that merely being the largest class gives nothing away.
+        # Score the minority side, so that a large class is not reported for its size alone.
         rare, guessed = (truth, found) if truth.mean() <= 0.5 else (~truth, ~found)
-        if (rare & guessed).sum() >= _GIVEN_AWAY * max(rare.sum(), guessed.sum()):
+        if (rare & guessed).sum() >= _LEAK_THRESHOLD * max(rare.sum(), guessed.sum()):
             classes.append(name)
     return classes
 

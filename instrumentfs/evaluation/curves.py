@@ -1,4 +1,4 @@
-"""Selection methods side by side: accuracy by number of features, and over Brown's plane."""
+"""Selection methods compared: accuracy by number of features, and by Brown's beta and gamma."""
 
 import warnings
 from collections import Counter
@@ -19,7 +19,7 @@ SHORTLIST = 100
 
 _SIZES = (1, 2, 3, 4, 5, 7, 10, 14, 20, 30, 40, 50)
 _STABILITY_SIZE = 10
-# Their answer for one size does not hold their answers for the smaller ones.
+# Their subset of one size need not contain their smaller subsets.
 _NOT_NESTED = {"pta", "floating", "exhaustive"}
 _MOST_EXHAUSTIVE_COLUMNS = 12
 _RANDOM_SEARCH_ROWS = 500  # each of their subsets needs every distance afresh
@@ -28,7 +28,7 @@ _STEPS = 10
 
 
 def affordable(method: MethodLike, size: Size, n_columns: int) -> Selection:
-    """A search of a wide table looks at a shortlist, and a random search at a sample of rows."""
+    """Limit a search's cost: shortlist many columns, and sample the rows for a random search."""
     is_wide = method in METHODS and METHODS[method].kind == "search" and n_columns > SHORTLIST
     rows = _RANDOM_SEARCH_ROWS if method in ("anneal", "genetic") else None
     return Selection(method, size, shortlist=SHORTLIST if is_wide else None, max_rows=rows)

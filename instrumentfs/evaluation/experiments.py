@@ -21,7 +21,7 @@ _GROUP_SPELLINGS = {"mpeg-7": "mpeg7", "ipem": "perception", "perceptual": "perc
 
 
 def evaluate_recipe(validator: Validator, recipe: Recipe) -> dict[str, Any]:
-    """The pooled scores, with how they were got and how often each feature was selected."""
+    """The pooled scores, with the validation settings and how often each feature was selected."""
     result = validator.scores(recipe) | method_of(validator, recipe.classifier)
     if validator.problem.group:
         result["per_group"] = per_group(validator, recipe)
@@ -93,7 +93,7 @@ def compare_sets(
 
 def paired(validator: Validator, recipe: Recipe, baseline: Recipe) -> dict[str, Any]:
     fold = validator.outcome(recipe).fold
-    return paired_test(validator.merits(recipe), validator.merits(baseline), fold)
+    return paired_test(validator.row_scores(recipe), validator.row_scores(baseline), fold)
 
 
 def feature_groups(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
@@ -108,16 +108,12 @@ def feature_groups(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
 def expand(problem: Problem, members: Iterable[str]) -> tuple[str, ...]:
     """The features meant by a mix of the names of features, groups and sets, and `all`."""
     groups = {"all": tuple(problem.names), **feature_groups(problem.names), **problem.feature_sets}
-    groups, known = (
-        {key.casefold(): names for key, names in groups.items()},
-        dict.fromkeys(problem.names),
-    )
+    groups = {key.casefold(): names for key, names in groups.items()}
+    known = dict.fromkeys(problem.names)
     names: list[str] = []
     for member in members:
-        parts = (
-            [member] if member in known else filter(None, map(str.strip, re.split("[,+]", member)))
-        )
-        for part in parts:
+        parts = map(str.strip, re.split("[,+]", member))
+        for part in [member] if member in known else filter(None, parts):
             group = _GROUP_SPELLINGS.get(part.casefold(), part.casefold())
             if group in groups and (part not in known or part in problem.feature_sets):
                 names += groups[group]
@@ -140,7 +136,7 @@ def brief(scores: dict[str, Any]) -> dict[str, Any]:
 
 
 def method_of(validator: Validator, classifier: Classifier) -> dict[str, Any]:
-    """How a result was got."""
+    """The data and the validation settings behind a result."""
     return {
         **validator.problem.summary,
         "group": validator.problem.group,

@@ -108,9 +108,8 @@ def _stratified(problem: Problem, n_folds: int, seed: int) -> list[np.ndarray]:
         warn(f"classes with fewer examples than folds give unsteady figures: {listed}")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        pairs = list(
-            StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(labels, labels)
-        )
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        pairs = list(splitter.split(labels, labels))
     return [np.flatnonzero(np.isin(problem.originals, originals[test])) for _, test in pairs]
 
 
@@ -131,7 +130,7 @@ def given_split(problem: Problem, column: str) -> Folds:
         if marks.nunique() == 2:
             warn(f"both values of {column!r} are tested in turn; or mark rows train and test")
         folds = make_folds(problem.with_group(column), _MOST_GIVEN_FOLDS).folds
-        folds = [_apart(problem, *fold) for fold in folds]
+        folds = [_without_overlap(problem, *fold) for fold in folds]
         return Folds(folds, f"the {len(folds)} folds given by {column}")
     if unknown := sorted(set(marks) - {*_TRAIN, *_TEST, *_VALIDATION}):
         raise InputError(f"{column!r} holds {some(unknown)}; use train, test and validation")
@@ -145,12 +144,12 @@ def given_split(problem: Problem, column: str) -> Folds:
 
 def one_fold(problem: Problem, is_train: np.ndarray, is_test: np.ndarray, how: str) -> Folds:
     """A given test set, in place of folds."""
-    folds = [_apart(problem, np.flatnonzero(is_train), np.flatnonzero(is_test))]
+    folds = [_without_overlap(problem, np.flatnonzero(is_train), np.flatnonzero(is_test))]
     warn_of_unseen_classes(problem, folds)
     return Folds(folds, how)
 
 
-def _apart(problem: Problem, train: np.ndarray, test: np.ndarray) -> Fold:
+def _without_overlap(problem: Problem, train: np.ndarray, test: np.ndarray) -> Fold:
     """Drop the training rows that copy a test note or share its group."""
     if problem.groups is not None:
         shared = pd.Index(problem.groups[train]).isin(problem.groups[test])

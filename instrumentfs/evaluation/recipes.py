@@ -40,7 +40,7 @@ class Recipe:
 
     `first` keeps only that many of the selection's picks. `quotas` keeps, for each group of
     columns, that many of its best. With `tune`, inner folds choose the classifier's parameters.
-    With `confidence`, each prediction comes with the chance that it is right.
+    With `confidence`, each prediction comes with the probability that it is right.
     """
 
     classifier: Classifier
@@ -67,7 +67,7 @@ def sample_rows(labels: np.ndarray, most: int | None, seed: int, user: str = "")
         return np.arange(len(labels))
     if user:
         warn(f"{user} worked on a seeded, stratified sample of {most:,} rows")
-    if labels.dtype.kind == "f":  # a measured target, whose tenths stand for classes
+    if labels.dtype.kind == "f":  # a measured target, which is stratified by decile
         labels = np.argsort(np.argsort(labels)) * 10 // len(labels)
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     codes = np.unique(labels, return_inverse=True)[1][shuffled]

@@ -19,7 +19,7 @@ def score(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray | None = 
     if truth.dtype.kind == "f":
         errors = predicted - truth
         return {
-            "r2": float(merits(truth, predicted).mean()),
+            "r2": float(row_scores(truth, predicted).mean()),
             "mae": float(np.abs(errors).mean()),
             "rmse": float(np.sqrt(np.square(errors).mean())),
             "n": len(truth),
@@ -41,7 +41,7 @@ def score(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray | None = 
     }
 
 
-def merits(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+def row_scores(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """A value for each row, whose mean is the accuracy or, for a measured target, R squared."""
     if truth.dtype.kind != "f":
         return truth == predicted
@@ -57,18 +57,18 @@ def accuracy_interval(right: np.ndarray, groups: np.ndarray | None = None) -> li
     """
     n, share = len(right), float(right.mean())
     centre = (share + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-    reach = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
-    low, high = centre - reach, centre + reach
+    half_width = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    low, high = centre - half_width, centre + half_width
     if groups is not None:
         residuals = np.bincount(pd.factorize(groups)[0], right - share)
         if (k := len(residuals)) > 1:
-            reach = stdtrit(k - 1, 0.975) * np.sqrt(k / (k - 1) * residuals @ residuals) / n
-            low, high = min(low, share - reach), max(high, share + reach)
+            half_width = stdtrit(k - 1, 0.975) * np.sqrt(k / (k - 1) * residuals @ residuals) / n
+            low, high = min(low, share - half_width), max(high, share + half_width)
     return [float(max(low, 0)), float(min(high, 1))]
 
 
 def paired_test(right: np.ndarray, baseline_right: np.ndarray, fold: np.ndarray) -> dict[str, Any]:
-    """Nadeau and Bengio's corrected t-test of two models' `merits` on the same k folds.
+    """Nadeau and Bengio's corrected t-test of two models' `row_scores` on the same k folds.
 
     Training sets overlap, so the variance of the mean difference is taken as
     (1/k + 1/(k - 1)) s^2, not s^2 / k. Folds count by their size, as in the pooled accuracy.
@@ -79,11 +79,11 @@ def paired_test(right: np.ndarray, baseline_right: np.ndarray, fold: np.ndarray)
     k = len(residuals)
     variance = (k / len(gains)) ** 2 * (residuals @ residuals) / (k - 1)
     error = float(np.sqrt((1 / k + 1 / (k - 1)) * variance))
-    reach = float(stdtrit(k - 1, 0.975)) * error
+    half_width = float(stdtrit(k - 1, 0.975)) * error
     p = float(2 * stdtr(k - 1, -abs(mean) / error)) if error > 1e-15 else float(mean == 0)
     limit = 1 if right.dtype == bool else np.inf
     return {
         "difference": mean,
-        "interval": [max(mean - reach, -limit), min(mean + reach, limit)],
+        "interval": [max(mean - half_width, -limit), min(mean + half_width, limit)],
         "p_value": p,
     }

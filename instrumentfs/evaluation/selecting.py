@@ -48,14 +48,13 @@ def is_selector(method: MethodLike) -> bool:
 
 
 def method_name(method: MethodLike) -> str:
-    """What results call it."""
+    """The method's name in the results."""
     if isinstance(method, str):
         return method
     if not is_selector(method):
         return function_name(method, "criterion")
-    inner = next(
-        (v for k, v in vars(method).items() if k in ("criterion", "method", "strategy")), None
-    )
+    parameters = ("criterion", "method", "strategy")
+    inner = next((value for key, value in vars(method).items() if key in parameters), None)
     return type(method).__name__ + (f"({method_name(inner)})" if inner else "")
 
 
@@ -77,9 +76,8 @@ def named_methods(
 
 
 def size_parameter(selector: Any) -> str | None:
-    return next(
-        (name for name in _SIZE_PARAMETERS if name in selector.get_params(deep=False)), None
-    )
+    parameters = selector.get_params(deep=False)
+    return next((name for name in _SIZE_PARAMETERS if name in parameters), None)
 
 
 def chooses_size(method: MethodLike) -> bool:
@@ -90,16 +88,13 @@ def chooses_size(method: MethodLike) -> bool:
 
 
 def check_selection(selection: Selection, others: Iterable[MethodLike] = ()) -> None:
-    """Refuse, before any work, a method that is none, or an option that no method would use."""
+    """Refuse, before any work, an unknown method, or an option that no method would use."""
     methods = [selection.method, *others]
     for method in methods:
         if isinstance(method, type):
             raise InputError(f"give a selector, not its class: {method.__name__}()")
-        if not (
-            method in METHODS
-            if isinstance(method, str)
-            else is_selector(method) or callable(method)
-        ):
+        is_named = isinstance(method, str) and method in METHODS
+        if not (is_named or is_selector(method) or callable(method)):
             raise InputError(f"no method is called {method!r}; choose from {', '.join(METHODS)}")
     entries = [METHODS[method] for method in methods if isinstance(method, str)]
     for weight in ("beta", "gamma"):
@@ -206,11 +201,8 @@ def _run_selector(
     from ..models.classifiers import is_plain, seeded_clone
     from ..selection.base import BaseSelector
 
-    selector, size, keep = (
-        seeded_clone(selection.method, seed),
-        selection.n_features,
-        selection.keep,
-    )
+    selector = seeded_clone(selection.method, seed)
+    size, keep = selection.n_features, selection.keep
     kept = dict.fromkeys(keep, np.nan)
     if is_ours := isinstance(selector, BaseSelector):
         own = [] if selector.keep is None else np.atleast_1d(np.array(selector.keep, object))
@@ -226,7 +218,7 @@ def _run_selector(
         if not size:
             return Selected(kept)
         selector.set_params(**{parameter: size})
-    if not is_ours and not is_plain(features):  # it may take neither gaps nor words
+    if not is_ours and not is_plain(features):  # it may refuse missing or nominal values
         nominal = features.select_dtypes("category")
         features = features.assign(**{name: cells.cat.codes + 1 for name, cells in nominal.items()})
         features = features.fillna(features.mean()).fillna(0)
@@ -256,19 +248,16 @@ def _in_order(fitted: Fitted, names: pd.Index) -> Selected:
 def _selected(selector: Any, names: pd.Index) -> Selected:
     if hasattr(selector, "order_"):
         return _in_order(vars(selector), names)
-    kept = (
-        selector.get_feature_names_out(names)
-        if hasattr(selector, "get_feature_names_out")
-        else [None]
-    )
+    has_names = hasattr(selector, "get_feature_names_out")
+    kept = selector.get_feature_names_out(names) if has_names else [None]
     if not set(kept) <= set(names):
         raise InputError(
             f"{method_name(selector)} does not select columns; put it in a pipeline with the "
             "classifier"
         )
     known = np.asarray(getattr(selector, "scores_", ()))
-    merits = pd.Series(known if known.shape == names.shape else np.nan, names, dtype=float)
-    return Selected(merits[list(kept)].sort_values(ascending=False, kind="stable").to_dict())
+    by_name = pd.Series(known if known.shape == names.shape else np.nan, names, dtype=float)
+    return Selected(by_name[list(kept)].sort_values(ascending=False, kind="stable").to_dict())
 
 
 def _max_rows(selection: Selection) -> int | None:

@@ -33,7 +33,7 @@ from ..workers import Crashed, Workers, run_own_code
 from .confidence import confidences
 from .folds import Fold, Folds, grouped_folds
 from .recipes import Recipe, Selection, sample_rows
-from .scores import Scores, merits, score
+from .scores import Scores, row_scores, score
 from .selecting import run_selection, splits_by_group
 
 _QUICK_CLASSIFIERS = {"knn", "nb", "svm", "rbf", "linear"}
@@ -41,7 +41,7 @@ _QUICK_ROWS = 8_000  # summed over the recipes: less work than starting the work
 _TUNING_FOLDS = 3
 
 Columns = tuple[str, ...]
-Sides = tuple[np.ndarray, np.ndarray]  # training rows, test rows
+TrainAndTest = tuple[np.ndarray, np.ndarray]  # training rows, test rows
 
 
 class Outcome(NamedTuple):
@@ -120,13 +120,13 @@ class Validator:
         groups = None if self.problem.groups is None else self.problem.groups[rows]
         return score(self.problem.labels[rows], predicted, groups)
 
-    def merits(self, recipe: Recipe) -> np.ndarray:
+    def row_scores(self, recipe: Recipe) -> np.ndarray:
         rows, predicted, *_ = self.outcome(recipe)
-        return merits(self.problem.labels[rows], predicted)
+        return row_scores(self.problem.labels[rows], predicted)
 
     def accuracy(self, recipe: Recipe) -> float:
         """The accuracy or, for a measured target, R squared."""
-        return float(self.merits(recipe).mean())
+        return float(self.row_scores(recipe).mean())
 
     def _run_folds(self, recipes: list[Recipe]) -> Iterator[tuple[int, _FoldResult | Crashed]]:
         rows = _as_rows(self.problem)
@@ -149,23 +149,20 @@ class Validator:
         order = np.argsort(rows)
         rows, fold = rows[order], np.repeat(np.arange(len(tests)), list(map(len, tests)))[order]
         for position, recipe in enumerate(recipes):
-            parts, sure, tuned, columns = zip(
-                *(fitted[position] for fitted, _ in results), strict=True
-            )
+            by_fold = [fitted[position] for fitted, _ in results]
+            parts, probability, tuned, columns = zip(*by_fold, strict=True)
             predicted = np.concatenate(parts)[order]
             if not self.problem.is_measured:
                 predicted = np.array(self.problem.classes, dtype=object)[predicted]
-            self._outcomes[recipe] = Outcome(
-                rows, predicted, fold, list(columns), list(tuned), np.concatenate(sure)[order]
-            )
+            confidence = np.concatenate(probability)[order]
+            outcome = Outcome(rows, predicted, fold, list(columns), list(tuned), confidence)
+            self._outcomes[recipe] = outcome
 
 
 def check_recipe(recipe: Recipe) -> None:
     """Refuse, before any audio is read, a classifier that would suit no kind of target."""
-    for classifier in (
-        recipe.classifier,
-        *([recipe.selection.classifier] if recipe.selection else []),
-    ):
+    of_selection = [recipe.selection.classifier] if recipe.selection else []
+    for classifier in [recipe.classifier, *of_selection]:
         if not (isinstance(classifier, str) and classifier in CLASSIFIERS):
             try:
                 make_classifier(classifier)
@@ -224,7 +221,7 @@ class _FoldWork:
             self.groups = None
         self.inner_groups = rows.originals[fold.train] if self.groups is None else self.groups
         # Standardising treats each column alone, so plain numbers need it only once.
-        self.standardised: Sides | None = None
+        self.standardised: TrainAndTest | None = None
         if is_plain(rows.features):
             train, test = self.train.to_numpy(np.float64), self.test.to_numpy(np.float64)
             scaler = StandardScaler().fit(train)
@@ -252,20 +249,19 @@ class _FoldWork:
 
     def _select(self, selection: Selection, columns: Columns) -> Columns:
         candidates = self.train[list(columns)]
-        return tuple(
-            run_selection(selection, candidates, self.labels, self.groups, self.seed).scores
-        )
+        selected = run_selection(selection, candidates, self.labels, self.groups, self.seed)
+        return tuple(selected.scores)
 
     def _predict(self, recipe: Recipe) -> _Fitted:
-        """Of a recipe whose columns are settled."""
+        """Fit and test a recipe whose columns have already been selected."""
         if recipe.classifier == "ensemble":  # its voters have usually been fitted already
             voters = [self.predict(replace(recipe, classifier=name)) for name in VOTERS]
             votes = np.column_stack([each.predicted for each in voters])
             predicted = np.array([np.bincount(row).argmax() for row in votes])
-            sure = np.nan_to_num(np.column_stack([each.confidence for each in voters]), nan=1.0)
-            # A voter that dissents shares its doubt among the other classes.
-            others = (1 - sure) / max(len(self.values) - 1, 1)
-            chances = np.where(votes == predicted[:, None], sure, others)
+            probability = np.column_stack([np.nan_to_num(x.confidence, nan=1.0) for x in voters])
+            # A voter's remaining probability is divided equally among the other classes.
+            others = (1 - probability) / max(len(self.values) - 1, 1)
+            chances = np.where(votes == predicted[:, None], probability, others)
             return _Fitted(predicted, chances.mean(axis=1), {})
         if (columns := recipe.columns) and not self.has_one_class:
             if takes_raw_columns(recipe.classifier) or recipe.tune:
@@ -300,14 +296,14 @@ class _FoldWork:
             raise InputError(f"{classifier_name(classifier)} failed: {error}") from error
         best = getattr(model, "best_params_", {}).items()
         tuned = {key.removeprefix("model__"): _plain(value) for key, value in best}
-        sure = np.full(len(predicted), np.nan)
+        probability = np.full(len(predicted), np.nan)
         if recipe.confidence and not self.is_measured:
             with suppress(ValueError):  # an estimator may need more rows than an inner fold has
-                sure = confidences(model, train, target[rows], groups, test, self.seed)
-        return _Fitted(predicted, sure, tuned)
+                probability = confidences(model, train, target[rows], groups, test, self.seed)
+        return _Fitted(predicted, probability, tuned)
 
     def _target(self, is_named: bool) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-        """What an estimator learns, and the way back. Named regressors learn it standardised."""
+        """The target to fit, and its inverse transform. Named regressors get it standardised."""
         if self.is_measured and is_named:
             mean, scale = self.labels.mean(), self.labels.std()
             return (self.labels - mean) / scale, lambda predicted: predicted * scale + mean
@@ -321,13 +317,12 @@ class _FoldWork:
             raise ValueError(f"it predicted {predicted[numbers < 0][0]!r}, which is no class")
         return numbers
 
-    def _project(self, columns: Columns, name: str, size: int) -> Sides:
+    def _project(self, columns: Columns, name: str, size: int) -> TrainAndTest:
         from ..models.projections import fit_projection
 
         train, test = self._rows(columns)
-        rows = sample_rows(
-            self.labels, PROJECTIONS[name].max_rows, self.seed, PROJECTIONS[name].title
-        )
+        entry = PROJECTIONS[name]
+        rows = sample_rows(self.labels, entry.max_rows, self.seed, entry.title)
         projection = fit_projection(name, size, train[rows], self.labels[rows], self.seed)
         if projection is None:
             return train[:, :0], test[:, :0]
@@ -337,7 +332,7 @@ class _FoldWork:
         positions = np.sort(self.train.columns.get_indexer(columns))
         return self.train.iloc[:, positions], self.test.iloc[:, positions]
 
-    def _rows(self, columns: Columns) -> Sides:
+    def _rows(self, columns: Columns) -> TrainAndTest:
         if self.standardised is not None:
             positions = np.sort(self.train.columns.get_indexer(columns))
             return self.standardised[0][:, positions], self.standardised[1][:, positions]

@@ -50,4 +50,4 @@ def _firing(
             slow = averaged(rectified, slow_rate, width * 9 + at)
             root = (slow + (fast - slow) * fast_share).sqrt() + knee
             smoothed = filtered(filtered(rectified / (root * root), 2, at), 3, at)
-            image[step // decimation * width + at] = smoothed  # the last of each few stays
+            image[step // decimation * width + at] = smoothed  # decimates by overwriting

@@ -2,8 +2,8 @@
 
 Windowing, the transform and the magnitude are one pass over data that stays in the processor's
 cache, which is several times faster than three calls to a library. Each frame's even and odd
-samples are the two parts of a complex signal of half its length. That is transformed in place by
-decimation in frequency, and only the wanted bins are unscrambled.
+samples are the real and imaginary parts of a signal of half its length. That is transformed in
+place by decimation in frequency, and only the wanted bins are read from the digit-reversed result.
 """
 
 import math
@@ -82,8 +82,8 @@ class _Complex:
         real = self.real * other.real - self.imag * other.imag
         return _Complex(real, self.real * other.imag + self.imag * other.real)
 
-    def turned(self, other: "_Complex") -> tuple["_Complex", "_Complex"]:
-        """This less i times the other, and this plus i times the other."""
+    def minus_and_plus_i(self, other: "_Complex") -> tuple["_Complex", "_Complex"]:
+        """Return `self - i * other` and `self + i * other`."""
         less = _Complex(self.real + other.imag, self.imag - other.real)
         return less, _Complex(self.real - other.imag, self.imag + other.real)
 
@@ -118,7 +118,7 @@ def _magnitudes(
         starts = [(first + lane).at_most(frames - 1) * hop for lane in range(LANES)]
         for tile in count(0, length, LANES):
             at = tile.at_most(length - LANES)
-            taper = window[at] * 0.5  # the half that parting the even from the odd needs
+            taper = window[at] * 0.5  # separating the even and odd spectra needs a factor of 1/2
             for n, column in enumerate(_transposed([samples[x + at] * taper for x in starts])):
                 work[(at + n) * LANES] = column
         for padding in count(length, size):
@@ -146,11 +146,11 @@ def _magnitudes(
 
 
 def _transposed(rows: list[Vector]) -> list[Vector]:
-    """Riffling the two halves of the rows together, once for each bit of a lane's number."""
+    """Transpose a square tile by interleaving the two halves of its rows log2(LANES) times."""
     half = LANES // 2
-    riffles = [[at + n // 2 + n % 2 * LANES for n in range(LANES)] for at in (0, half)]
+    masks = [[at + n // 2 + n % 2 * LANES for n in range(LANES)] for at in (0, half)]
     for _ in range(LANES.bit_length() - 1):
-        rows = [rows[n].shuffled(rows[n + half], lanes) for n in range(half) for lanes in riffles]
+        rows = [rows[n].shuffled(rows[n + half], lanes) for n in range(half) for lanes in masks]
     return rows
 
 
@@ -161,7 +161,7 @@ def _butterfly(points: list[_Complex]) -> list[_Complex]:
         return [first + points[1], first - points[1]]
     if radix == 4:
         even, odd = _butterfly(points[::2]), _butterfly(points[1::2])
-        one, three = even[1].turned(odd[1])
+        one, three = even[1].minus_and_plus_i(odd[1])
         return [even[0] + odd[0], one, even[0] - odd[0], three]
     steps = range(1, radix // 2 + 1)
     sums = {n: points[n] + points[-n] for n in steps}
@@ -171,7 +171,7 @@ def _butterfly(points: list[_Complex]) -> list[_Complex]:
         angle = 2 * math.pi * k / radix
         sines = [differences[n] * math.sin(angle * n) for n in steps]
         cosines = sum((sums[n] * math.cos(angle * n) for n in steps), first)
-        result[k], result[-k] = cosines.turned(sum(sines[1:], sines[0]))
+        result[k], result[-k] = cosines.minus_and_plus_i(sum(sines[1:], sines[0]))
     return result
 
 

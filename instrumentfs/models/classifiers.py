@@ -36,7 +36,7 @@ _CLASSIFIERS: dict[str, tuple[str, dict[str, Any]]] = {
     "linear": ("sklearn.linear_model:LogisticRegression", {"max_iter": 1000}),
 }
 _REGRESSORS: dict[str, tuple[str, dict[str, Any]]] = {
-    # So small a penalty only settles columns that repeat each other; tuning may raise it.
+    # So small a penalty only stabilises collinear columns; tuning may raise it.
     "linear": ("sklearn.linear_model:Ridge", {"alpha": 1e-8, "solver": "svd"}),
     "knn": ("sklearn.neighbors:KNeighborsRegressor", {}),
     "svm": ("sklearn.svm:SVR", {}),
@@ -98,9 +98,8 @@ def _check_estimator(estimator: Any, measured: bool) -> None:
         raise InputError(
             f"classifier must be a name or a scikit-learn estimator, not {estimator!r}"
         )
-    if hasattr(estimator, "__sklearn_tags__") and (is_classifier if measured else is_regressor)(
-        estimator
-    ):
+    is_wrong_kind = is_classifier if measured else is_regressor
+    if hasattr(estimator, "__sklearn_tags__") and is_wrong_kind(estimator):
         kind, target = ("classifier", "is measured") if measured else ("regressor", "holds classes")
         raise InputError(
             f"{classifier_name(estimator)} is a {kind}, but the target {target}; choose another "
@@ -111,8 +110,8 @@ def _check_estimator(estimator: Any, measured: bool) -> None:
 def make_preparer(features: pd.DataFrame) -> TransformerMixin:
     """An unfitted transformer for columns like these.
 
-    Numbers are standardised, and a gap takes the training mean. A nominal column becomes one
-    indicator for each of its commonest values, with a gap as a value of its own.
+    Numbers are standardised, and a missing one takes the training mean. A nominal column is
+    one-hot encoded by its commonest values, and a missing cell counts as one more value.
     """
     from sklearn.compose import make_column_transformer
     from sklearn.impute import SimpleImputer
@@ -128,7 +127,6 @@ def make_preparer(features: pd.DataFrame) -> TransformerMixin:
 
 
 def is_plain(features: pd.DataFrame) -> bool:
-    """Whether the columns are numbers without gaps, which need standardising and nothing else."""
-    return not len(features.select_dtypes("category").columns) and not features.isna().any(
-        axis=None
-    )
+    """Whether the columns are all numeric and complete, so that they only need standardising."""
+    has_nominal = len(features.select_dtypes("category").columns) > 0
+    return not has_nominal and not features.isna().any(axis=None)

@@ -15,7 +15,7 @@ from ..errors import InputError
 class RBFNetwork(ClassifierMixin, BaseEstimator):
     """Gaussian units on k-means centres of each class, and a linear output layer.
 
-    Unit j answers ``exp(-gamma * ||x - centre_j||^2)``. The output weights are the ridge
+    Unit j outputs ``exp(-gamma * ||x - centre_j||^2)``. The output weights are the ridge
     least-squares fit to the classes. Standardise the features first.
 
     Parameters
@@ -23,7 +23,7 @@ class RBFNetwork(ClassifierMixin, BaseEstimator):
     n_centers : int or None, default=None
         Centres for each class. None takes twice the square root of the class's size.
     gamma : float or None, default=None
-        The units' sharpness. None takes 1 / the total variance of the features.
+        The units' inverse squared width. None takes 1 / the total variance of the features.
     alpha : float, default=0.001
         The ridge penalty on the output weights.
     random_state : int, RandomState or None, default=None

@@ -10,13 +10,14 @@ from ..errors import InputError
 
 # A name, perhaps with parameters as in `svm:C=10`, or a scikit-learn estimator.
 Classifier: TypeAlias = Any
+Grid = dict[str, tuple[Any, ...]]
 
 _CONSTANTS = {"true": "True", "false": "False", "none": "None"}
 _LONGEST_NAME = 60
 
 
 class Entry(NamedTuple):
-    """`max_rows` is where the method stops scaling: past it, it learns from a seeded sample.
+    """A method. With more than `max_rows` rows it is too slow, and learns from a seeded sample.
 
     `grid` holds the values that tuning tries, with the default first, so that it wins a tie.
     """
@@ -27,54 +28,35 @@ class Entry(NamedTuple):
     grid: Mapping[str, tuple[Any, ...]] = MappingProxyType({})
 
 
-_SVM_GRID: dict[str, tuple[Any, ...]] = {"C": (5, 0.5, 50), "gamma": ("scale", 0.001, 0.01, 0.1)}
-_FOREST_GRID: dict[str, tuple[Any, ...]] = {
-    "max_features": ("sqrt", 0.5),
-    "min_samples_leaf": (1, 5),
-}
-_BOOST_GRID: dict[str, tuple[Any, ...]] = {"learning_rate": (0.1, 0.03), "max_leaf_nodes": (12, 4)}
+_KNN_GRID: Grid = {"n_neighbors": (1, 3, 5, 9, 15)}
+_NB_GRID: Grid = {"var_smoothing": (1e-9, 0.01, 0.1)}
+_SVM_GRID: Grid = {"C": (5, 0.5, 50), "gamma": ("scale", 0.001, 0.01, 0.1)}
+_SVR_GRID: Grid = {**_SVM_GRID, "C": (1, 0.1, 10)}
+_MLP_GRID: Grid = {"alpha": (0.01, 0.3, 3)}
+_RBF_GRID: Grid = {"alpha": (0.001, 0.03, 1)}
+_LOGISTIC_GRID: Grid = {"C": (1, 0.01, 0.1, 10, 100)}
+_FOREST_GRID: Grid = {"max_features": ("sqrt", 0.5), "min_samples_leaf": (1, 5)}
+_BOOST_GRID: Grid = {"learning_rate": (0.1, 0.03), "max_leaf_nodes": (12, 4)}
 
 CLASSIFIERS = {
-    "knn": Entry(
-        "k-NN",
-        "one nearest neighbour, by Euclidean distance",
-        None,
-        {"n_neighbors": (1, 3, 5, 9, 15)},
-    ),
-    "nb": Entry(
-        "Naive Bayes",
-        "one Gaussian for each class and feature",
-        None,
-        {"var_smoothing": (1e-9, 0.01, 0.1)},
-    ),
+    "knn": Entry("k-NN", "one nearest neighbour, by Euclidean distance", None, _KNN_GRID),
+    "nb": Entry("Naive Bayes", "one Gaussian for each class and feature", None, _NB_GRID),
     "svm": Entry("SVM", "RBF kernel, C = 5, balanced classes", 10_000, _SVM_GRID),
-    "mlp": Entry(
-        "MLP", "one hidden layer of 64 units, trained with Adam", 20_000, {"alpha": (0.01, 0.3, 3)}
-    ),
+    "mlp": Entry("MLP", "one hidden layer of 64 units, trained with Adam", 20_000, _MLP_GRID),
     "rbf": Entry(
-        "RBF network",
-        "k-means centres, Gaussian units, a linear output",
-        20_000,
-        {"alpha": (0.001, 0.03, 1)},
+        "RBF network", "k-means centres, Gaussian units, a linear output", 20_000, _RBF_GRID
     ),
     "forest": Entry("Random forest", "100 trees, balanced classes", 10_000, _FOREST_GRID),
     "boost": Entry("Boosting", "100 rounds of gradient-boosted trees", 20_000, _BOOST_GRID),
     "ensemble": Entry("Ensemble", "majority vote of knn, svm, mlp, rbf and forest"),
-    "linear": Entry(
-        "Linear model", "logistic regression, C = 1", None, {"C": (1, 0.01, 0.1, 10, 100)}
-    ),
+    "linear": Entry("Linear model", "logistic regression, C = 1", None, _LOGISTIC_GRID),
 }
 REGRESSORS = {
     "linear": Entry("Linear model", "least squares", None, {"alpha": (1e-8, 1, 10, 100)}),
     "knn": Entry(
         "k-NN", "the mean of five neighbours", None, {"n_neighbors": (5, 1, 3, 9, 15, 25)}
     ),
-    "svm": Entry(
-        "SVM",
-        "support vector regression, RBF kernel, C = 1",
-        10_000,
-        _SVM_GRID | {"C": (1, 0.1, 10)},
-    ),
+    "svm": Entry("SVM", "support vector regression, RBF kernel, C = 1", 10_000, _SVR_GRID),
     "forest": Entry(
         "Random forest", "100 trees", 10_000, _FOREST_GRID | {"max_features": (1.0, 0.33)}
     ),
@@ -126,16 +108,15 @@ def classifier_entry(classifier: Classifier, measured: bool = False) -> Entry:
 
 
 def classifier_name(classifier: Classifier) -> str:
-    """What results call it: its text, or an estimator's class and parameters on one line."""
+    """Its name in the results: its text, or an estimator's class and parameters on one line."""
     if isinstance(classifier, str):
         name, colon, rest = classifier.partition(":")
         return name.strip().lower() + colon + rest
     if steps := getattr(classifier, "steps", None):
         return " + ".join(classifier_name(step) for _, step in steps if step is not None)
     text = " ".join(repr(classifier).split())
-    return (
-        text if len(text) <= _LONGEST_NAME and " at 0x" not in text else type(classifier).__name__
-    )
+    is_readable = len(text) <= _LONGEST_NAME and " at 0x" not in text
+    return text if is_readable else type(classifier).__name__
 
 
 def classifier_title(name: str) -> str:

@@ -19,7 +19,7 @@ from .registry import METHODS, Kind, Method, find_method
 from .running import fit_method, needed_target
 
 
-class _WeightsWhereTaken:
+class _HideUnsupportedWeights:
     """Leaves `sample_weight` out of the signature of `fit` for a method that refuses it.
 
     The signature is how scikit-learn asks whether an estimator takes weights.
@@ -63,7 +63,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     n_jobs: int | None = Parameters.n_jobs
     verbose: bool = Parameters.verbose
 
-    @_WeightsWhereTaken
+    @_HideUnsupportedWeights
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Select columns of X.
 

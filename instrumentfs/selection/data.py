@@ -11,7 +11,7 @@ from ..errors import InputError
 
 
 def is_sparse(values: Any) -> bool:
-    """Of values that have been read. Asking SciPy would mean importing it."""
+    """Whether values from `read_data` are sparse. `scipy.sparse.issparse` is slow to import."""
     return not isinstance(values, np.ndarray)
 
 

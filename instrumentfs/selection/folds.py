@@ -51,12 +51,12 @@ class Curve(NamedTuple):
 
 
 def curve_of(
-    judge: CrossValidated,
+    scorer: CrossValidated,
     sizes: Sequence[int],
     subsets: Sequence[Columns],
     outcomes: Sequence[Sequence[Any]],
 ) -> Curve:
-    scores, errors = np.transpose([(judge.mean(each), judge.error(each)) for each in outcomes])
+    scores, errors = np.transpose([(scorer.mean(each), scorer.error(each)) for each in outcomes])
     return Curve(sizes, subsets, scores, errors)
 
 
@@ -110,13 +110,13 @@ def stratified_group_folds(
 def stratified_folds(labels: np.ndarray, n_folds: int, seed: int) -> list[Split]:
     """The folds of a shuffled `StratifiedKFold`, which takes longer to import than a search runs.
 
-    The classes, in order of appearance, are dealt out to the folds in turn and then shuffled.
+    Each class, in order of appearance, is assigned to the folds round-robin and then shuffled.
     """
-    rng, fold_of, dealt = np.random.RandomState(seed), np.empty(len(labels), np.intp), 0
+    rng, fold_of, n_assigned = np.random.RandomState(seed), np.empty(len(labels), np.intp), 0
     for first in np.sort(np.unique(labels, return_index=True)[1]):
         rows = np.flatnonzero(labels == labels[first])
-        fold_of[rows] = rng.permutation(np.sort((dealt + np.arange(len(rows))) % n_folds))
-        dealt += len(rows)
+        fold_of[rows] = rng.permutation(np.sort((n_assigned + np.arange(len(rows))) % n_folds))
+        n_assigned += len(rows)
     return _by_number(fold_of)
 
 

@@ -14,7 +14,7 @@ TIE = 1e-12
 
 @dataclass(frozen=True)
 class Numeric:
-    """A float matrix, and for each of its columns the table's column that it came from."""
+    """A float matrix, with the original column (the owner) that each of its columns encodes."""
 
     matrix: np.ndarray
     owners: np.ndarray
@@ -34,7 +34,7 @@ class Numeric:
 
 
 def as_numeric(data: FitData, *, fill: bool = True, by_mode: bool = False) -> Numeric:
-    """Give a nominal column indicators of its commonest levels; fill gaps with column means.
+    """One-hot encode nominal columns by their commonest levels, and impute column means.
 
     With `by_mode`, a missing level is the column's commonest instead.
     """

@@ -55,7 +55,7 @@ class MethodOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Parameters(MethodOptions):
-    """Every selector's parameters, which the selectors document. The defaults stand only here."""
+    """Every selector's parameters, which the selectors document. Defaults are defined only here."""
 
     n_features: Any = None
     task: str | None = None
@@ -85,7 +85,7 @@ class Parameters(MethodOptions):
     def for_method(self, method: Method, is_measured: bool) -> "Parameters":
         """With the method's own discretiser unless one was given.
 
-        MDL finds few cuts worth their cost against the bins of a measured target.
+        A measured target defaults to quantiles, since MDL accepts few cuts against its bins.
         """
         default = "quantile" if is_measured else method.discretize
         return replace(self, discretize=self.discretize or default)
@@ -97,7 +97,6 @@ def is_count(value: Any, least: int) -> bool:
 
 
 def read_parameters(settings: dict[str, Any]) -> Parameters:
-    """Check a selector's parameters."""
     known = {field.name for field in fields(Parameters)}
     given = {name: value for name, value in settings.items() if name in known}
     if isinstance(cv := given["cv"], Iterator):

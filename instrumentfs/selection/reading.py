@@ -10,19 +10,19 @@ import pandas as pd
 from pandas.api import types
 
 from ..common.targets import is_measurement
-from ..errors import DataWarning, InputError
+from ..errors import DataWarning, InputError, warn
 from .data import FitData, is_sparse
 from .parameters import Parameters, is_count
 
 MOSTLY_NUMBERS = 0.5
 MOST_NUMBERED_LEVELS = 20
-# What may stand around a number that was printed, and what may stand in for a missing one.
-WRAPPING = " \t\r\n\u00a0[]()'\""
+# Characters to strip from around a number, and the texts that mean a missing value.
+PADDING_CHARACTERS = " \t\r\n\u00a0[]()'\""
 BLANKS = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 # A number that is not read as one: "1,5", "$1 200", "12 dB".
-DRESSED_NUMBER = r"[^\w\s]{0,2}\s?\d[\d\s.,']*(?:e[-+]?\d+)?\s?\D{0,4}"
+FORMATTED_NUMBER = r"[^\w\s]{0,2}\s?\d[\d\s.,']*(?:e[-+]?\d+)?\s?\D{0,4}"
 FEWEST_ROWS = 12
-GLANCE = slice(200)
+FIRST_ROWS = slice(200)
 MOSTLY_DISTINCT = 0.8
 
 
@@ -54,7 +54,7 @@ def read_data(
 
 
 def _weighted(data: FitData, sample_weight: Any) -> FitData:
-    """Weights count rows. Shares, whose mean is below 1, are scaled up to that mean."""
+    """Weights act as row counts. If their mean is below 1, they are scaled up to a mean of 1."""
     given = _read_vector("sample_weight", sample_weight, data.n_rows)
     weights = pd.to_numeric(given, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
     if not (np.isfinite(weights) & (weights >= 0)).all():
@@ -90,7 +90,7 @@ def _read_features(X: Any) -> tuple[Any, np.ndarray]:
 
 
 def _checked(X: Any) -> Any:
-    """An array or a CSC matrix, by scikit-learn's rules. That is slow to import."""
+    """An array or a CSC matrix, checked by scikit-learn. Its slow import is put off until here."""
     from scipy import sparse
     from sklearn.utils import check_array
 
@@ -135,7 +135,7 @@ def _as_numbers(column: pd.Series) -> np.ndarray | None:
         return (column - column.min()).dt.total_seconds().to_numpy()
     numbers = column if types.is_numeric_dtype(column) else pd.to_numeric(column, errors="coerce")
     if numbers.count() < column.count():
-        text = column.astype(str).str.strip(WRAPPING)
+        text = column.astype(str).str.strip(PADDING_CHARACTERS)
         text = text.where(column.notna() & ~text.str.lower().isin(BLANKS))
         numbers = pd.to_numeric(text, errors="coerce")
         words = np.flatnonzero(numbers.isna().to_numpy() & text.notna().to_numpy())
@@ -151,16 +151,14 @@ def _as_numbers(column: pd.Series) -> np.ndarray | None:
 def _mostly_numbers(text: pd.Series) -> bool:
     """Whether most of the cells, or of the distinct ones, look like numbers."""
     counts = text.value_counts()
-    looks = counts.index.str.fullmatch(DRESSED_NUMBER, case=False)
+    looks = counts.index.str.fullmatch(FORMATTED_NUMBER, case=False)
     return looks.mean() > MOSTLY_NUMBERS or np.average(looks, weights=counts) > MOSTLY_NUMBERS
 
 
 def _warn_of_nominal(column: pd.Series, cause: str) -> None:
-    warnings.warn(
+    warn(
         f"Column {column.name!r} is read as nominal because {cause}, though it holds mostly "
-        "numbers.",
-        DataWarning,
-        stacklevel=2,
+        "numbers."
     )
 
 
@@ -284,7 +282,7 @@ def warn_of_identifiers(data: FitData, columns: Iterable[int]) -> None:
 
 
 def _is_identifier(data: FitData, column: int) -> bool:
-    if not _mostly_distinct(data.column(column, GLANCE)):
+    if not _mostly_distinct(data.column(column, FIRST_ROWS)):
         return False
     values = data.column(column).astype(np.float64)
     if data.nominal[column]:

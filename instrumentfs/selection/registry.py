@@ -14,8 +14,8 @@ Kind = Literal["ranker", "criterion", "search", "objective"]
 class Method:
     """A selection method, and where in this package its function is.
 
-    `weights` names its coefficients; `takes_weights` is about the weights of rows. A criterion
-    that `counts` is given the columns' information, and any other the data itself.
+    `weights` names its coefficients, and `takes_weights` means that it accepts sample weights.
+    A criterion is given an `Information` if `counts` is true, and otherwise the `FitData`.
     """
 
     name: str

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ..common.progress import progress
-from ..errors import DataWarning
+from ..errors import DataWarning, warn
 from .data import FitData, is_sparse
 from .folds import Curve, curve_of, draw_folds
 from .numeric import TIE, best
@@ -26,11 +26,11 @@ CHANCE_SHUFFLES = 10
 # The selection must beat this many repeats of itself on shuffled rows: a test at the 2% level.
 MOST_REPEATS = 49
 FEWEST_REPEATS = 4
-PLAIN_SHUFFLES = 199
+F_TEST_SHUFFLES = 199
 # The repeats end early if one more would match the real score with at most this probability.
-SURE = 0.001
+TAIL_PROBABILITY = 0.001
 # Allows for tails heavier than the normal, and for a spread that is itself an estimate.
-CAUTION = 1.5
+SAFETY_FACTOR = 1.5
 
 
 def tune(
@@ -38,7 +38,7 @@ def tune(
 ) -> tuple[Parameters, Curve]:
     """The best of the settings, and its curve.
 
-    The columns are ordered afresh in each training fold, so the test rows judge them fairly.
+    The columns are ordered afresh in each training fold, so the test scores have no selection bias.
     """
     params = settings[0]
     folds = draw_folds(data, params)
@@ -53,17 +53,17 @@ def tune(
             for setting, by_size in zip(settings, outcomes, strict=True):
                 columns = list(order(training, _for_fold(setting, training)))[: max(sizes)]
                 orders.append(columns)
-                judge = cross_validated(data.take_columns(columns), params, folds)
+                scorer = cross_validated(data.take_columns(columns), params, folds)
                 for size, by_fold in zip(sizes, by_size, strict=True):
-                    by_fold.append(judge.outcome(range(min(size, len(columns))), number))
+                    by_fold.append(scorer.outcome(range(min(size, len(columns))), number))
                 advance(1)
-    winner = best(np.array([max(map(judge.mean, by_size)) for by_size in outcomes]))
+    winner = best(np.array([max(map(scorer.mean, by_size)) for by_size in outcomes]))
     subsets = [orders[winner][:size] for size in sizes]
-    return settings[winner], curve_of(judge, sizes, subsets, outcomes[winner])
+    return settings[winner], curve_of(scorer, sizes, subsets, outcomes[winner])
 
 
 def _for_fold(params: Parameters, training: FitData) -> Parameters:
-    """Folds given for all the rows do not suit some of them."""
+    """Parameters for one training fold. Splits that were given for all rows do not apply to it."""
     across_groups = params.across_groups and training.groups is not None
     cv = params.cv if is_count(params.cv, 2) else None
     return replace(params, verbose=False, across_groups=across_groups, cv=cv)
@@ -79,20 +79,19 @@ def choose_size(
     top = best(curve.scores)
     chance, spread = _chance(data, params, curve.subsets[top])
     leads, errors = curve.scores - chance, curve.errors
+    z_scores = leads / np.maximum(errors, max(spread, TIE))
     beats_chance = bool(leads[top] > errors[top] + TIE) and (
-        _is_beyond_luck(leads / np.maximum(errors, max(spread, TIE)), curve.sizes, data.n_columns)
-        or _is_plainly_related(data, params)
-        or _beats_repeats(data, params, curve, repeat)
+        _exceeds_union_bound(z_scores, curve.sizes, data.n_columns)
+        or _passes_f_test(data, params)
+        or _passes_permutation_test(data, params, curve, repeat)
     )
     chosen = curve.sizes[int(np.argmax(leads >= leads[top] - errors[top] - TIE))]
     if not beats_chance:
         chosen = curve.sizes[0]
-        warnings.warn(
+        warn(
             f"No subset beats chance, so the smallest is returned. The best inner score is "
             f"{curve.scores[top]:.3g} and chance is {chance:.3g}, and choosing among columns "
-            "that are unrelated to the target can gain as much.",
-            DataWarning,
-            stacklevel=2,
+            "that are unrelated to the target can gain as much."
         )
     return {
         "sizes": list(curve.sizes),
@@ -105,9 +104,9 @@ def choose_size(
 
 
 def _shuffles(data: FitData, seed: int) -> Iterator[FitData]:
-    """The features move and the targets stay, so the folds keep their balance and their groups.
+    """Endless permutations of the feature rows. Targets and groups stay, and so the folds do.
 
-    The rows of a group move together: their likeness may flatter a score, and must do so here too.
+    A group's rows move as a block, so that the null distribution keeps their correlation.
     """
     rng = np.random.default_rng([seed, data.n_rows])
     groups = np.zeros(data.n_rows, dtype=np.intp) if data.groups is None else data.groups
@@ -118,7 +117,7 @@ def _shuffles(data: FitData, seed: int) -> Iterator[FitData]:
 
 
 def _chance(data: FitData, params: Parameters, subset: Columns) -> tuple[float, float]:
-    """The mean and deviation of a subset's score once it is unrelated to the target."""
+    """The mean and standard deviation of a subset's score when its rows are permuted."""
     folds, columns = draw_folds(data, params), range(len(subset))
     shuffles = _shuffles(replace(data.take_columns(list(subset)), groups=None), params.random_state)
     scores = [
@@ -128,41 +127,42 @@ def _chance(data: FitData, params: Parameters, subset: Columns) -> tuple[float, 
     return float(np.mean(scores)), float(np.std(scores, ddof=1))
 
 
-def _is_beyond_luck(deviations: np.ndarray, sizes: Sequence[int], n_columns: int) -> bool:
-    """Whether some size leads chance by more than the luckiest of all its subsets could."""
-    luckiest = [sqrt(2 * (log(comb(n_columns, size)) - log(SURE))) for size in sizes]
-    return bool((deviations > CAUTION * np.array(luckiest)).any())
+def _exceeds_union_bound(z_scores: np.ndarray, sizes: Sequence[int], n_columns: int) -> bool:
+    """Whether some size's z-score exceeds a Gaussian union bound over all subsets of that size."""
+    bounds = [sqrt(2 * (log(comb(n_columns, size)) - log(TAIL_PROBABILITY))) for size in sizes]
+    return bool((z_scores > SAFETY_FACTOR * np.array(bounds)).any())
 
 
-def _is_plainly_related(data: FitData, params: Parameters) -> bool:
-    """A permutation test of the F statistics: quick, and keener than an accuracy on weak shifts."""
+def _passes_f_test(data: FitData, params: Parameters) -> bool:
+    """A permutation test of the F statistics: quick, and more powerful than accuracy."""
     if is_sparse(data.values):
         return False
 
-    def strength(rows: FitData) -> float:
+    def statistic(rows: FitData) -> float:
         return np.square(fisher(rows, params)).sum()
 
-    real, shuffles = strength(data), _shuffles(replace(data, table=None), params.random_state)
-    return all(strength(shuffled) < real - TIE for shuffled in islice(shuffles, PLAIN_SHUFFLES))
+    real, shuffles = statistic(data), _shuffles(replace(data, table=None), params.random_state)
+    return all(statistic(shuffled) < real - TIE for shuffled in islice(shuffles, F_TEST_SHUFFLES))
 
 
-def _beats_repeats(
+def _passes_permutation_test(
     data: FitData, params: Parameters, curve: Curve, repeat: Callable[[FitData], Curve]
 ) -> bool:
-    """A permutation test of the whole selection, which allows for all that it gains by choosing."""
+    """A permutation test of the whole selection, which accounts for its selection bias."""
     top = best(curve.scores)
-    score, rivals = curve.scores[top], []
+    score, null_scores = curve.scores[top], []
     shown = progress("Repeats on shuffled rows", None, show=params.verbose)
     with shown as advance, warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)
         for shuffled in islice(_shuffles(data, params.random_state), MOST_REPEATS):
-            rivals.append(repeat(shuffled).scores.max())
+            null_scores.append(repeat(shuffled).scores.max())
             advance(1)
-            if rivals[-1] >= score - TIE:
+            if null_scores[-1] >= score - TIE:
                 return False
-            if (n := len(rivals)) >= FEWEST_REPEATS:
-                reach = stdtrit(n - 1, 1 - SURE) * np.std(rivals, ddof=1) * sqrt(1 + 1 / n)
-                if score - np.mean(rivals) > max(reach, 2 * curve.errors[top]):
+            if (n := len(null_scores)) >= FEWEST_REPEATS:
+                t_quantile = stdtrit(n - 1, 1 - TAIL_PROBABILITY)
+                prediction_limit = t_quantile * np.std(null_scores, ddof=1) * sqrt(1 + 1 / n)
+                if score - np.mean(null_scores) > max(prediction_limit, 2 * curve.errors[top]):
                     break
     return True
 

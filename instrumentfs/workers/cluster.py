@@ -29,7 +29,7 @@ class Cluster:
         self._address = address
         self._run = _task_runner()
         self._version = self._run()[0]
-        self._deserted_at: float | None = None
+        self._no_workers_since: float | None = None
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -70,13 +70,13 @@ class Cluster:
         if self._client.status != "running":
             raise self._scheduler_lost()
         if has_workers:
-            self._deserted_at = None
-        elif self._deserted_at is None:
-            self._deserted_at = time.monotonic()
+            self._no_workers_since = None
+        elif self._no_workers_since is None:
+            self._no_workers_since = time.monotonic()
             _log.warning(
                 "The last Dask worker has gone. Waiting %g s for one.", _WORKER_WAIT_SECONDS
             )
-        elif time.monotonic() - self._deserted_at > _WORKER_WAIT_SECONDS:
+        elif time.monotonic() - self._no_workers_since > _WORKER_WAIT_SECONDS:
             raise InputError(
                 f"the Dask scheduler at {self._address} has no workers left; start one, and rerun"
             )
@@ -85,7 +85,7 @@ class Cluster:
         self._client.close()
 
     def _check_workers(self) -> int:
-        """The number of threads that they have."""
+        """Check that there are workers of the right version, and return their total threads."""
         try:
             self._client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
         except TimeoutError as error:
@@ -104,7 +104,7 @@ class Cluster:
 
 
 def _task_runner() -> Callable[..., tuple[str | None, Any]]:
-    """An inner function travels whole, so it runs even where the package is missing."""
+    """An inner function is pickled by value, so it runs even where the package is missing."""
 
     def run(task: bytes = b"", wanted: str | None = None) -> tuple[str | None, Any]:
         """The package's version here and, if that is the one wanted, the task's result."""

@@ -27,23 +27,21 @@ def run_own_code(
 ) -> Iterator[tuple[int, Any]]:
     """`Workers.run` of `function(own, *task)`, where `own` may hold a user's code.
 
-    That code is sent as it is now, not by name. It runs here if it cannot be sent, or if there
-    is one job.
+    That code is pickled by value. It runs in this process if pickling fails or there is one job.
     """
     if workers.jobs > 1 or workers.scheduler:
         try:
-            parcel = _Parcel(own)
+            pickled = _PickledByValue(own)
         except Exception as error:  # pickling runs the objects' own methods
             _log.info("Working in one process, since others cannot be sent this (%s).", error)
         else:
-            return workers.run(
-                function, [(parcel, *task) for task in tasks], first_alone=first_alone
-            )
+            tasks = [(pickled, *task) for task in tasks]
+            return workers.run(function, tasks, first_alone=first_alone)
     return enumerate(function(own, *task) for task in tasks)
 
 
-class _Parcel(cloudpickle.Pickler):
-    """Arrives as the value that it was made of, with any code that is not installed."""
+class _PickledByValue(cloudpickle.Pickler):
+    """Unpickles as the original value. Code that is not installed is pickled by value."""
 
     def __init__(self, value: object) -> None:
         self._file, self._modules = io.BytesIO(), list[ModuleType]()

@@ -97,7 +97,7 @@ class Workers:
                 self._submit(_load, (module,), self.jobs)
 
     def _run_alone(self, function: Callable[..., Any], task: tuple) -> Any:
-        """A task is blamed only after it has twice killed a pool that ran nothing else."""
+        """Retry a task by itself. It counts as `Crashed` only if it kills the pool twice more."""
         for _ in range(2):
             try:
                 return self._submit(function, task, self.jobs).result()
@@ -115,7 +115,7 @@ class Workers:
         self._is_single = tasks == 1 and self.jobs > 1
         self._executor = loky.ProcessPoolExecutor(
             1 if self._is_single else self.jobs,
-            initializer=_serve,
+            initializer=_initialise_worker,
             initargs=(os.getpid(),),
             env=_ONE_THREAD,
         )
@@ -137,20 +137,19 @@ class Workers:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Put off Ctrl-C. A process started meanwhile inherits the block, and so starts in peace."""
+    """Defer Ctrl-C. A process started meanwhile inherits the mask, so it starts uninterrupted."""
     if sys.platform == "win32":
         yield
         return
     import multiprocessing.resource_tracker
 
-    # Starting this helper later, as loky would, lifts the block.
+    # Starting this helper later, as loky would, would unblock the signal.
     multiprocessing.resource_tracker.ensure_running()
     caught: list[int] = []
     with ExitStack() as restore:
-        # The block is this thread's alone, and Python acts on a signal that any thread takes.
-        if threading.current_thread() is threading.main_thread() and signal.getsignal(
-            signal.SIGINT
-        ):
+        # The mask covers only this thread, but Python handles a signal that any thread receives.
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(signal.SIGINT):
             handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
             restore.callback(signal.signal, signal.SIGINT, handler)
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -164,12 +163,12 @@ def _load(module: str) -> None:
     import_module(module)
 
 
-def _serve(parent: int) -> None:
+def _initialise_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        if sys.platform == "win32":  # where an orphan keeps its parent's number
+        if sys.platform == "win32":  # where an orphan keeps its parent's process ID
             import _winapi
 
             process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)

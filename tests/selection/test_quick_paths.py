@@ -45,5 +45,5 @@ def test_screening_changes_no_relieff_weight(rng, monkeypatch, kind, k):
     y = {"tiny class": np.r_[3, 4, 4, y[3:]], "measured": X[:, 0] + X[:, 1] ** 2}.get(kind, y)
     selector = RankSelector("relieff", n_neighbors=k, n_samples=151)
     screened = selector.fit(X, y).feature_scores_
-    monkeypatch.setattr(relief, "ROWS_WORTH_A_SCREEN", 10**9)
+    monkeypatch.setattr(relief, "FEWEST_ROWS_TO_SCREEN", 10**9)
     np.testing.assert_allclose(screened, selector.fit(X, y).feature_scores_, atol=1e-12)

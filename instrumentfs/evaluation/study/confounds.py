@@ -1,4 +1,4 @@
-"""How far each feature merely follows pitch, length or source. This describes all of the rows."""
+"""How much each feature depends on pitch, length or source, measured on all of the rows."""
 
 from contextlib import suppress
 from typing import Any
@@ -30,7 +30,7 @@ _FEWEST_ROWS = 10
 def confounds(
     problem: Problem, ranking: Picks, extraction: Extraction, settings: StudySettings
 ) -> dict[str, Any]:
-    """Each numeric feature's ties, best feature first. It warns if a top one is mostly pitch."""
+    """Each numeric feature's confounds, best feature first. Warns if a top one is mostly pitch."""
     numeric = problem.features.select_dtypes("number").reset_index(drop=True).astype(np.float64)
     numeric = numeric[[each["feature"] for each in ranking if each["feature"] in numeric]]
     pitch, length, origin = _pitch_and_length(problem, extraction, settings)
@@ -88,8 +88,8 @@ def source_shares(features: pd.DataFrame, labels: np.ndarray, sources: np.ndarra
 
     def variance(*keys: np.ndarray) -> tuple[pd.Series, pd.Series]:
         cells = ranks.groupby(list(keys))
-        freedom = ranks.count() - (cells.count() > 0).sum()
-        return ((ranks - cells.transform("mean")) ** 2).sum() / freedom, freedom
+        dof = ranks.count() - (cells.count() > 0).sum()
+        return ((ranks - cells.transform("mean")) ** 2).sum() / dof, dof
 
     (by_class, more), (by_both, fewer) = variance(labels), variance(labels, sources)
     return (1 - by_both / by_class).clip(lower=0).where(more > fewer)
@@ -100,7 +100,7 @@ def information_beside(
 ) -> dict[str, pd.Series]:
     """I(X;Y) and I(X;Y|pitch) in bits, from equal-frequency bins of the rows that have a pitch.
 
-    Counts from few rows overstate information, so what shuffled labels give is taken off.
+    Estimates from few rows are biased upwards, so the mean under permuted labels is subtracted.
     """
     known = pitch.notna().to_numpy()
     classes, rng = pd.factorize(labels[known])[0], np.random.default_rng(seed)
@@ -147,8 +147,8 @@ def _pitch_and_length(
     table = problem.table.reset_index(drop=True)
     has_notes = "path" in table and (problem.is_audio or is_audio_name(str(table["path"][0])))
     notes = table if has_notes else table[[]]
-    heard = pitches_and_lengths(notes, extraction, settings.sounds)
-    pitch, length = _usable(heard["pitch"].where(heard["pitch"] > 0)), _usable(heard["length"])
+    audio = pitches_and_lengths(notes, extraction, settings.sounds)
+    pitch, length = _usable(audio["pitch"].where(audio["pitch"] > 0)), _usable(audio["length"])
     origin: dict[str, Any] = {
         "pitch_from": None if pitch is None else "audio",
         "length_from": None if length is None else "audio",
@@ -161,7 +161,7 @@ def _pitch_and_length(
         length = _usable(as_numbers(table[column]))
         origin["length_from"] = None if length is None else "column"
     reason = "too few notes have a clear pitch, or all have the same one"
-    if heard["length"].count() < min(_FEWEST_ROWS, len(table)):
+    if audio["length"].count() < min(_FEWEST_ROWS, len(table)):
         reason = "the audio is not at hand, and the table has no usable pitch column"
     origin["n_pitched"] = 0 if pitch is None else int(pitch.count())
     origin["why_no_pitch"] = reason if pitch is None else None
@@ -184,6 +184,6 @@ def _pitches(column: pd.Series) -> pd.Series:
     names, known = as_text(column).str.replace(r"^([A-Ga-g])s", r"\1#", regex=True), {}
     for name in names.unique():
         with suppress(librosa.ParameterError):
-            if name[-1:].isdigit():  # with no octave, it has no height
+            if name[-1:].isdigit():  # with no octave, it has no MIDI number
                 known[name] = librosa.note_to_midi(name)
     return names.map(known).astype(np.float64)

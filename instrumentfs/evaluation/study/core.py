@@ -17,10 +17,7 @@ from ...errors import InputError, collected_warnings
 from ...extraction.table import Extraction
 from ...features.catalogue import Settings
 from ...features.definitions import STUDY_FEATURES
-from ...models.registry import (
-    classifier_name,
-    classifier_title,
-)
+from ...models.registry import classifier_name, classifier_title
 from ..checks import source_column, study_cautions, warn_of_leaks
 from ..experiments import brief, paired, per_group
 from ..folds import make_folds, unseen_classes
@@ -174,17 +171,16 @@ def both_validators(main: Validator, n_folds: int) -> tuple[Validator, Validator
     problem = main.problem
     if problem.group:
         ungrouped = problem.with_group(None)
-        return replace(
-            main, problem=ungrouped, folds=make_folds(ungrouped, n_folds, main.seed)
-        ), main
+        folds = make_folds(ungrouped, n_folds, main.seed)
+        return replace(main, problem=ungrouped, folds=folds), main
     if (source := source_column(problem)) is None:
         return main, None
     grouped = problem.with_group(source)
     n_sources = len(set(as_text(problem.table[source])))
+    if n_sources <= _MOST_LEFT_OUT_SINGLY:
+        n_folds = n_sources
     try:
-        folds = make_folds(
-            grouped, n_sources if n_sources <= _MOST_LEFT_OUT_SINGLY else n_folds, main.seed
-        )
+        folds = make_folds(grouped, n_folds, main.seed)
     except InputError:  # the sources are copies of each other
         return main, None
     return main, replace(main, problem=grouped, folds=folds)

@@ -29,7 +29,7 @@ from .plan import StudySettings
 _DIMENSIONS = 10
 _ATOMS = 64
 
-_MOST = 8
+_MOST_MISTAKES = 8
 
 
 def full_results(
@@ -72,6 +72,7 @@ def _recommended(validator: Validator) -> dict[str, Any]:
 
 
 def _selecting_first(main: Validator) -> dict[str, Any]:
+    """The selection bias: accuracy when selecting inside the folds, and first on all rows."""
     n_columns = len(main.problem.names)
     search = StudySettings().selection(n_columns)
     selections = {"ig": Selection("ig", search.n_features), "sfs": search}
@@ -90,24 +91,24 @@ def _representations(main: Validator) -> dict[str, Any]:
     """Projections and sparse codes beside as many selected features."""
     n_columns = len(main.problem.names)
     size = min(_DIMENSIONS, n_columns)
-    ways = {
+    variants = {
         "all": (n_columns, Recipe("knn")),
         "sfs": (size, Recipe("knn", selection=affordable("sfs", size, n_columns))),
     }
     sizes = dict.fromkeys(("pca", "lda", "isomap", "ica", "lpp"), size) | {"dictionary": _ATOMS}
     sizes["lda"] = min(size, len(main.problem.classes) - 1)
-    ways |= {name: (n, Recipe("knn", projection=(name, n))) for name, n in sizes.items()}
+    variants |= {name: (n, Recipe("knn", projection=(name, n))) for name, n in sizes.items()}
     classifiers = ("knn", DEFAULT_CLASSIFIER)
     main.run(
-        [replace(r, classifier=c) for _, r in ways.values() for c in classifiers], "Projections"
+        [replace(r, classifier=c) for _, r in variants.values() for c in classifiers], "Projections"
     )
     return {
         name: {
             "dimensions": n,
             **{c: brief(main.scores(replace(recipe, classifier=c))) for c in classifiers},
-            "against_selected": paired(main, recipe, ways["sfs"][1]),
+            "against_selected": paired(main, recipe, variants["sfs"][1]),
         }
-        for name, (n, recipe) in ways.items()
+        for name, (n, recipe) in variants.items()
     }
 
 
@@ -119,17 +120,14 @@ def _front_ends(
     found: dict[str, Any] = {}
     if not main.problem.is_audio:
         return found
-    tables = under_every_set(
-        main.problem.table, Extraction(main.workers, settings.cache, main.verbose)
-    )
-    for name, features in tables.items():
+    extraction = Extraction(main.workers, settings.cache, main.verbose)
+    for name, features in under_every_set(main.problem.table, extraction).items():
         found[name] = {"n_features": features.shape[1]}
         for key, validator in (("main", main), ("left_out", None if grouped is main else grouped)):
             if validator is not None:
                 problem = replace(validator.problem, features=typed_features(features))
-                found[name][key] = brief(
-                    replace(validator, problem=problem, verbose=False).scores(recipe)
-                )
+                quiet = replace(validator, problem=problem, verbose=False)
+                found[name][key] = brief(quiet.scores(recipe))
     return found
 
 
@@ -161,7 +159,7 @@ def worst_mistakes(validator: Validator, *, audio: bool) -> list[dict[str, Any]]
         n: Counter(votes[n][wrong[n]]).most_common(1)[0] for n in np.flatnonzero(wrong.any(axis=1))
     }
     mistakes = []
-    for n in sorted(verdicts, key=lambda n: (-verdicts[n][1], -wrong[n].sum()))[:_MOST]:
+    for n in sorted(verdicts, key=lambda n: (-verdicts[n][1], -wrong[n].sum()))[:_MOST_MISTAKES]:
         row = problem.table.iloc[rows[n]]
         mistake = {
             "name": str(row.get("path", f"{problem.table.index.name or 'row'} {row.name}")),
@@ -171,14 +169,10 @@ def worst_mistakes(validator: Validator, *, audio: bool) -> list[dict[str, Any]]
             "classifiers": len(outcomes),
         }
         if problem.is_audio and "path" in row and "root" in problem.table.attrs:
-            span = (
-                (float(row["start"]), float(row["end"]))
-                if {"start", "end"} <= {*row.index}
-                else None
-            )
+            has_span = "start" in row and "end" in row
+            span = (float(row["start"]), float(row["end"])) if has_span else None
             with suppress(AudioError):  # a table can outlive its audio
-                mistake |= excerpt(
-                    decode(on_disk(problem.table.attrs["root"], mistake["name"])), span, audio
-                )
+                recording = decode(on_disk(problem.table.attrs["root"], mistake["name"]))
+                mistake |= excerpt(recording, span, audio)
         mistakes.append(mistake)
     return mistakes

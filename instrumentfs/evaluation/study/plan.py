@@ -21,12 +21,12 @@ from ..selecting import chooses_size, is_selector
 
 _GROUP_TITLES = {"mfcc": "MFCC", "mpeg7": "MPEG-7", "perception": "Perception"}
 _BEST_SIZES = (20, 10, 5)
-_SELECTED, _OF = 17, 44
+_SELECTED, _OF = 17, 44  # the published study selects 17 of its 44 features
 
 
 @dataclass(frozen=True)
 class StudySettings:
-    """`audio` puts clips in the full study. `cache` serves whatever goes back to the recordings.
+    """`audio` puts clips in the full study. `cache` applies to steps that reread the audio.
 
     The first of `classifiers` gives the headline figures, and any others join the study's own.
     `select` and `k` take the place of forward search and its 17 features.
@@ -79,11 +79,10 @@ class Subset(NamedTuple):
 def best_subsets(names: list[str], discretize: str | None = None) -> dict[str, Subset]:
     """All of the features, and the best 20, 10 and 5 by information gain."""
     subsets = {"all": Subset(f"All {len(names)}", Recipe("knn"))}
+    ranking = Selection("ig", len(names), discretize=discretize)
     for size in _BEST_SIZES:
         if size < len(names):
-            recipe = Recipe(
-                "knn", selection=Selection("ig", len(names), discretize=discretize), first=size
-            )
+            recipe = Recipe("knn", selection=ranking, first=size)
             subsets[f"best{size}"] = Subset(f"Best {size}", recipe)
     return subsets
 
@@ -105,19 +104,13 @@ def feature_sets(problem: Problem, settings: StudySettings) -> dict[str, Subset]
             title = " + ".join(titles.get(key, key.replace("_", " ").capitalize()) for key in keys)
             subsets["+".join(keys)] = Subset(f"{title} ({len(columns)})", Recipe("knn", columns))
         quotas = tuple((members, max(1, len(members) // 2)) for members in groups.values())
-        subsets["top_half"] = Subset(
-            f"Top half of each group ({sum(size for _, size in quotas)})",
-            Recipe(
-                "knn", selection=Selection("ig", len(names), discretize=discretize), quotas=quotas
-            ),
-        )
+        ranking = Selection("ig", len(names), discretize=discretize)
+        title = f"Top half of each group ({sum(size for _, size in quotas)})"
+        subsets["top_half"] = Subset(title, Recipe("knn", selection=ranking, quotas=quotas))
     best = best_subsets(names, discretize)
     subsets |= dict(list(best.items())[1:2])
     selection = settings.selection(len(names))
-    title = (
-        f"Selected {selection.n_features}" if isinstance(selection.n_features, int) else "Selected"
-    )
-    return subsets | {
-        "selected": Subset(title, Recipe("knn", selection=selection)),
-        "all": best["all"],
-    }
+    size = selection.n_features
+    title = f"Selected {size}" if isinstance(size, int) else "Selected"
+    subsets["selected"] = Subset(title, Recipe("knn", selection=selection))
+    return subsets | {"all": best["all"]}

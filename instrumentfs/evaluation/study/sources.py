@@ -1,4 +1,4 @@
-"""The features ranked within each source, where the recording cannot stand in for the class."""
+"""The features ranked within each source, so that the source cannot confound the ranking."""
 
 import math
 from itertools import combinations

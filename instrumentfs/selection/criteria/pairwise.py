@@ -26,7 +26,7 @@ def greedy(
     combine: np.ufunc = np.add,
     with_class: bool = True,
 ) -> Picks:
-    """Pick the most relevant column, then again and again the best by `score`.
+    """Pick the most relevant column, then repeatedly the best by `score`.
 
     `score` is given the terms of the selected columns, combined, and their number.
     """
@@ -107,7 +107,7 @@ def icap(info: Information, size: int, params: Parameters) -> Picks:
 
 
 def by_function(criterion: Criterion, info: Information, size: int, params: Parameters) -> Picks:
-    """A user's criterion. Constant columns are no candidates, which spares a quotient 0 / 0."""
+    """A user's criterion. Constant columns are not candidates, so that it never meets 0 / 0."""
     pairs = info.pairs(info.columns)
     redundancy, conditional = np.empty((2, size, len(info.columns)))
     is_candidate = ~info.is_constant
@@ -165,9 +165,9 @@ def _by_mean_redundancy(info: Information, score: Callable[[np.ndarray], np.ndar
 
 
 def cmim(info: Information, size: int, params: Parameters) -> Picks:
-    """A score only falls, so a stale one is an upper bound: refresh just those that could win.
+    """Lazy evaluation: a stale score is an upper bound, so only possible winners are updated.
 
-    Columns are refreshed in tiers by relevance, each twice the last, to keep the work vectorised.
+    Columns are updated in tiers by relevance, each twice as large as the last, for vectorisation.
     """
     n_columns = len(info.columns)
     ranks = np.argsort(np.argsort(-info.relevance, kind="stable"))

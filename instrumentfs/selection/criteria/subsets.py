@@ -1,6 +1,5 @@
-"""Criteria that judge a subset as a whole, and so can tell when to stop."""
+"""Criteria that score a subset as a whole, and so can tell when to stop."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import islice
 
@@ -8,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ...common.progress import progress
-from ...errors import DataWarning
+from ...errors import warn
 from ..information.terms import Information, Picks, Uncertainty
 from ..measures import joined
 from ..numeric import TIE, best, descending
@@ -21,11 +20,9 @@ from ..searches.strategies import best_first
 def maxdep(info: Information, size: int, params: Parameters) -> Picks:
     for count, (column, gain) in enumerate(_by_gain(info, info.keep)):
         if gain <= TIE and count >= max(len(info.keep), 1):
-            warnings.warn(
+            warn(
                 f"maxdep stopped at {count} of {size} features: given those, no other column "
-                "adds information about the target. A pairwise criterion such as jmi can go on.",
-                DataWarning,
-                stacklevel=2,
+                "adds information about the target. A pairwise criterion such as jmi can go on."
             )
             return
         yield column, gain
@@ -46,7 +43,7 @@ def iamb(info: Information, size: int | None, params: Parameters) -> Picks:
 
 
 def koller_sahami(info: Information, size: int | None, params: Parameters) -> Picks:
-    """Eliminate the column that tells least once its approximate blanket is known."""
+    """Repeatedly drop the column with least information given its approximate Markov blanket."""
     remaining = np.ones(len(info.columns), dtype=bool)
     free = np.setdiff1d(info.columns, info.keep)
     blankets = np.full((len(remaining), params.blanket_size), -1)
@@ -54,10 +51,10 @@ def koller_sahami(info: Information, size: int | None, params: Parameters) -> Pi
     eliminated: list[tuple[int, float]] = []
     stale, needed = free, 0
     with progress("Elimination", len(free), show=params.verbose) as advance:
-        screens = _Screens(info, params.blanket_size)
+        candidates = _BlanketCandidates(info, params.blanket_size)
         for left in range(len(free), 0, -1):
             for column in stale:
-                blanket = screens.blanket(column, remaining)
+                blanket = candidates.blanket(column, remaining)
                 blankets[column] = blanket + [-1] * (params.blanket_size - len(blanket))
                 losses[column] = (
                     -np.inf if info.is_constant[column] else _gain(info, column, blanket)
@@ -75,8 +72,8 @@ def koller_sahami(info: Information, size: int | None, params: Parameters) -> Pi
     return iter(picks[: size or _at_least_one(len(info.keep) + needed)])
 
 
-class _Screens:
-    """For each column X, a short list of the S with least I(X;Y|S), refilled when spent."""
+class _BlanketCandidates:
+    """For each column X, a short list of the S with least I(X;Y|S), refilled when it runs out."""
 
     SHORTLIST = 64
 
@@ -92,12 +89,9 @@ class _Screens:
             others = np.flatnonzero(remaining & (self._info.columns != column))
             pairs = self._pairs(column)
             # I(X;Y|S) less I(X;Y), which is the same for every S.
-            screening = (pairs.redundancy - pairs.conditional)[others]
-            listed = (
-                others[descending(screening)[: self._size + self.SHORTLIST]]
-                if len(others)
-                else others
-            )
+            closeness = (pairs.redundancy - pairs.conditional)[others]
+            order = descending(closeness) if len(others) else others
+            listed = others[order[: self._size + self.SHORTLIST]]
         self._shortlists[column] = listed
         return listed[: self._size].tolist()
 
@@ -126,28 +120,24 @@ def _gain(info: Information, column: int, given: Sequence[int]) -> float:
 def _is_significant(
     info: Information, column: int, given: Sequence[int], gain: float, params: Parameters
 ) -> bool:
-    """A G-test of I(X;Y|Z), at a level divided among the columns.
+    """A G-test of I(X;Y|Z), with a Bonferroni correction for the number of columns.
 
     Each stratum of Z adds degrees of freedom for the classes that it holds, raised by Williams's
-    factor so that thin strata do not pass noise as dependence.
+    factor so that strata with few rows do not give false positives.
     """
     state = info.state(given)
     levels = np.count_nonzero(np.bincount(info.codes.column(column)))
     classes = np.bincount(state[np.unique(joined(state, info.labels), return_index=True)[1]])
     sizes = np.bincount(state, info.codes.weights)
     williams = 1 + (levels + 1) * (classes + 1) / (6 * sizes)
-    freedom = (levels - 1) * (classes - 1) @ williams
+    degrees_of_freedom = (levels - 1) * (classes - 1) @ williams
     statistic = 2 * np.log(2) * sizes.sum() * gain
-    return gain > TIE and chdtrc(freedom, statistic) < params.alpha / len(info.columns)
+    return gain > TIE and chdtrc(degrees_of_freedom, statistic) < params.alpha / len(info.columns)
 
 
 def _at_least_one(size: int) -> int:
     if not size:
-        warnings.warn(
-            "No column is significantly related to the target; the best single one is returned.",
-            DataWarning,
-            stacklevel=2,
-        )
+        warn("No column is significantly related to the target; the best single one is returned.")
     return size or 1
 
 
@@ -174,13 +164,13 @@ def cfs(info: Information, size: int | None, params: Parameters) -> Picks:
 def _add_predominant(
     uncertainty: Uncertainty, start: Subset, most: int, margin: float
 ) -> list[int]:
-    """Add, by relevance, each column that tells more of the class than of any picked column."""
+    """Add, by relevance, each column whose SU with the class exceeds its SU with every pick."""
     relevance = uncertainty.with_class
-    standing = relevance > TIE
+    is_eligible = relevance > TIE
     picked: list[int] = []
     for column in [*start, *descending(relevance).tolist()]:
-        if len(picked) < most and (len(picked) < len(start) or standing[column]):
+        if len(picked) < most and (len(picked) < len(start) or is_eligible[column]):
             picked.append(column)
-            standing &= uncertainty.with_column(column) <= relevance + margin
-            standing[column] = False
+            is_eligible &= uncertainty.with_column(column) <= relevance + margin
+            is_eligible[column] = False
     return picked

@@ -108,14 +108,15 @@ class BitCounter(Counter):
             levels = max(self.codes.levels[other], 2)
             masks = self._bits[block, : levels - 1, :, lane].copy()
             totals = self._margins[block, :, :levels, lane].copy()
-            sides, starts = margins, self._starts
+            own_totals, starts = margins, self._starts
             if not with_class:
-                sides, starts, totals = pooled, starts[[0, -1]], totals.sum(axis=0, keepdims=True)
+                own_totals, starts = pooled, starts[[0, -1]]
+                totals = totals.sum(axis=0, keepdims=True)
             pair, triple = np.zeros((2, len(bits), LANES))
 
             def count(part: slice) -> None:
                 shared = masks, totals, starts, self.n_log_n
-                _count_pairs(bits[part], sides[part], *shared, pair[part], triple[part])
+                _count_pairs(bits[part], own_totals[part], *shared, pair[part], triple[part])
 
             thread_slices(count, len(bits), self.jobs_for(bits.size * len(masks) // 8))
             pair = pair if len(totals) > 1 else triple

@@ -33,7 +33,7 @@ class Counter:
         return self.joint(nothing, self.columns), self.joint(self.labels, self.columns)
 
     def among(self, columns: np.ndarray) -> Against:
-        """Prepare to set these columns against one column after another."""
+        """A function that gives the joint entropies of these columns with any other column."""
 
         def against(other: int, with_class: bool) -> tuple[np.ndarray, np.ndarray]:
             codes = self.codes.column(other)
@@ -72,7 +72,7 @@ class Counter:
         return (self._total * math.log2(self._total) - sums) * (1 / self._total)
 
     def jobs_for(self, operations: int) -> int | None:
-        """Threads pay only for work of a millisecond or so."""
+        """The threads to use. Several are faster only for about a millisecond of work or more."""
         return self.n_jobs if operations > 1_000_000 else 1
 
     @cached_property
@@ -96,9 +96,8 @@ def _count_dense(
     for place in range(len(columns)):
         column, n_cells = codes[columns[place]], levels[columns[place]] * width
         for row in range(len(other)):
-            table[np.uint64(column[row] * width + other[row])] += (
-                1 if weights is None else weights[row]
-            )
+            weight = 1 if weights is None else weights[row]
+            table[np.uint64(column[row] * width + other[row])] += weight
         # Read and clear the table cell by cell, or row by row if that is shorter.
         total, by_cell = 0.0, n_cells <= len(other)
         for index in range(min(n_cells, len(other))):
@@ -121,7 +120,7 @@ def _count_sparse(
     table: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Start from a column of zeros and move the stored cells: the cost is their number."""
+    """Start from the counts of an all-zero column, and correct them for the stored cells only."""
     width, all_zeros = len(totals), 0.0
     for level in range(width):
         all_zeros += times_log(totals[level], n_log_n)

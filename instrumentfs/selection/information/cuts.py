@@ -18,7 +18,7 @@ NO_WEIGHT = 1e-9  # What rounding may leave when fractional weights are taken aw
 def unsupervised_cuts(
     values: np.ndarray, weights: np.ndarray, method: str, n_bins: int
 ) -> np.ndarray:
-    """Cuts of 'quantile', 'uniform' or 'none'. A few distinct integers are left as they are."""
+    """Cuts by 'quantile', 'uniform' or 'none'. A few distinct integers each keep their own bin."""
     is_change = values[1:] > values[:-1]
     is_few = np.count_nonzero(is_change) < MOST_PLAIN_LEVELS
     if method == "none" or (is_few and (values == np.floor(values)).all()):
@@ -37,7 +37,7 @@ def unsupervised_cuts(
 
 
 def untied_quantile_cuts(rows: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """For rows of ascending values: cuts x rows, and where they are the `unsupervised_cuts`."""
+    """Quantile cuts as (cuts, rows) of sorted rows, and which rows' match `unsupervised_cuts`."""
     values, gaps = rows.T, (rows.shape[1] - 1) * np.arange(1, n_bins) // n_bins
     is_many = np.count_nonzero(values[1:] > values[:-1], axis=0) >= MOST_PLAIN_LEVELS
     is_untied = (values[gaps] < values[gaps + 1]).all(axis=0)
@@ -59,15 +59,15 @@ def mdl_cuts(
     *,
     count_candidates: bool,
 ) -> np.ndarray:
-    """Split ascending values recursively while the gain pays for describing the split.
+    """Split ascending values recursively while the gain exceeds the split's description length.
 
-    Naming a cut costs log2(rows - 1) bits as published; with `count_candidates`, as in Weka's
+    Coding a cut costs log2(rows - 1) bits as published; with `count_candidates`, as in Weka's
     evaluators, it costs log2 of the number of places where the value changes. `table` holds
     n log n, if the weights are whole.
     """
     times_log = n_log_n if table is None else table.take
     is_tied, sizes = values[1:] <= values[:-1], np.bincount(labels, weights).astype(weights.dtype)
-    # The weight up to and with each row: of every class, and of its own.
+    # Cumulative weight at each row: over all classes, and within the row's own class.
     below, own = np.cumsum(weights), np.empty_like(weights)
     order = labels.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
     own[order] = np.cumsum(weights[order])
@@ -87,10 +87,9 @@ def mdl_cuts(
         bits = times_log(reached) + times_log(total - reached) - change.cumsum()
         bits[is_tied[rows]] = np.inf
         split = start + 1 + int((bits <= bits.min() + TIE * total).argmax())
-        first = np.bincount(labels[start:split], weights[start:split], len(sizes)).astype(
-            sizes.dtype
-        )
-        if _pays(first.tolist(), sizes.tolist(), candidates if count_candidates else 0):
+        first = np.bincount(labels[start:split], weights[start:split], len(sizes))
+        first = first.astype(sizes.dtype)
+        if _passes_mdl_test(first.tolist(), sizes.tolist(), candidates if count_candidates else 0):
             gaps.append(split - 1)
             segments += [
                 (start, split, earlier, first),
@@ -99,8 +98,8 @@ def mdl_cuts(
     return _midpoints(values, np.sort(gaps)) if gaps else values[:0]
 
 
-def _pays(left: list[float], whole: list[float], choices: int) -> bool:
-    """The stopping rule. With no `choices`, every place between two rows counts as one."""
+def _passes_mdl_test(left: list[float], whole: list[float], choices: int) -> bool:
+    """Fayyad and Irani's test. `choices` is the number of candidate cuts; 0 means rows - 1."""
     right = [size - part for size, part in zip(whole, left, strict=True)]
     gain = cost = 0.0
     for sign, counts in ((-1, left), (-1, right), (1, whole)):

@@ -122,7 +122,7 @@ class _Coder:
         self.levels = np.where(highest < MOST_PLAIN_LEVELS, highest + 1, 0)
 
     def _code_untied(self, columns: np.ndarray, block: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """Code together the short columns whose quantiles need no care. Returns which are left."""
+        """Code at once the short columns with untied quantiles, and return which are left."""
         is_short = self.n_bins < 32 <= block.shape[1] <= MOST_ROWS_TOGETHER
         if self.method != "quantile" or self.data.weights is not None or not is_short:
             return np.ones(len(columns), dtype=bool)
@@ -145,7 +145,7 @@ class _Coder:
             ascending = values[order], weights[order], labels[order]
             cuts = mdl_cuts(*ascending, self.n_log_n, count_candidates=method == "mdl")
         else:
-            # Sorting values is far quicker than ordering them, which equal weights do not need.
+            # `sort` is far quicker than `argsort`, which only unequal weights need.
             if self.is_sparse or self.data.weights is not None:
                 weights = weights[values.argsort()]
             cuts = unsupervised_cuts(np.sort(values)[:n_present], weights, method, self.n_bins)

@@ -1,19 +1,18 @@
-"""Scores from each column's table of levels by classes, with gaps shared out as Weka does."""
+"""Scores from each column's contingency table, with missing cells spread as in Weka."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ...errors import DataWarning, InputError
+from ...errors import InputError, warn
 from ..data import FitData, is_sparse
 from ..measures import count_entropy, joined
 from ..numeric import TIE, ratio, take
 from ..parameters import Parameters
 from .discretize import Codes, discretize
 
-# Bits within which a loss does not count, so that a column with little to lose is left alone.
+# Bits added to both sides of the ratio in `carried_share`, so that it is stable near 0 / 0.
 SLACK = 0.01
 PSEUDOCOUNT = 1.0
 
@@ -109,7 +108,7 @@ def carried_share(data: FitData, params: Parameters) -> np.ndarray:
 
     Both are the mean of log2 p(x|y) / p(x) over the same rows. In-sample, p(x|y) is counted on
     all groups; held out, on the groups other than the row's own. Rows of a class that only one
-    group has cannot be judged, and are left out. Unless `across_groups` is set, every factor is 1.
+    group has cannot be tested, and are left out. Unless `across_groups` is set, every factor is 1.
     """
     if not params.across_groups:
         return np.ones(data.n_columns)
@@ -119,13 +118,9 @@ def carried_share(data: FitData, params: Parameters) -> np.ndarray:
     first_rows = np.unique(cells, return_index=True)[1]
     classes = data.labels[first_rows]
     groups = np.unique(data.groups[first_rows], return_inverse=True)[1]
-    judged = np.bincount(classes)[classes] > 1
-    if not judged.any():
-        warnings.warn(
-            "No class occurs in two groups, so nothing can be scored across groups.",
-            DataWarning,
-            stacklevel=2,
-        )
+    tested = np.bincount(classes)[classes] > 1
+    if not tested.any():
+        warn("No class occurs in two groups, so nothing can be scored across groups.")
         return np.ones(data.n_columns)
     # Cuts chosen with the labels would have seen the group that is left out.
     codes = discretize(data, replace(params, discretize="quantile"))
@@ -135,17 +130,17 @@ def carried_share(data: FitData, params: Parameters) -> np.ndarray:
         counts = np.zeros((groups.max() + 1, data.n_classes, len(table)))
         counts[groups, classes] = table.T
         overall = counts.sum(axis=0)
-        rows = table.T[judged] / table.T[judged].sum()
-        seen = (rows * _evidence(overall[None], overall, priors)[0, classes[judged]]).sum()
-        held_out = _evidence(overall - counts, overall, priors)[groups[judged], classes[judged]]
+        rows = table.T[tested] / table.T[tested].sum()
+        in_sample = (rows * _pmi(overall[None], overall, priors)[0, classes[tested]]).sum()
+        held_out = _pmi(overall - counts, overall, priors)[groups[tested], classes[tested]]
         carried = (rows * held_out).sum()
         kept = max(carried, 0.0) + SLACK
-        shares.append(kept / (kept + max(seen - carried, 0.0)))
+        shares.append(kept / (kept + max(in_sample - carried, 0.0)))
     return np.array(shares)
 
 
-def _evidence(counts: np.ndarray, overall: np.ndarray, priors: np.ndarray) -> np.ndarray:
-    """log2 p(x|y) / p(x) from counts by (group, class, level), smoothed over the levels in use."""
+def _pmi(counts: np.ndarray, overall: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Pointwise mutual information from (group, class, level) counts, with additive smoothing."""
     smoothed = counts + np.where(overall.any(axis=0), PSEUDOCOUNT, 1e-12)
     likelihood = smoothed / smoothed.sum(axis=2, keepdims=True)
     return np.log2(likelihood / (priors @ likelihood)[:, None])

@@ -15,13 +15,12 @@ from .counting import LARGEST_TABLE, Counter
 from .discretize import discretize
 from .tables import carried_share, contingency, spread_missing, table_uncertainty
 
-Pick = tuple[int, float]
-Picks = Iterator[Pick]
+Picks = Iterator[tuple[int, float]]  # each picked column, with its score
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Candidates X set against one selected column S, with Y the class."""
+    """The terms between candidates X and one selected column S, with Y the class."""
 
     selected: int
     redundancy: np.ndarray  # I(X;S)
@@ -43,7 +42,7 @@ class Information:
         self.class_entropy = self.entropy_of(self.labels)
         self.is_constant = self.entropy <= TIE
         self.share = carried_share(data, params)
-        whole = _cleaned(self.entropy + self.class_entropy - self._with_class)
+        whole = _zero_if_tiny(self.entropy + self.class_entropy - self._with_class)
         self.relevance = whole * self.share
         self.discount = whole - self.relevance
 
@@ -58,7 +57,7 @@ class Information:
 
         def terms(selected: int) -> Pairs:
             pair, triple = against(selected, with_class)
-            redundancy = _cleaned(alone + self.entropy[selected] - pair)
+            redundancy = _zero_if_tiny(alone + self.entropy[selected] - pair)
             if not with_class:
                 return Pairs(selected, redundancy, redundancy, redundancy, pair)
             conditional = given_class + self._with_class[selected] - triple
@@ -79,14 +78,14 @@ class Information:
         with_class = joined(state, self.labels)
         before = self.entropy_of(with_class) - self.entropy_of(state)
         after = self._counter.joint(with_class, columns) - self._counter.joint(state, columns)
-        return _cleaned(before - after) - self.discount[columns]
+        return _zero_if_tiny(before - after) - self.discount[columns]
 
     def choose(self, scores: np.ndarray, picked: list[int]) -> int:
         return next_pick(scores, picked, self.keep, self.is_constant)
 
 
-def _cleaned(information: np.ndarray) -> np.ndarray:
-    """Turn rounding around zero into zero, in place."""
+def _zero_if_tiny(information: np.ndarray) -> np.ndarray:
+    """Set values that are negative or only rounding error to zero, in place."""
     information[information <= TIE] = 0.0
     return information
 
@@ -100,7 +99,8 @@ class Uncertainty:
         self._pairs = info.pairs(info.columns, with_class=False)
         self.with_class = ratio(2 * info.relevance, info.entropy + info.class_entropy)
         for column in np.flatnonzero(self._spread).tolist():
-            self.with_class[column] = info.share[column] * self._tabled(column, info.labels, False)
+            uncertainty = self._table_su(column, info.labels, False)
+            self.with_class[column] = info.share[column] * uncertainty
 
     def with_column(self, other: int) -> np.ndarray:
         """Every column's symmetric uncertainty with this one."""
@@ -108,10 +108,10 @@ class Uncertainty:
         values = ratio(2 * self._pairs(other).redundancy, info.entropy + info.entropy[other])
         small = info.codes.levels * info.codes.levels[other] <= LARGEST_TABLE
         for column in np.flatnonzero((spread | spread[other]) & small).tolist():
-            values[column] = self._tabled(column, info.codes.column(other), spread[other])
+            values[column] = self._table_su(column, info.codes.column(other), spread[other])
         return values
 
-    def _tabled(self, column: int, other: np.ndarray, spread_other: bool) -> float:
+    def _table_su(self, column: int, other: np.ndarray, spread_other: bool) -> float:
         codes = self._info.codes
         shape = codes.levels[column], other.max() + 1
         table = contingency(codes.column(column), other, shape, codes.weights)

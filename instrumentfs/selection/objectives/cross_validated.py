@@ -13,8 +13,8 @@ def cross_validated(
     """The fast nearest-neighbour objective where it is equivalent; otherwise refitting."""
     estimator = params.estimator
     folds = folds or draw_folds(data, params)
-    counts_hits = params.scoring in (None, "accuracy", "balanced_accuracy")
-    plain = _plain_knn(estimator) if counts_hits and not data.is_measured else None
+    is_accuracy = params.scoring in (None, "accuracy", "balanced_accuracy")
+    plain = _plain_knn(estimator) if is_accuracy and not data.is_measured else None
     if plain and (data.weights is None or plain[0] == 1):
         from .neighbours import NearestNeighbours
 

@@ -65,7 +65,7 @@ class Pairwise(Objective):
         return self._formula(relevance - self._relevance[old], redundancies, len(subset) - 1)
 
     def _sums(self, subset: Columns) -> tuple[float, float, np.ndarray]:
-        """The subset's relevance and redundancy, and each column's links to the others in it."""
+        """The subset's relevance and redundancy, and each column's redundancy with its members."""
         members, links = list(subset), np.zeros(len(self._relevance))
         for member in members:
             own = links[member]

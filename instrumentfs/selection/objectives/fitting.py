@@ -19,7 +19,7 @@ from ..data import FitData
 from ..numeric import as_numeric, column_means, filled, take
 from ..searches.search import Columns
 
-_READ_TYPES = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+_NEED_DTYPES = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _KEEP_COLUMNS = (OneToOneFeatureMixin, SimpleImputer, KNNImputer, str, type(None))
 
 
@@ -54,7 +54,7 @@ class SubsetFitter:
     def __init__(self, data: FitData, estimator: Any) -> None:
         self._data, self._estimator = data, estimator
         parts = _parts(estimator)
-        self._table = data.table if any(isinstance(part, _READ_TYPES) for part in parts) else None
+        self._table = data.table if any(isinstance(part, _NEED_DTYPES) for part in parts) else None
         self._is_named = data.names is not None and any(map(_may_read_names, parts))
         if self._table is None:
             self._numeric = as_numeric(data, fill=False)
@@ -121,7 +121,7 @@ def _may_read_names(part: Any) -> bool:
 
 
 def _leading_transformers(estimator: Any) -> list[ColumnTransformer]:
-    """The column transformers that see the columns of X in their places."""
+    """The column transformers that receive the columns of X in their original positions."""
     if isinstance(estimator, ColumnTransformer):
         return [estimator]
     if isinstance(estimator, Pipeline):
@@ -137,7 +137,7 @@ def _narrowed(
     """A transformer's columns, less those that the inputs lack.
 
     `chosen` holds the inputs' positions in the table. It is None for a transformer that follows
-    steps which move columns, so that only names can be told.
+    steps which move columns, so that only columns given by name can be matched.
     """
     if callable(columns):
         return columns

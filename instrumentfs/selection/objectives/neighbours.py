@@ -38,7 +38,7 @@ class _Fold(NamedTuple):
     test: np.ndarray
     means: np.ndarray  # of the training rows; a missing level is -1
     scales: np.ndarray
-    sides: tuple[np.ndarray, np.ndarray] | None = None  # every column, if the table is small
+    scaled: tuple[np.ndarray, np.ndarray] | None = None  # every column, if the table is small
 
 
 class NearestNeighbours(CrossValidated):
@@ -92,13 +92,13 @@ class NearestNeighbours(CrossValidated):
     def _in_fold(
         self, number: int, subset: Columns, changes: Columns, *, remove: bool
     ) -> np.ndarray:
-        spare = -len(changes) % LANES * (len(changes) > 1)  # a whole vector is quicker than a part
-        columns = np.array([*subset, *changes, *[changes[0]] * spare], dtype=np.intp)
+        padding = -len(changes) % LANES * (len(changes) > 1)  # full SIMD vectors are quicker
+        columns = np.array([*subset, *changes, *[changes[0]] * padding], dtype=np.intp)
         fold = self._fold(number)
-        if fold.sides is None:
+        if fold.scaled is None:
             queries, known = self._scaled(fold, columns)
         else:
-            queries, known = fold.sides[0].take(columns, axis=1), fold.sides[1][columns]
+            queries, known = fold.scaled[0].take(columns, axis=1), fold.scaled[1][columns]
         changed, labels = np.ascontiguousarray(known[len(subset) :].T), self._labels[fold.train]
         arguments = queries, known, len(subset), self._caps[columns], remove, changed
         if self._k == 1:
@@ -119,12 +119,12 @@ class NearestNeighbours(CrossValidated):
             means[self._nominal], scales[self._nominal] = -1.0, MISMATCH
             fold = _Fold(train, test, means, scales)
             if self._columns.size * len(self.folds) <= MOST_CELLS_KEPT:
-                fold = fold._replace(sides=self._scaled(fold, np.arange(len(means))))
+                fold = fold._replace(scaled=self._scaled(fold, np.arange(len(means))))
             self._folds[number] = fold
         return self._folds[number]
 
     def _scaled(self, fold: _Fold, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`queries` and `known`."""
+        """The centred and scaled test rows (`queries`) and training rows (`known`)."""
         values, means = self._columns[columns], fold.means[columns, None]
         if self._has_gaps:
             values = filled(values, means)
@@ -133,7 +133,7 @@ class NearestNeighbours(CrossValidated):
         return np.ascontiguousarray(values.T[fold.test]), values.take(fold.train, axis=1)
 
     def _weigh_rows(self, *, balanced: bool) -> list[np.ndarray]:
-        """What a right answer is worth, in proportion, for the test rows of each fold."""
+        """The unnormalised weight of each test row in the accuracy, for each fold."""
         labels, tests = self._labels, [test for _, test in self.folds]
         weights = np.ones(len(labels)) if self._weights is None else self._weights
         if not balanced:
@@ -156,26 +156,26 @@ def _sum_shared(
     split: int,
     caps: np.ndarray,
     remove: bool,
-    floor: np.ndarray,
+    lower_bound: np.ndarray,
     largest: np.ndarray,
 ) -> None:
-    """Fill `floor` with the least distance that any change can leave.
+    """Fill `lower_bound` with the least distance that any change can leave.
 
     For removals, that is the sum without its `largest` term; keeping the two apart also
     avoids cancellation when one column dwarfs the rest.
     """
-    for row in range(len(floor)):
-        floor[row] = largest[row] = 0.0
+    for row in range(len(lower_bound)):
+        lower_bound[row] = largest[row] = 0.0
     for column in range(split):
         value, cap = query[column], caps[column]
         if remove:
-            for row in range(len(floor)):
+            for row in range(len(lower_bound)):
                 term, top = _term(value, known[column, row], cap), largest[row]
-                floor[row] += term if term < top else top
+                lower_bound[row] += term if term < top else top
                 largest[row] = top if term < top else term
         else:
-            for row in range(len(floor)):
-                floor[row] += _term(value, known[column, row], cap)
+            for row in range(len(lower_bound)):
+                lower_bound[row] += _term(value, known[column, row], cap)
 
 
 @compiled
@@ -190,36 +190,36 @@ def nearest(
     """The nearest training row, as (test rows, changes)."""
     n_rows, n_changes = changed.shape
     found = np.empty((len(queries), n_changes), np.int64)
-    floor, largest, reach = np.empty(n_rows), np.empty(n_rows), np.empty(n_changes)
-    # The bits of distances are in the same order as they are, and compare in vectors.
-    floor_bits, reach_bits = floor.view(np.int64), reach.view(np.int64)
+    lower_bound, largest, best = np.empty(n_rows), np.empty(n_rows), np.empty(n_changes)
+    # Non-negative floats sort as their bit patterns do, and integer comparisons vectorise.
+    lower_bound_bits, best_bits = lower_bound.view(np.int64), best.view(np.int64)
     sign, change_caps = -1.0 if remove else 1.0, caps[split:]
     for test in range(len(queries)):
-        _sum_shared(queries[test], known, split, caps, remove, floor, largest)
+        _sum_shared(queries[test], known, split, caps, remove, lower_bound, largest)
         query, winners = queries[test, split:], found[test]
-        # A row with about the lowest floor bounds the search from the start.
-        seed = floor_bits[0] | ROW_BITS
+        # Start from a row with about the least lower bound. The low bits carry the row's number.
+        guess = lower_bound_bits[0] | ROW_BITS
         for row in range(n_rows):
-            seed = min(seed, floor_bits[row] & ~ROW_BITS | row)
-        seed &= ROW_BITS
+            guess = min(guess, lower_bound_bits[row] & ~ROW_BITS | row)
+        guess &= ROW_BITS
         for change in range(n_changes):
-            term = _term(query[change], changed[seed, change], change_caps[change])
-            reach[change] = (floor[seed] + (largest[seed] + sign * term)) / NEARER + 1e-300
-            winners[change] = seed
+            term = _term(query[change], changed[guess, change], change_caps[change])
+            best[change] = (lower_bound[guess] + (largest[guess] + sign * term)) / NEARER + 1e-300
+            winners[change] = guess
         bound, examined = np.inf, 0
         for row in range(n_rows):
-            if floor[row] >= bound:
+            if lower_bound[row] >= bound:
                 continue
-            least, top = floor[row], largest[row]
+            least, top = lower_bound[row], largest[row]
             for change in range(n_changes):
                 term = _term(query[change], changed[row, change], change_caps[change])
                 distance = least + (top + sign * term)
-                if distance < reach[change]:
-                    reach[change], winners[change] = distance * NEARER, row
+                if distance < best[change]:
+                    best[change], winners[change] = distance * NEARER, row
             if examined % REFRESH_BOUND == 0:
                 farthest = 0
                 for change in range(n_changes):
-                    farthest = max(farthest, reach_bits[change])
+                    farthest = max(farthest, best_bits[change])
                 bound = np.int64(farthest).view(np.float64)
             examined += 1
     return found
@@ -240,27 +240,27 @@ def nearest_few(
     """The vote of the k nearest rows, as (test rows, changes); a tie goes to the lower class."""
     n_rows, n_changes = changed.shape
     predicted = np.empty((len(queries), n_changes), np.int64)
-    floor, largest, votes = np.empty(n_rows), np.empty(n_rows), np.empty(n_classes, np.int64)
-    reach, voters = np.empty((k, n_changes)), np.zeros((k, n_changes), np.int64)
+    lower_bound, largest, votes = np.empty(n_rows), np.empty(n_rows), np.empty(n_classes, np.int64)
+    best, voters = np.empty((k, n_changes)), np.zeros((k, n_changes), np.int64)
     sign, change_caps = -1.0 if remove else 1.0, caps[split:]
     for test in range(len(queries)):
-        _sum_shared(queries[test], known, split, caps, remove, floor, largest)
+        _sum_shared(queries[test], known, split, caps, remove, lower_bound, largest)
         query, bound = queries[test, split:], np.inf
-        reach.fill(np.inf)
+        best.fill(np.inf)
         for row in range(n_rows):
-            if floor[row] >= bound:
+            if lower_bound[row] >= bound:
                 continue
             bound = 0.0
             for change in range(n_changes):
                 term = _term(query[change], changed[row, change], change_caps[change])
-                distance, place = floor[row] + (largest[row] + sign * term), k - 1
-                if distance < reach[place, change]:
-                    while place and distance < reach[place - 1, change]:
-                        reach[place, change] = reach[place - 1, change]
+                distance, place = lower_bound[row] + (largest[row] + sign * term), k - 1
+                if distance < best[place, change]:
+                    while place and distance < best[place - 1, change]:
+                        best[place, change] = best[place - 1, change]
                         voters[place, change] = voters[place - 1, change]
                         place -= 1
-                    reach[place, change], voters[place, change] = distance * NEARER, labels[row]
-                bound = max(bound, reach[k - 1, change])
+                    best[place, change], voters[place, change] = distance * NEARER, labels[row]
+                bound = max(bound, best[k - 1, change])
         for change in range(n_changes):
             votes.fill(0)
             for place in range(k):

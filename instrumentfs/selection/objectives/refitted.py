@@ -51,7 +51,7 @@ class Refitted(CrossValidated):
         return self.outcome_of(fit.model, fit.rows(test), number)
 
     def outcome_of(self, model: Any, rows: Any, number: int) -> Any:
-        """One fold's result, from its model and what stands for its test rows."""
+        """One fold's result, from its model and its test rows, which may be permuted."""
         test = self.folds[number][1]
         if self.pooled:
             return _HeldOut(model, rows, test)
@@ -70,7 +70,7 @@ class Refitted(CrossValidated):
 
     def _pooled_score(self, outcomes: Sequence[Any]) -> float:
         test = np.concatenate([outcome.test for outcome in outcomes])
-        return self._score_rows(_Pool(outcomes), np.empty((len(test), 0)), test)
+        return self._score_rows(_PooledModel(outcomes), np.empty((len(test), 0)), test)
 
     def _score_rows(self, model: Any, rows: Any, test: np.ndarray) -> float:
         if self._weights is None:
@@ -80,19 +80,19 @@ class Refitted(CrossValidated):
 
 
 class _HeldOut:
-    """One fold's model and test rows. It answers once, though the jackknife asks many times."""
+    """One fold's model and test rows. It caches predictions, which the jackknife reuses."""
 
     def __init__(self, model: Any, rows: Any, test: np.ndarray) -> None:
         self.model, self.rows, self.test = model, rows, test
-        self._answers: dict[str, np.ndarray] = {}
+        self._responses: dict[str, np.ndarray] = {}
 
-    def answer(self, method: str) -> np.ndarray:
-        if method not in self._answers:
-            self._answers[method] = getattr(self.model, method)(self.rows)
-        return self._answers[method]
+    def response(self, method: str) -> np.ndarray:
+        if method not in self._responses:
+            self._responses[method] = getattr(self.model, method)(self.rows)
+        return self._responses[method]
 
 
-class _Pool(BaseEstimator):
+class _PooledModel(BaseEstimator):
     """Shows a scorer the models of all folds as one. Each predicts its own test rows, not X."""
 
     def __init__(self, folds: Sequence[_HeldOut]) -> None:
@@ -103,18 +103,18 @@ class _Pool(BaseEstimator):
         return np.unique(np.concatenate([fold.model.classes_ for fold in self.folds]))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.concatenate([fold.answer("predict") for fold in self.folds])
+        return np.concatenate([fold.response("predict") for fold in self.folds])
 
     @available_if(lambda self: hasattr(self.folds[0].model, "decision_function"))
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return np.concatenate([fold.answer("decision_function") for fold in self.folds])
+        return np.concatenate([fold.response("decision_function") for fold in self.folds])
 
     @available_if(lambda self: hasattr(self.folds[0].model, "predict_proba"))
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         # A class that a training fold lacks gets probability 0.
         return np.vstack(
             [
-                fold.answer("predict_proba") @ (fold.model.classes_[:, None] == self.classes_)
+                fold.response("predict_proba") @ (fold.model.classes_[:, None] == self.classes_)
                 for fold in self.folds
             ]
         )

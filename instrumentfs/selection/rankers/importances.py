@@ -1,6 +1,5 @@
-"""Rankers that ask a fitted model which columns it needs."""
+"""Rankers built on a fitted model's feature importances."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ...common.progress import progress
-from ...errors import DataWarning
+from ...errors import warn
 from ..data import FitData
 from ..folds import draw_folds
 from ..numeric import Numeric, as_numeric, standardized_target, unit_range
@@ -52,12 +51,12 @@ def boruta(data: FitData, params: Parameters) -> tuple[np.ndarray, np.ndarray]:
     confirmed, undecided = np.zeros(data.n_columns, bool), np.ones(data.n_columns, bool)
     with progress("Boruta, rounds", BORUTA_ROUNDS, show=params.verbose) as advance:
         for count in range(1, BORUTA_ROUNDS + 1):
-            standing = np.flatnonzero(confirmed | undecided)
-            real, shadows = _beside_shadows(scaled, standing, data, params, rng)
-            hits[standing] += real > shadows.max()
-            importance[standing] += real
-            rounds[standing] += 1
-            # Binomial tests against a hit in every other round, corrected for the rounds so far.
+            active = np.flatnonzero(confirmed | undecided)
+            real, shadows = _importances_with_shadows(scaled, active, data, params, rng)
+            hits[active] += real > shadows.max()
+            importance[active] += real
+            rounds[active] += 1
+            # Binomial tests against a hit rate of 1/2, Bonferroni-corrected for the rounds so far.
             wins = undecided & (bdtr(count - hits, count, 0.5) <= BORUTA_ALPHA / count)
             losses = bdtr(hits, count, 0.5) <= BORUTA_ALPHA / count
             confirmed |= wins
@@ -66,15 +65,11 @@ def boruta(data: FitData, params: Parameters) -> tuple[np.ndarray, np.ndarray]:
             if not undecided.any():
                 break
     if not confirmed.any():
-        warnings.warn(
-            "No column is significantly related to the target: Boruta confirmed none.",
-            DataWarning,
-            stacklevel=2,
-        )
+        warn("No column is significantly related to the target: Boruta confirmed none.")
     return confirmed + importance / rounds, confirmed
 
 
-def _beside_shadows(
+def _importances_with_shadows(
     scaled: Numeric,
     columns: np.ndarray,
     data: FitData,
@@ -96,7 +91,7 @@ def _beside_shadows(
 def permutation(data: FitData, params: Parameters) -> np.ndarray:
     """The fall in the cross-validated score when a column of the held-out rows is shuffled.
 
-    Values come from all the rows: within one group, which may be of one class, they are alike.
+    The shuffle draws on all rows, since a held-out group may hold one class and vary little.
     """
     if data.n_rows < 2:
         return np.zeros(data.n_columns)
@@ -105,16 +100,16 @@ def permutation(data: FitData, params: Parameters) -> np.ndarray:
         data = replace(data, values=unit_range(data.dense()))
         if data.is_measured and params.scoring is None:  # Units matter to trees, not to R^2.
             data = replace(data, y=standardized_target(data))
-    judge = Refitted(data, params, draw_folds(data, params))
+    scorer = Refitted(data, params, draw_folds(data, params))
     columns, rng = range(data.n_columns), np.random.default_rng([params.random_state, data.n_rows])
-    fits = [judge.fitter.fit(columns, train) for train, _ in judge.folds]
+    fits = [scorer.fitter.fit(columns, train) for train, _ in scorer.folds]
 
     def score(column: int | None) -> float:
         donors, outcomes = rng.permutation(data.n_rows), []
-        for number, (fit, (_, test)) in enumerate(zip(fits, judge.folds, strict=True)):
+        for number, (fit, (_, test)) in enumerate(zip(fits, scorer.folds, strict=True)):
             rows = fit.rows(test) if column is None else fit.swapped(test, column, donors[test])
-            outcomes.append(judge.outcome_of(fit.model, rows, number))
-        return judge.mean(outcomes)
+            outcomes.append(scorer.outcome_of(fit.model, rows, number))
+        return scorer.mean(outcomes)
 
     shuffled = np.empty(data.n_columns)
     with progress("Permutation, columns", data.n_columns, show=params.verbose) as advance:

@@ -13,7 +13,7 @@ from ..searches.search import Columns, Objective
 # Least within-class variance of a standardised column, so that perfect ones score finitely.
 VARIANCE_FLOOR = 1e-12
 DEFAULT_NEIGHBOURS = 5
-WORST = 2.0  # No score is higher; a constant column gets this.
+WORST = 2.0  # The highest Laplacian score; a constant column gets this.
 # Added to the within-class variances, which are at most 1, so that the matrix can be inverted.
 RIDGE = 1e-9
 
@@ -48,9 +48,9 @@ def bhattacharyya(data: FitData, params: Parameters) -> np.ndarray:
     total = np.zeros(means.shape[1])
     for first in range(1, data.n_classes):
         both = variances[first] + variances[:first]
-        apart = (means[first] - means[:first]) ** 2 / (4 * both)
-        unlike = np.log(both / (2 * np.sqrt(variances[first] * variances[:first]))) / 2
-        total += (apart + unlike).sum(axis=0)
+        mean_term = (means[first] - means[:first]) ** 2 / (4 * both)
+        variance_term = np.log(both / (2 * np.sqrt(variances[first] * variances[:first]))) / 2
+        total += (mean_term + variance_term).sum(axis=0)
     return numeric.highest(total / max(data.n_classes * (data.n_classes - 1) / 2, 1))
 
 
@@ -62,7 +62,7 @@ def _class_moments(matrix: np.ndarray, data: FitData) -> tuple[np.ndarray, np.nd
 
 
 def _correlations(columns: np.ndarray, matrix: np.ndarray, data: FitData) -> np.ndarray:
-    """Of one standardised column, or of each row of several, with those of the matrix."""
+    """Correlations of a standardised vector, or of each row of several, with `matrix`'s columns."""
     weighted = columns if data.weights is None else columns * data.weights
     return weighted @ matrix / data.total_weight
 

@@ -15,7 +15,7 @@ from .screening import Screen
 RELIEFF_NEIGHBOURS = 10
 BATCH = 64
 TILE = 512
-ROWS_WORTH_A_SCREEN = 1_000
+FEWEST_ROWS_TO_SCREEN = 1_000
 
 
 def relief(data: FitData, params: Parameters) -> np.ndarray:
@@ -40,19 +40,18 @@ def _weigh(data: FitData, params: Parameters, k: int, *, original: bool) -> np.n
     for column in np.flatnonzero(data.nominal & (levels == 0)):
         levels[column] = max(len(np.unique(values[~np.isnan(values[:, column]), column])), 1)
     gaps = np.isnan(values)
-    awkward = data.nominal | gaps.any(axis=0)
+    irregular = data.nominal | gaps.any(axis=0)
     k = min(k, data.n_rows - 1)
     rows = np.arange(data.n_rows)
     if params.n_samples is not None and params.n_samples < len(rows):
-        rows = np.random.default_rng(params.random_state).choice(
-            rows, params.n_samples, replace=False
-        )
+        rng = np.random.default_rng(params.random_state)
+        rows = rng.choice(rows, params.n_samples, replace=False)
 
     target = unit_range(np.asarray(data.y)[:, None])[:, 0] if data.is_measured else None
 
     labels = data.labels if target is None else np.zeros(data.n_rows, np.intp)
-    nearest = _Neighbours(values, levels, awkward, labels, k, original)
-    kinds = levels if awkward.any() else None  # plain numbers have a quicker loop
+    nearest = _Neighbours(values, levels, irregular, labels, k, original)
+    kinds = levels if irregular.any() else None  # plain numbers have a quicker loop
 
     with progress("Relief, rows", len(rows), show=params.verbose) as advance:
 
@@ -79,15 +78,15 @@ class _Neighbours:
         self,
         values: np.ndarray,
         levels: np.ndarray,
-        awkward: np.ndarray,
+        irregular: np.ndarray,
         labels: np.ndarray,
         k: int,
         original: bool,
     ) -> None:
-        self._values, self._levels, self._awkward = values, levels[awkward], awkward
+        self._values, self._levels, self._irregular = values, levels[irregular], irregular
         self._labels, self._k, self._original = labels, k, original
-        is_worth = len(values) >= ROWS_WORTH_A_SCREEN and not (original or awkward.any())
-        self._screen = Screen(values, labels) if is_worth else None
+        use_screen = len(values) >= FEWEST_ROWS_TO_SCREEN and not (original or irregular.any())
+        self._screen = Screen(values, labels) if use_screen else None
 
     def of(self, batch: np.ndarray) -> np.ndarray:
         if self._screen is None:
@@ -101,20 +100,20 @@ class _Neighbours:
         plain, others = self._columns
         distances = plain_distances(plain, batch, self._original)
         if len(others):
-            add_awkward_distances(others, self._levels, batch, self._original, distances)
+            add_irregular_distances(others, self._levels, batch, self._original, distances)
         n_sides = 2 if self._original else int(self._labels.max()) + 1
         return nearest_by_class(distances, batch, self._labels, n_sides, self._k, self._original)
 
     @cached_property
     def _columns(self) -> tuple[np.ndarray, np.ndarray]:
-        n_plain = np.count_nonzero(~self._awkward)
+        n_plain = np.count_nonzero(~self._irregular)
         plain = np.zeros((-(-n_plain // 4) * 4, len(self._values)))
-        np.compress(~self._awkward, self._values.T, axis=0, out=plain[:n_plain])
-        return plain, np.ascontiguousarray(self._values[:, self._awkward].T)
+        np.compress(~self._irregular, self._values.T, axis=0, out=plain[:n_plain])
+        return plain, np.ascontiguousarray(self._values[:, self._irregular].T)
 
 
 def _side_factors(data: FitData, batch: np.ndarray, pool_misses: bool) -> np.ndarray:
-    """What a difference counts for, as (batch, class) or (batch, hit or miss)."""
+    """The weight of a difference, as (batch, class) or (batch, hit or miss)."""
     if pool_misses:
         return np.tile([-1.0, 1.0], (len(batch), 1))
     priors, own = data.class_sizes / data.n_rows, data.labels[batch]
@@ -133,17 +132,17 @@ def _measured_sums(
     k: int,
 ) -> np.ndarray:
     """Differences to the k nearest rows: in each column, in the target, and their products."""
-    apart = np.abs(target[near[:, 0]] - target[batch, None]) / k
+    y_diff = np.abs(target[near[:, 0]] - target[batch, None]) / k
     alone = mean_differences(values, levels, batch, near, np.ones((len(batch), 1)), False)
-    both = mean_differences(values, levels, batch, near.reshape(len(batch), k, 1), apart, False)
-    return np.array([alone, np.full_like(alone, apart.sum()), both])
+    both = mean_differences(values, levels, batch, near.reshape(len(batch), k, 1), y_diff, False)
+    return np.array([alone, np.full_like(alone, y_diff.sum()), both])
 
 
 @compiled
 def plain_distances(columns: np.ndarray, batch: np.ndarray, squared: bool) -> np.ndarray:
     """Distances as (batch, rows) over numeric columns without gaps, in a multiple of four.
 
-    Two rows of the batch meet four columns at a time, on a tile that stays in the cache.
+    The loop is unrolled over two rows and four columns, on a tile that stays in the cache.
     """
     n_rows = columns.shape[1]
     distances = np.zeros((len(batch) + 1, n_rows))
@@ -166,12 +165,12 @@ def plain_distances(columns: np.ndarray, batch: np.ndarray, squared: bool) -> np
 @compiled
 def _plus_four(total: float, own: tuple, other: tuple, squared: bool) -> float:
     for index in range(4):
-        total += _size(own[index] - other[index], squared)
+        total += _cost(own[index] - other[index], squared)
     return total
 
 
 @compiled
-def add_awkward_distances(
+def add_irregular_distances(
     columns: np.ndarray, levels: np.ndarray, batch: np.ndarray, squared: bool, out: np.ndarray
 ) -> None:
     """Add the distances over columns that are nominal or have gaps."""
@@ -179,7 +178,7 @@ def add_awkward_distances(
         for column in range(len(columns)):
             value, count = columns[column, batch[place]], levels[column]
             for row in range(columns.shape[1]):
-                out[place, row] += _size(_difference(value, columns[column, row], count), squared)
+                out[place, row] += _cost(_difference(value, columns[column, row], count), squared)
 
 
 @compiled
@@ -196,16 +195,16 @@ def nearest_by_class(
     A nearer row takes the first slot that holds the farthest, which settles ties as Weka does.
     """
     near = np.full((len(batch), n_sides, k), -1)
-    reach, farthest = np.empty((n_sides, k)), np.empty(n_sides, np.int64)
+    kept_distances, farthest = np.empty((n_sides, k)), np.empty(n_sides, np.int64)
     for place in range(len(batch)):
-        reach.fill(np.inf)
+        kept_distances.fill(np.inf)
         farthest.fill(0)
         for row in range(len(labels)):
             side = np.int64(labels[row] != labels[batch[place]]) if pool_misses else labels[row]
             distance, slot = distances[place, row], farthest[side]
-            if distance < reach[side, slot] and row != batch[place]:
-                reach[side, slot], near[place, side, slot] = distance, row
-                farthest[side] = reach[side].argmax()
+            if distance < kept_distances[side, slot] and row != batch[place]:
+                kept_distances[side, slot], near[place, side, slot] = distance, row
+                farthest[side] = kept_distances[side].argmax()
     return near
 
 
@@ -231,22 +230,22 @@ def mean_differences(
                 if levels is None:
                     for column in range(len(total)):
                         difference = values[own, column] - values[other, column]
-                        total[column] += factor * _size(difference, squared)
+                        total[column] += factor * _cost(difference, squared)
                 else:
                     for column in range(len(total)):
                         pair = values[own, column], values[other, column]
-                        total[column] += factor * _size(_difference(*pair, levels[column]), squared)
+                        total[column] += factor * _cost(_difference(*pair, levels[column]), squared)
     return total
 
 
 @compiled
-def _size(difference: float, squared: bool) -> float:
+def _cost(difference: float, squared: bool) -> float:
     return difference * difference if squared else abs(difference)
 
 
 @compiled
 def _difference(first: float, second: float, levels: int) -> float:
-    """Weka's rule: a gap is a chance mismatch if nominal, and as far as can be if numeric."""
+    """As in Weka, a missing value gives the expected mismatch, or if numeric the largest one."""
     if first == first and second == second:
         return np.float64(first != second) if levels else first - second
     if levels:

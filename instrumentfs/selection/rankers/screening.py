@@ -1,4 +1,4 @@
-"""The nearest rows by the sum of absolute differences, screened in 16-bit integers.
+"""The nearest rows by Manhattan distance, screened in 16-bit integers.
 
 Rounded values give each distance within a known bound, several times faster than floats do. Only
 the rows that could then be among the nearest are measured exactly, so the answer is the same.
@@ -11,10 +11,10 @@ import numpy as np
 from ...common.compiled import compiled
 from ...kernels.memory import aligned_zeros
 
-STEPS = 1_023
+QUANTISATION_STEPS = 1_023
 COLUMNS_PER_SUM = 64  # so that a sum fits 16 bits
 TILE = 1_024  # rows
-FEWEST_LOTS = 64
+FEWEST_BUCKETS = 64
 FAR = 2**31 - 1
 TIED = 1e-9
 
@@ -30,23 +30,23 @@ class Screen:
         self._columns = aligned_zeros(shape, np.uint16)
         errors = np.empty(len(values))
         for start in range(0, len(values), TILE):
-            scaled = values[self._order[start : start + TILE]] * STEPS
+            scaled = values[self._order[start : start + TILE]] * QUANTISATION_STEPS
             rounded = np.rint(scaled)
             self._columns[: values.shape[1], start : start + len(scaled)] = rounded.T
             errors[start : start + TILE] = np.abs(scaled - rounded).sum(axis=1)
-        # Two distances are compared, and the rounding of both its rows moves each.
+        # A comparison involves two distances, each with the rounding errors of two rows.
         self._margin = int(4 * errors.max()) + 2
         self._totals = self._columns.sum(axis=0, dtype=np.int32)
 
     def nearest(self, batch: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Rows as (batch, class, k), with -1 for none; and where a tie leaves that unsettled."""
+        """Rows as (batch, class, k), with -1 for none; and which have a tie for the kth place."""
         places = self._places[batch]
-        shared = aligned_zeros((len(batch) + 1, self._columns.shape[1]), np.int32)
-        _add_minima(self._columns, places, *aligned_zeros((2, TILE), np.uint16), shared)
+        min_sums = aligned_zeros((len(batch) + 1, self._columns.shape[1]), np.int32)
+        _add_minima(self._columns, places, *aligned_zeros((2, TILE), np.uint16), min_sums)
         near = np.full((len(batch), len(self._starts) - 1, k), -1)
         is_tied = np.zeros(len(batch), dtype=bool)
         known = self._totals, self._margin, self._starts, self._order, self._values
-        _choose(shared, places, *known, near, is_tied)
+        _choose(min_sums, places, *known, near, is_tied)
         return near, is_tied
 
 
@@ -56,8 +56,8 @@ def _add_minima(
 ) -> None:
     """Sums of min(a, b), since |a - b| = a + b - 2 min(a, b) and that saves an instruction.
 
-    Two rows of the batch meet four columns at a time, on a tile that stays in the cache. `first`
-    and `second` are zeros, in which their sums are kept.
+    The loop is unrolled over two rows and four columns, on a tile that stays in the cache.
+    `first` and `second` are the two rows' accumulators, and must start as zeros.
     """
     for start in range(0, columns.shape[1], TILE):
         size = min(TILE, columns.shape[1] - start)
@@ -88,7 +88,7 @@ def _minima(a: tuple, b: tuple) -> int:
 
 @compiled
 def _choose(
-    shared: np.ndarray,
+    min_sums: np.ndarray,
     places: np.ndarray,
     totals: np.ndarray,
     margin: int,
@@ -100,38 +100,39 @@ def _choose(
 ) -> None:
     k = near.shape[2]
     best, rows = np.empty(k + 1), np.empty(k + 1, np.int64)
-    lots = np.empty(max(FEWEST_LOTS, 4 * k), np.int32)
+    minima = np.empty(max(FEWEST_BUCKETS, 4 * k), np.int32)
     candidates, distances = np.empty(len(order) + 1, np.int64), np.empty(len(order))
     for at in range(len(places)):
-        own, rough = places[at], shared[at]
+        own, approximate = places[at], min_sums[at]
         for place in range(len(order)):  # each distance, less a constant
-            rough[place] = totals[place] - 2 * rough[place]
-        rough[own] = FAR
-        for side in range(near.shape[1]):
-            # Deal the class out in lots. The kth of their nearest is as far as its kth can be.
-            lots[:] = FAR
-            for start in range(starts[side], starts[side + 1], len(lots)):
-                for lot in range(min(len(lots), starts[side + 1] - start)):
-                    lots[lot] = min(lots[lot], rough[np.uint64(start + lot)])
-            count, reach = 0, min(_kth_least(lots, k) + margin, FAR - 1)
+            approximate[place] = totals[place] - 2 * approximate[place]
+        approximate[own] = FAR
+        for label in range(near.shape[1]):
+            # Split the class into buckets. The kth smallest of their minima is an upper bound on
+            # the distance to the kth nearest row.
+            minima[:] = FAR
+            for start in range(starts[label], starts[label + 1], len(minima)):
+                for bucket in range(min(len(minima), starts[label + 1] - start)):
+                    minima[bucket] = min(minima[bucket], approximate[np.uint64(start + bucket)])
+            count, upper_bound = 0, min(_kth_least(minima, k) + margin, FAR - 1)
             best[:] = np.inf
-            for lot in range(len(lots)):
-                if lots[lot] <= reach:
-                    for place in range(starts[side] + lot, starts[side + 1], len(lots)):
+            for bucket in range(len(minima)):
+                if minima[bucket] <= upper_bound:
+                    for place in range(starts[label] + bucket, starts[label + 1], len(minima)):
                         candidates[count] = order[place]
-                        count += rough[place] <= reach
-            for slot in range(count):  # apart from the branches, so that the rows load together
+                        count += approximate[place] <= upper_bound
+            for slot in range(count):  # a loop without branches, so that memory reads overlap
                 distances[slot] = _distance(values, order[own], candidates[slot])
             for slot in range(count):
                 _insert(best, rows, distances[slot], candidates[slot])
             for slot in range(min(k, count)):
-                near[at, side, slot] = rows[slot]
+                near[at, label, slot] = rows[slot]
             is_tied[at] |= best[k] - best[k - 1] < TIED
 
 
 @compiled
 def _kth_least(values: np.ndarray, k: int) -> int:
-    """By counting, which has no branch to mispredict."""
+    """The kth smallest value, found by counting so that there is no branch to mispredict."""
     least = FAR
     for one in range(len(values)):
         rank = np.int32(0)
@@ -159,5 +160,5 @@ def _sum_of_differences(values: np.ndarray, one: int, other: int) -> float:
     return total
 
 
-# In any order, which vectorises: distances that rounding could swap count as tied.
+# Reordering the sum lets it vectorise. Distances that its rounding could swap count as tied.
 _distance = compiled(_sum_of_differences, fastmath={"reassoc"})

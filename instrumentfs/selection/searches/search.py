@@ -110,7 +110,7 @@ class Search:
         return (*subset, columns[best(self.neighbours(subset, columns, remove=False))])
 
     def shrunk(self, subset: Subset) -> Subset:
-        """The subset without the column that is missed least; of equals, the later goes."""
+        """The subset without the column whose removal costs least. A tie drops the later column."""
         columns = sorted(set(subset) - set(self.keep), reverse=True)
         dropped = columns[best(self.neighbours(subset, columns, remove=True))]
         return tuple(column for column in subset if column != dropped)
@@ -141,8 +141,8 @@ class Search:
 
     def beats_its_size(self, subset: Subset) -> bool:
         """Whether the subset is better than all of its size on the path."""
-        rival = self.best_of_size.get(len(subset))
-        return rival is None or self.improves(self.score(subset), rival.score)
+        incumbent = self.best_of_size.get(len(subset))
+        return incumbent is None or self.improves(self.score(subset), incumbent.score)
 
     def _remember(self, keys: list[int], scores: np.ndarray) -> None:
         self._scores.update(zip(keys, scores.tolist(), strict=True))

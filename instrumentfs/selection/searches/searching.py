@@ -45,9 +45,9 @@ def _best_of_each_size(search: Search, order: Subset, data: FitData, params: Par
         prefix, found = order[:size], search.best_of_size.get(size)
         beaten = found is not None and search.improves(found.score, search.score(prefix))
         subsets.append(found.subset if found and beaten else prefix)
-    judge = search.objective
-    if not isinstance(judge, CrossValidated):
-        judge = cross_validated(data, params)
-    folds = range(len(judge.folds))
-    outcomes = [[judge.outcome(subset, number) for number in folds] for subset in subsets]
-    return curve_of(judge, sizes, subsets, outcomes)
+    scorer = search.objective
+    if not isinstance(scorer, CrossValidated):
+        scorer = cross_validated(data, params)
+    folds = range(len(scorer.folds))
+    outcomes = [[scorer.outcome(subset, number) for number in folds] for subset in subsets]
+    return curve_of(scorer, sizes, subsets, outcomes)

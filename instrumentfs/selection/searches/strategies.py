@@ -44,12 +44,12 @@ def plus_take_away(search: Search, size: int, params: Parameters) -> Subset:
     everything = search.keep + search.free
     fewest, most = len(search.keep) or 1, len(everything)
     gain = params.plus - params.take_away
-    first_leg = params.plus if gain > 0 else -params.take_away
+    first_step = params.plus if gain > 0 else -params.take_away
     subset = search.visit(search.keep if gain > 0 else everything)
     goal = fewest if search.every_size and gain < 0 else size
     while len(subset) != goal:
         start = len(subset)
-        subset = search.resized(subset, min(max(start + first_leg, fewest), most))
+        subset = search.resized(subset, min(max(start + first_step, fewest), most))
         subset = search.resized(subset, (min if gain > 0 else max)(start + gain, goal))
     return search.ordered(search.best_of_size[size].subset)
 
@@ -117,14 +117,14 @@ def _try_all(search: Search, count: int) -> None:
     """Put each new leader on the path. No subset comes twice, so scores are not kept."""
     free, leading = search.free, -np.inf
     for places in combinations(range(len(free) - 1), count - 1):
-        stem = (*search.keep, *(free[place] for place in places))
-        endings = free[places[-1] + 1 :] if places else free
-        scores = search.objective.added(stem, endings)
-        search.advance(len(endings))
+        prefix = (*search.keep, *(free[place] for place in places))
+        last_columns = free[places[-1] + 1 :] if places else free
+        scores = search.objective.added(prefix, last_columns)
+        search.advance(len(last_columns))
         winner = best(scores)
         if search.improves(scores[winner], leading):
             leading = float(scores[winner])
-            search.visit((*stem, endings[winner]), leading)
+            search.visit((*prefix, last_columns[winner]), leading)
 
 
 def anneal(search: Search, size: int | None, params: Parameters) -> Subset:
@@ -134,8 +134,8 @@ def anneal(search: Search, size: int | None, params: Parameters) -> Subset:
         mask = masks.random()
         score = masks.visit(mask)
         nearby = masks.scores([masks.moved(mask) for _ in range(CALIBRATION_MOVES)])
-        hottest = np.abs(nearby - score).mean()
-        for temperature in hottest * np.geomspace(1, COOLING, params.n_iter):
+        initial_temperature = np.abs(nearby - score).mean()
+        for temperature in initial_temperature * np.geomspace(1, COOLING, params.n_iter):
             proposal = masks.moved(mask)
             if masks.scores([proposal])[0] >= score - temperature * masks.rng.exponential():
                 mask, score = proposal, masks.visit(proposal)
@@ -192,9 +192,9 @@ class _Masks:
     def crossed(self, mother: np.ndarray, father: np.ndarray) -> np.ndarray:
         """The columns that the parents share, and about half of the others."""
         child = mother & father
-        disputed = self.rng.permutation(np.flatnonzero(mother ^ father))
-        count = len(disputed) // 2 if self._count else self.rng.binomial(len(disputed), 0.5)
-        child[disputed[: max(count, self._fewest - child.sum())]] = True
+        differing = self.rng.permutation(np.flatnonzero(mother ^ father))
+        count = len(differing) // 2 if self._count else self.rng.binomial(len(differing), 0.5)
+        child[differing[: max(count, self._fewest - child.sum())]] = True
         return child
 
     def scores(self, masks: list[np.ndarray]) -> np.ndarray:
@@ -209,9 +209,8 @@ class _Masks:
         if not self.has_choice:
             self.visit(self.random())
         top = max(step.score for step in search.best_of_size.values())
-        size = min(
-            k for k, step in search.best_of_size.items() if not search.improves(top, step.score)
-        )
+        steps = search.best_of_size.items()
+        size = min(k for k, step in steps if not search.improves(top, step.score))
         return search.ordered(search.best_of_size[size].subset)
 
     def _subset(self, mask: np.ndarray) -> Subset:
