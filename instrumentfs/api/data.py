@@ -206,7 +206,7 @@ def list_features(features: str = DEFAULT_SET) -> pd.DataFrame:
 
     Parameters
     ----------
-    features : {"timbre44", "auditory44", "robust", "librosa"}
+    features : {"timbre44", "auditory44", "robust", "broad", "librosa"}
         The set's name.
 
     Returns

@@ -57,7 +57,7 @@ def evaluate(
     output: PathLike | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Test a classifier or regressor, with all that learns fitted on the training rows only.
+    """Test a classifier or regressor, with every step fitted on the training rows only.
 
     Parameters
     ----------

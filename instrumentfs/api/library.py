@@ -53,7 +53,7 @@ def similar(
     -------
     Result
         `matches` has a `query` and its `similar` sounds, best first, each with a `path` and a
-        `similarity`: the cosine of the two sounds' descriptions, which is 1 for the same sound.
+        `similarity`: the cosine of the two sounds' embeddings, which is 1 for the same sound.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Naming the instrument in recordings. It loads no table library, so that one note is quick."""
+"""Naming the instrument in recordings. It avoids importing pandas, so that one note is quick."""
 
 import os
 from collections.abc import Sequence

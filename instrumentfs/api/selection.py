@@ -58,7 +58,7 @@ def rank(
 
         ig = H(Y) - H(Y|X)      gr = ig / H(X)      su = 2 ig / (H(X) + H(Y))
 
-    `svm` drops the feature of least weight in a linear SVM again and again (Guyon and others,
+    `svm` is recursive feature elimination by the weights of a linear SVM (Guyon and others,
     2002). The manual's page on selection has every method's formula.
 
     Examples
@@ -98,7 +98,7 @@ def select(
     """Pick a subset of the features, on all of the rows.
 
     To learn how good the subset is, use ``evaluate(data, select=method, k=k)``: testing these picks
-    on the same rows would flatter them.
+    on the same rows would give an optimistic score.
 
     Parameters
     ----------
@@ -111,7 +111,7 @@ def select(
     classifier : str or estimator
         What a search, or "auto", scores subsets with.
     folds : int, optional
-        Their inner folds.
+        The number of inner folds for that scoring.
     seed : int
         The seed of every random choice.
     output : path, optional

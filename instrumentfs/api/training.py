@@ -46,8 +46,8 @@ def train(
     data : DataFrame, path or list of paths
         Labelled folders, a manifest, or a table from `extract`.
     extend : Model, path or "bundled", optional
-        Add the data's classes and corrections to this model, which keeps what it knew. About ten
-        examples of each are enough.
+        Fine-tune this model on the data's classes and corrections, keeping its old classes. About
+        ten examples of each are enough.
     select, n_features : optional
         A method, and how many features it picks, as in `select`. With groups, it favours features
         that carry over between them.
@@ -83,7 +83,9 @@ def train(
         if output is not None:
             loader.protect(output, [*paths_in(data), *paths_in(extend), BUNDLED])
         model = (
-            _trained(loader, data, plan) if extend is None else _taught(loader, data, plan, extend)
+            _trained(loader, data, plan)
+            if extend is None
+            else _extended(loader, data, plan, extend)
         )
     if output is not None:
         model.save(output)
@@ -101,8 +103,8 @@ def _trained(loader: Loader, data: Data, plan: TrainingPlan) -> Model:
     return replace(model, skipped=problem.summary["skipped"])
 
 
-def _taught(loader: Loader, data: Data, plan: TrainingPlan, base: Model | PathLike) -> Model:
-    """Audio is heard as `predict` hears it. A table must hold the model's features."""
+def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | PathLike) -> Model:
+    """Audio is processed as in `predict`. A table must hold the model's features."""
     options = loader.options
     model = base if isinstance(base, Model) else load_model(base, features=options.features)
     if options.keep_level or (loader.asked and not all(x.is_own for x in loader.asked.sets)):
@@ -140,5 +142,5 @@ def _taught(loader: Loader, data: Data, plan: TrainingPlan, base: Model | PathLi
     groups = problem.originals if problem.groups is None else problem.groups
     given = as_text(rows["family"]) if "family" in rows and target != "family" else ()
     families = dict(zip(labels, given, strict=False))
-    taught = teach(model, values, labels[sounds], sounds, groups[sounds], families, plan.seed)
-    return replace(taught, skipped=skipped)
+    tuned = teach(model, values, labels[sounds], sounds, groups[sounds], families, plan.seed)
+    return replace(tuned, skipped=skipped)

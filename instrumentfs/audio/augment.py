@@ -1,4 +1,4 @@
-"""Altered copies of a note: the same instrument as another player, room or recorder might give."""
+"""Data augmentation: a note as another player, room or recorder might give it."""
 
 import io
 
@@ -17,39 +17,26 @@ _SWELL_KNOTS = RATE * np.array([0, 0.12, 0.35, 0.8, 1.6])
 
 
 def alter(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return a randomly altered copy of a note.
+    """A randomly altered float32 copy of the first 1.6 s of a conditioned note.
 
-    The copy is retuned and equalised. It may also be softer, shorter or part of a phrase, and get a
-    room, noise, hum, clipping, a narrower band or the losses of MP3. A held note may lose its
+    The copy is retuned and equalised. It may also be softer, shorter or part of a phrase, and get
+    reverberation, noise, hum, clipping, a narrower band or MP3 coding. A held note may lose its
     attack, swell or gain vibrato. A struck one keeps its attack, and may be damped or compressed.
-
-    Parameters
-    ----------
-    samples : ndarray
-        A conditioned note: mono, at 44.1 kHz, starting where the sound starts.
-    rng : numpy.random.Generator
-        The source of every random choice.
-
-    Returns
-    -------
-    ndarray
-        Float32 samples at 44.1 kHz, from the first 1.6 s of the note.
     """
     signal = samples[: int(MAX_SECONDS * RATE)]
     is_struck, in_phrase = _is_struck(signal), rng.random() < 0.15
     semitones = rng.uniform(-1, 1) * (2 if is_struck else 1.4)
     signal = soxr.resample(signal, RATE, RATE * 2 ** (semitones / 12), quality="MQ")
-    signal = _strike(signal, rng) if is_struck else _play(signal, in_phrase, rng)
+    signal = _alter_struck(signal, rng) if is_struck else _alter_held(signal, in_phrase, rng)
     for _ in range(rng.integers(1, 3) if in_phrase and not is_struck else rng.random() < 0.04):
-        signal = _ring_over(signal, rng)
+        signal = _add_previous_note(signal, rng)
     if not in_phrase and rng.random() < (0.3 if is_struck else 0.55):
         signal = _shorten(signal, rng)
-    signal = equalised(
-        signal, room(in_phrase, rng) if in_phrase or rng.random() < 0.5 else None, rng
-    )
+    response = room(in_phrase, rng) if in_phrase or rng.random() < 0.5 else None
+    signal = equalised(signal, response, rng)
     if in_phrase:  # the next note cuts it off
         signal = signal[: int(_log_uniform(0.11, 0.9, rng) * RATE)]
-    return _record(signal, rng).astype(np.float32)
+    return _add_recording_faults(signal, rng).astype(np.float32)
 
 
 def _is_struck(signal: np.ndarray) -> bool:
@@ -59,8 +46,8 @@ def _is_struck(signal: np.ndarray) -> bool:
     return bool(envelope.argmax() < 0.07 * hops and later.max(initial=0) < 0.7 * envelope.max())
 
 
-def _strike(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Perhaps damp the sound, or hold it up as a compressor does."""
+def _alter_struck(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Perhaps damp the sound, or compress its dynamic range."""
     if rng.random() < 0.25:
         return signal * _decay(len(signal), _log_uniform(0.4, 5, rng))
     if rng.random() < 0.2:
@@ -69,7 +56,7 @@ def _strike(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return signal
 
 
-def _play(signal: np.ndarray, in_phrase: bool, rng: np.random.Generator) -> np.ndarray:
+def _alter_held(signal: np.ndarray, in_phrase: bool, rng: np.random.Generator) -> np.ndarray:
     """Perhaps give a held note vibrato, another attack or a swell."""
     if rng.random() < 0.2:
         signal = _add_vibrato(signal, rng)
@@ -81,7 +68,7 @@ def _play(signal: np.ndarray, in_phrase: bool, rng: np.random.Generator) -> np.n
     return signal
 
 
-def _record(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _add_recording_faults(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Perhaps add the faults of a recording: noise, hum, a late start, clipping and coding."""
     signal = signal / np.abs(signal).max()
     if rng.random() < 0.07:
@@ -94,7 +81,7 @@ def _record(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.13:
         driven = signal * 10 ** (rng.uniform(3, 20) / 20)
         signal = np.clip(driven, -1, 1) if rng.random() < 0.8 else np.tanh(driven)
-    return _compress(signal, rng) if rng.random() < 0.12 else signal
+    return _through_mp3(signal, rng) if rng.random() < 0.12 else signal
 
 
 def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
@@ -102,7 +89,7 @@ def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
 
 
 def _add_vibrato(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Swing the pitch by up to 20 cents, 4.5 to 6.5 times a second."""
+    """Modulate the pitch by up to 20 cents, at 4.5 to 6.5 Hz."""
     doubled = soxr.resample(signal, 1, 2, quality="MQ")  # keeps linear interpolation clean
     step = 2 * np.pi * rng.uniform(4.5, 6.5) / RATE
     swing = (2 ** (rng.uniform(3, 20) / 1200) - 1) / step
@@ -119,8 +106,8 @@ def _replace_attack(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return signal
 
 
-def _ring_over(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Let a neighbouring pitch die away under the start, as the last note of a phrase does."""
+def _add_previous_note(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Mix in the decaying tail of a nearby pitch, as the previous note of a phrase leaves."""
     held = signal[len(signal) // 4 :][: int(0.4 * RATE)]
     semitones = rng.choice([-7, -5, -4, -3, -2, -2, -1, 1, 2, 2, 3, 4, 5, 7])
     tail = soxr.resample(held, 1, 2 ** (semitones / 12), quality="LQ")[: len(signal)]
@@ -216,7 +203,7 @@ def _hum(length: int, rng: np.random.Generator) -> np.ndarray:
     return hum / np.abs(hum).max()
 
 
-def _compress(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _through_mp3(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Pass through MP3 at about 48 to 112 kbit/s, where libsndfile has that format."""
     level, file = rng.uniform(0.72, 0.93), io.BytesIO()
     if "MP3" not in soundfile.available_formats():

@@ -14,10 +14,10 @@ from .limits import BLOCK_SAMPLES, check_format
 from .window import Window
 
 # For other containers FFmpeg guesses a length from the first bit rate that it meets.
-_STATE_EACH_LENGTH = {"mov", "flac", "ogg", "wv", "tta", "ape", "tak"}
+_HAVE_TRACK_LENGTH = {"mov", "flac", "ogg", "wv", "tta", "ape", "tak"}
 _CHECKSUMMED = {"wv", "tta", "tak"}  # their decoders notice damage in no other way
 _TAG = re.compile(rb"ID3[\2-\4]\0|TAG")
-_SOUND_AGAIN_PACKETS = 8  # fewer may be bytes that look like sound by chance
+_RESYNC_PACKETS = 8  # fewer good packets in a row may be junk that decodes by chance
 _BUFFER_BYTES = 1 << 18
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
 _ANY_TAGS: dict[str, Any] = (
@@ -84,7 +84,7 @@ class FFmpeg:
     def _stated_seconds(self, layout: Layout) -> float:
         if frames := layout.mpeg_frames:  # two of them may be the encoder's delay and padding
             return max(frames - 2, 0) * (1152 if self.rate >= 32_000 else 576) / self.rate
-        if self._kind in _STATE_EACH_LENGTH:
+        if self._kind in _HAVE_TRACK_LENGTH:
             return float((self._track.duration or 0) * self._track.time_base)
         # Matroska and ASF state only the length of their longest stream.
         if layout.was_finished and len(self._container.streams) == 1:
@@ -95,7 +95,7 @@ class FFmpeg:
     def _decoded(self) -> Iterator[Any]:
         """Every frame that can be decoded. A bad packet is passed over."""
         # A broadcast may be joined mid-frame, and files that were joined keep their tags.
-        is_excused = self._kind not in _STATE_EACH_LENGTH
+        ignore_errors = self._kind not in _HAVE_TRACK_LENGTH
         good, has_failed = 0, False
         for packet in self._packets():
             try:
@@ -103,17 +103,17 @@ class FFmpeg:
             except MemoryError:
                 raise
             except av.FFmpegError:
-                is_excused |= packet is not None and bool(_TAG.search(bytes(packet)))
-                good, has_failed = 0, has_failed or not is_excused
+                ignore_errors |= packet is not None and bool(_TAG.search(bytes(packet)))
+                good, has_failed = 0, has_failed or not ignore_errors
                 continue
-            if (good := good + 1) == _SOUND_AGAIN_PACKETS:
-                self.damaged, is_excused = self.damaged or has_failed, False
+            if (good := good + 1) == _RESYNC_PACKETS:
+                self.damaged, ignore_errors = self.damaged or has_failed, False
             yield from frames
         self.damaged |= has_failed and self._kind != "mp3"  # anything may be appended to an MP3
         self._window.check()
 
     def _packets(self) -> Iterator[Any]:
-        """The track's packets, and then None, which empties the decoder."""
+        """The track's packets, and then None, which flushes the decoder."""
         try:
             yield from (packet for packet in self._container.demux(self._track) if packet.size)
         except MemoryError:
@@ -132,7 +132,7 @@ class FFmpeg:
             waiting = av.AudioFifo()
             for frame in chain(frames, [None]):
                 if frame is not None:
-                    frame.pts = None  # the queue refuses times that jump
+                    frame.pts = None  # the FIFO rejects discontinuous timestamps
                     waiting.write(frame)
                 if waiting.samples and (not frame or waiting.samples * channels >= BLOCK_SAMPLES):
                     done += waiting.samples / rate

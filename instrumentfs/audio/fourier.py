@@ -41,7 +41,7 @@ def frame(samples: np.ndarray, length: int, hop: int) -> np.ndarray:
 
 
 def padded(samples: np.ndarray, before: int, after: int) -> np.ndarray:
-    """With silence at both ends. `np.pad` takes ten times as long over its arguments."""
+    """Pad with zeros. `np.pad` is ten times slower, because of its argument handling."""
     return np.concatenate(
         [np.zeros(before, samples.dtype), samples, np.zeros(after, samples.dtype)]
     )

@@ -1,6 +1,6 @@
 """Where in a file its audio lies, and whether all of it is there.
 
-Neither decoder tells: both mend or believe wrong sizes silently, and take tags for damage.
+Neither decoder reports this: both silently repair or trust wrong sizes, and treat tags as damage.
 """
 
 import os
@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     cut_off: bool = False
     misleads_libsndfile: bool = False
     mpeg_frames: int = 0  # as a Xing header counts them
-    was_finished: bool = False  # its writer went back to fill in the size, and so the length
+    was_finished: bool = False  # the header's size was filled in, so its duration can be trusted
     is_vorbis_in_wav: bool = False
     outruns_header: bool = False  # a WAV whose samples go on past their stated size
 

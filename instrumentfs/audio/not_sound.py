@@ -1,4 +1,4 @@
-"""Files that stand for a sound but cannot be decoded yet, each with its cause and remedy."""
+"""Placeholders, archives and closed formats that cannot be decoded, with a remedy for each."""
 
 import os
 import re
@@ -84,7 +84,7 @@ def name_in_icloud(name: str) -> str | None:
 
 
 def reason_in_cloud(path: Path) -> str | None:
-    """Why a file would not open, if that is because only its name is on this disk."""
+    """The reason to report if the file is a cloud placeholder that has not been downloaded."""
     if os.path.lexists(path.parent / f".{path.name}.icloud"):
         return NOT_DOWNLOADED
     try:

@@ -1,7 +1,7 @@
-"""A few hundred bytes of a note that lossy coding keeps and another take does not share.
+"""A note's audio fingerprint, which survives lossy coding but differs between takes.
 
-Codecs keep the strongest partial of each narrow band, phase included, and spend their errors on
-what it masks. Two takes may have the same levels, but their partials start in other phases.
+Codecs keep the strongest partial of each narrow band, phase included, and put their noise where
+that partial masks it. Two takes may have the same levels, but their partials' phases differ.
 """
 
 import numpy as np
@@ -72,6 +72,7 @@ def signature(note: Note) -> bytes:
         heights[_EDGES[0] : _EDGES[-1]] == np.repeat(highest, _WIDTHS)
     )
     bins = tops[np.searchsorted(tops, _EDGES[:-1])]
+    # Parabolic interpolation refines each peak's frequency and level.
     below, top, above = np.log(heights[bins + np.array([[-1], [0], [1]])] + 1e-20)
     shift = np.clip((above - below) / np.maximum(4 * top - 2 * (above + below), 1e-6), -0.5, 0.5)
     top += (above - below) * shift / 4 * (np.abs(shift) < 0.5)
@@ -85,7 +86,7 @@ def signature(note: Note) -> bytes:
 
 
 def _energy(samples: np.ndarray) -> np.ndarray:
-    """For each hop. Summing neighbours first plays down the treble, which a copy may have lost."""
+    """The energy of each hop, low-passed by summing samples, since a copy may lack the treble."""
     hops = samples[: len(samples) // _HOP * _HOP].reshape(-1, _SUMMED)
     sums = (hops @ np.ones(_SUMMED, np.float32)).reshape(-1, _SUMS_PER_HOP)
     return np.einsum("ij,ij->i", sums, sums) + 1e-20
@@ -94,7 +95,7 @@ def _energy(samples: np.ndarray) -> np.ndarray:
 def _onset(energy: np.ndarray) -> float:
     """The mean of the hops at which the sound first reaches each level from 15% to 50%.
 
-    One threshold would jump where a swell hovers about it; the mean of many moves smoothly.
+    A single threshold is unstable on a slow swell; the mean over many thresholds is not.
     """
     reached = np.sqrt(np.maximum.accumulate(np.convolve(energy, np.ones(8))))
     return float(np.clip((0.5 - reached / reached[-1]) / 0.35, 0, 1).sum())

@@ -15,7 +15,7 @@ _FRAMES_PER_SECOND = _RATE // _HOP
 _BLOCK_FRAMES = 512
 _TAPER = np.hanning(_WINDOW).astype(np.float32)
 _BANDS = np.unique(np.geomspace(2, _WINDOW // 2, 320).astype(int))  # a bin, or 0.3 semitone
-# For each step into a band: the first band that is so wide, and from there each one's bin.
+# For each offset into a band: the first band that is wide enough, and the bins from there on.
 _LAST_BINS = np.append(_BANDS[1:] - 1, _WINDOW // 2)
 _STEPS = [
     (
@@ -29,7 +29,7 @@ _NARROW_BANDS = int(np.searchsorted(_BANDS, 40))  # from here up, a bin is under
 _RANGE_DB = 48  # sound further below the loudest frame is silence
 _SOFTEST_SOUND_DB = 24  # sound closer to it is not the noise floor, unless it is hiss
 _LOUDEST_HISS_DB = 10
-_FLAT = 0.75  # geometric over arithmetic mean of a spectrum of hiss
+_HISS_FLATNESS = 0.75  # the spectral flatness above which the noise floor is hiss
 _QUIETEST_NOTE_DB = 36  # a note comes at least this close to the loudest frame
 _OVER_FLOOR_DB = 5
 _LONGEST_GAP = 3
@@ -45,24 +45,10 @@ _RELEASE_DB = 12
 
 
 def split_notes(samples: np.ndarray, rate: int) -> list[tuple[int, int]]:
-    """Find where each note starts and ends.
+    """Each note's first sample and the one after its last, in order. Empty for silence.
 
-    Notes are parted by silence, by a dip in level before a new attack, or by the arrival of
-    partials that the sound before did not have, as in a slur. The level of the recording does
-    not matter.
-
-    Parameters
-    ----------
-    samples : ndarray
-        Mono samples.
-    rate : int
-        Their sample rate in Hz.
-
-    Returns
-    -------
-    list of (int, int)
-        The first sample of each note and the one after its last, in order and without overlap.
-        Empty if the recording is silent or shorter than a note.
+    Notes are separated by silence, by a dip in level before a new attack, or by new partials, as in
+    a slur. `samples` are mono, and their level does not matter.
     """
     if len(samples) < MIN_NOTE_SECONDS * rate:
         return []
@@ -76,7 +62,7 @@ def split_notes(samples: np.ndarray, rate: int) -> list[tuple[int, int]]:
     signal = padded(soxr.resample(signal, rate, _RATE, quality="LQ"), *margins)
     novelty = _novelty(signal, len(level))
     notes: list[tuple[int, int]] = []
-    for start, end in _sounding(level, _silence(level, signal)):
+    for start, end in _sounding(level, _silence_threshold(level, signal)):
         onsets = _onsets(level[start:end], novelty[start:end])
         notes += pairwise([start, *(start + onset for onset in onsets), end])
     edges = np.minimum(np.array(notes, np.int64) * rate // _FRAMES_PER_SECOND, len(samples))
@@ -119,7 +105,7 @@ def _novelty(signal: np.ndarray, count: int) -> np.ndarray:
         lags = range(_BEFORE + _SKIP, _BEFORE + _AFTER + 1, 3)
         new = reduce(np.minimum, [peaks[:, lag : lag + size] for lag in lags])
         total = new.sum(axis=0) + 1e-9
-        swell = np.maximum(total / (old.sum(axis=0) + 1e-9), 1)  # mere growth is not new
+        swell = np.maximum(total / (old.sum(axis=0) + 1e-9), 1)  # a crescendo is not an onset
         # Nor is a partial that a vibrato or a scoop has moved into the next band.
         sides = np.maximum(old[_NARROW_BANDS - 1 : -2], old[_NARROW_BANDS + 1 :])
         np.maximum(old[_NARROW_BANDS:-1], sides, out=old[_NARROW_BANDS:-1])
@@ -128,14 +114,14 @@ def _novelty(signal: np.ndarray, count: int) -> np.ndarray:
     return np.concatenate(blocks)
 
 
-def _silence(level: np.ndarray, signal: np.ndarray) -> float:
+def _silence_threshold(level: np.ndarray, signal: np.ndarray) -> float:
     """The level under which nothing is being played."""
     floor = float(np.interp((len(level) - 1) / 10, np.arange(len(level)), np.sort(level)))
     quiet = np.flatnonzero(level <= floor)
     starts = (_BEFORE + quiet[:: len(quiet) // 16 + 1]) * _HOP
     joined = np.concatenate([signal[start : start + _WINDOW] for start in starts.tolist()])
     spectrum = magnitudes(joined, _TAPER, _WINDOW)[4:300].mean(axis=1) + 1e-9
-    is_hiss = np.exp(np.log(spectrum).mean()) > _FLAT * spectrum.mean()
+    is_hiss = np.exp(np.log(spectrum).mean()) > _HISS_FLATNESS * spectrum.mean()
     highest = -_LOUDEST_HISS_DB if is_hiss and floor < -_LOUDEST_HISS_DB else -_SOFTEST_SOUND_DB
     return min(max(floor + _OVER_FLOOR_DB, -_RANGE_DB), highest)
 
@@ -151,7 +137,7 @@ def _sounding(level: np.ndarray, threshold: float) -> list[tuple[int, int]]:
 def _onsets(level: np.ndarray, novelty: np.ndarray) -> list[int]:
     """The frames inside one run of sound at which a further note starts."""
     reach = _SHORTEST_NOTE
-    # A row for each shift, up to twice the reach either way. Both ends are drawn out.
+    # A row of frame indices for each shift, up to twice the reach either way, clipped at the ends.
     shifts = np.arange(-2 * reach, 2 * reach + 1)[:, None] + np.arange(len(level))
     around = novelty.take(shifts[reach:-reach], mode="clip").max(axis=0)
     slurred = (novelty >= _NEW_SPECTRUM) & (novelty == around)

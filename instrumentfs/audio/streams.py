@@ -1,8 +1,8 @@
 """Open an audio file by its content, and read it in blocks.
 
-libsndfile is tried first, and FFmpeg takes over wherever it refuses. The exception is a file that
-libsndfile would misread without a word: MPEG audio, chained Ogg, VOC, and a WAV that outruns its
-header. FFmpeg cannot follow a chain whose links differ, so each of those is a file.
+libsndfile is tried first, then FFmpeg. Files that libsndfile would silently misread go straight to
+FFmpeg: MPEG audio, chained Ogg, VOC, and a WAV with more data than its header states. FFmpeg cannot
+decode an Ogg chain whose links differ in setup, so each such link is decoded separately.
 """
 
 import errno
@@ -39,7 +39,7 @@ class Stream:
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         self._file, self._path = file, path
-        # Asked first, since FFmpeg would find a sound inside an archive.
+        # Checked first, since FFmpeg would decode a sound inside an archive.
         if reason := reason_by_content(file.read(HEAD_BYTES)):
             raise AudioError(reason)
         self._layout = find_layout(file)
@@ -79,7 +79,7 @@ class Stream:
         return self._ffmpeg(part)
 
     def _ffmpeg(self, part: range) -> "FFmpeg":
-        from .ffmpeg import FFmpeg  # importing it takes as long as ten notes do
+        from .ffmpeg import FFmpeg  # slow to import
 
         return FFmpeg(self._file, part, self._layout)
 
@@ -106,9 +106,11 @@ class Stream:
         if not isinstance(decoder, Libsndfile):
             self.cut_off |= decoder.damaged
         elif decoder.fell_short:
-            yield from self._rest(part, done, decoder.seconds)
+            yield from self._rest_by_ffmpeg(part, done, decoder.seconds)
 
-    def _rest(self, part: range, done: float, stated: float) -> Iterator[tuple[np.ndarray, int]]:
+    def _rest_by_ffmpeg(
+        self, part: range, done: float, stated: float
+    ) -> Iterator[tuple[np.ndarray, int]]:
         """What FFmpeg finds after the first `done` seconds, at which libsndfile gave up."""
         try:
             decoder = self._ffmpeg(part)
@@ -167,7 +169,7 @@ def unreadable(error: OSError, path: PathLike) -> AudioError:
 
 @contextmanager
 def failures_as_audio_errors(path: PathLike) -> Iterator[None]:
-    """Blame the file for what the system or a decoder reports. Anything else is our own fault."""
+    """Turn system and decoder errors into `AudioError`. Any other is a bug, and propagates."""
     try:
         yield
     except MemoryError:

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 
 class Window:
-    """Decoders call this from C, which an exception cannot cross, so one waits for `check`."""
+    """Decoders call this from C, where it cannot raise, so an error is stored until `check`."""
 
     def __init__(self, file: BinaryIO, part: range) -> None:
         self._file, self._part = file, part

@@ -23,11 +23,11 @@ def main(arguments: list[str] | None = None) -> None:
         raise KeyboardInterrupt
 
     is_main_thread = threading.current_thread() is threading.main_thread()
-    listens = is_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    owns_sigint = is_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     try:
-        if listens:
+        if owns_sigint:
             signal.signal(signal.SIGINT, interrupt)
-        if arguments is None:  # the process is ours, and what it builds seldom holds a cycle
+        if arguments is None:  # run as a program: collect seldom, since few objects form cycles
             gc.set_threshold(_OBJECTS_PER_COLLECTION)
         from .app import run
 
@@ -39,8 +39,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(_INTERRUPTED)
     finally:
         if arguments is None:
-            gc.freeze()  # or Python would search all of it for garbage on the way out
-        if listens:  # a program's last moments go to stopping workers, which is not to be cut short
+            gc.freeze()  # skips a slow garbage collection at exit
+        if owns_sigint:  # at exit, ignore Ctrl-C so that the workers are stopped cleanly
             is_ending = arguments is None
             signal.signal(
                 signal.SIGINT, signal.SIG_IGN if is_ending else signal.default_int_handler

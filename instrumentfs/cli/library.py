@@ -85,7 +85,7 @@ def audit(
         str | None, option(help="Judge each group by the others.", metavar="COLUMN")
     ] = None,
     ignore: Annotated[
-        list[str] | None, option(help="Not features of a table.", metavar="A,B")
+        list[str] | None, option(help="A table's columns to leave out.", metavar="A,B")
     ] = None,
     layout: Layout = None,
     label_pattern: LabelPattern = None,

@@ -38,7 +38,7 @@ def choice(*names: str, of: Iterable[str], help: str) -> Any:
 
 
 def _checked(check: Callable[[str], Any]) -> Callable[[str], Any]:
-    """A parser whose complaint names the option."""
+    """A parser that turns an `InputError` into typer's error, which names the option."""
 
     def parse(text: Any) -> Any:
         try:
@@ -72,7 +72,7 @@ def classifier_option(*names: str, help: str) -> Any:
 
 
 def expanded_on_windows(paths: list[Path] | None) -> list[Path]:
-    """Expand `*` and `?`, which Windows' shells leave to the program. Brackets are only letters."""
+    """Expand `*` and `?`, which Windows' shells leave to the program. Brackets stay literal."""
     if sys.platform != "win32" or not paths:
         return paths or []
     expanded: list[Path] = []
@@ -167,7 +167,7 @@ class Reading(OptionGroup):
 
 @dataclass
 class Listening(OptionGroup):
-    """Which model listens, to what, and what runs the work."""
+    """The options of the commands that run a model on audio."""
 
     model: Annotated[
         Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
@@ -181,7 +181,7 @@ class Listening(OptionGroup):
 
 @dataclass
 class Columns(OptionGroup):
-    """Which column is what."""
+    """The options that give columns their roles."""
 
     target: Annotated[
         str | None, option(help="What to predict (default: family, or the last).", metavar="COLUMN")
@@ -193,9 +193,9 @@ class Columns(OptionGroup):
     group: Annotated[
         str | None, option(help="Keep each group on one side of a split.", metavar="COLUMN")
     ] = None
-    ignore: Annotated[list[str] | None, option(help="Not features.", metavar="A,B")] = None
+    ignore: Annotated[list[str] | None, option(help="Columns to leave out.", metavar="A,B")] = None
     columns: Annotated[
-        list[str] | None, option(help="Features that would be set aside.", metavar="A,B")
+        list[str] | None, option(help="Columns to use as features too.", metavar="A,B")
     ] = None
 
 

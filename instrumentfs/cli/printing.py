@@ -50,7 +50,7 @@ def print_result(result: "Result", as_json: bool) -> None:
 
 @contextmanager
 def report_to_stderr() -> Iterator[None]:
-    """Print the package's notices and warnings as plain lines, for as long as anyone reads them."""
+    """Print the package's notices and warnings as plain lines, ignoring a closed stderr."""
     logger, handler = logging.getLogger("instrumentfs"), _Notices()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

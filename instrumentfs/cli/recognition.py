@@ -28,7 +28,7 @@ def train(
     data: Data,
     output: Annotated[Path, option("-o", "--output", help="The model file.", metavar="MODEL")],
     extend: Annotated[
-        Path | None, option("--extend", help="Teach this model, or: bundled.", metavar="MODEL")
+        Path | None, option("--extend", help="Fine-tune this model, or: bundled.", metavar="MODEL")
     ] = None,
     select: SelectMethod = None,
     k: Size = None,

@@ -24,7 +24,7 @@ NAMED_LABELS = ("pitch", "dynamic", "original_note", "production", "subset", "li
 
 _EVERYDAY_NAME = re.compile(r"[A-Z][a-z]+\d*")
 _CATALOGUE = {name.casefold(): name for name in FEATURES}
-_ENOUGH_TO_BE_NO_ACCIDENT = 5
+_MIN_CASELESS_MATCHES = 5
 _NAME_OF_CODES = re.compile(r"(?i)(?:^|[\W_])(?:label|class|family|instrument|category|id|code)$")
 _NAME_OF_IDS = re.compile(
     r"(?i:(?:^|[\W_])(?:id|idx|index|row|no|nr|file|filename|name|path))\.?$|[a-z]I[dD]$"
@@ -40,7 +40,7 @@ def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def listed(items: Any) -> list[Any]:
-    """Names or functions, of which a single one need not be in a list."""
+    """The items as a list. A string or another single item becomes a list of one."""
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
@@ -88,7 +88,7 @@ def catalogue_columns(columns: Iterable[str]) -> dict[str, str]:
     """
     columns = list(columns)
     found = {name: _CATALOGUE[name.casefold()] for name in columns if name.casefold() in _CATALOGUE}
-    if not len(found) == len(set(found.values())) >= _ENOUGH_TO_BE_NO_ACCIDENT:
+    if not len(found) == len(set(found.values())) >= _MIN_CASELESS_MATCHES:
         found = {name: name for name in columns if name in FEATURES}
     others = set(columns) - {*found, *ORIGIN_COLUMNS, *LABEL_COLUMNS}
     is_chance = all(map(_EVERYDAY_NAME.fullmatch, found.values())) and len(others) >= len(found)
@@ -103,7 +103,7 @@ def finest_label(columns: Collection[str]) -> str | None:
 def default_target(table: pd.DataFrame, candidates: Sequence[str]) -> str:
     """`family`; failing that a column named as a label; failing that the last.
 
-    Folders of drums give a `label` beside the taxonomy's names, and that is what they mean.
+    Folders of drums give a `label` column beside the taxonomy's columns, and then it is the target.
     """
     family, instrument = (optional_column(candidates, name) for name in ("family", "instrument"))
     if family and instrument and "label" in candidates and table[family].isin(LOOSE_FAMILIES).any():
@@ -150,7 +150,7 @@ def row_naming_columns(table: pd.DataFrame) -> list[str]:
     is_whole = (values % 1 == 0).all(axis=0)
     whole = values[:, is_whole]
     distinct = (np.diff(np.sort(whole, axis=0), axis=0) > 0).sum(axis=0) + 1
-    # Without a telling name, numbers must count up, or be 1 to n in some order.
+    # Without a name like an id's, numbers must increase, or be consecutive in some order.
     counts = (np.diff(whole, axis=0) > 0).all(axis=0) | (np.ptp(whole, axis=0) == len(table) - 1)
     counts &= (distinct == len(table)) & (len(table) >= _ENOUGH_ROWS)
     found = {
@@ -172,9 +172,9 @@ def _names_rows(column: pd.Series) -> bool:
     if all(map(is_audio_name, column.iloc[:_ENOUGH_ROWS])):
         return True
     name = str(column.name)
-    is_telling = _NAME_OF_IDS.search(name) or _SAVED_INDEX.fullmatch(name)
-    if (len(column) < _ENOUGH_ROWS and not is_telling) or holds_quantities(column):
-        return bool(is_telling and column.astype(str).is_unique)
+    has_id_name = _NAME_OF_IDS.search(name) or _SAVED_INDEX.fullmatch(name)
+    if (len(column) < _ENOUGH_ROWS and not has_id_name) or holds_quantities(column):
+        return bool(has_id_name and column.astype(str).is_unique)
     return bool(as_text(column).nunique() > _MOSTLY * len(column))
 
 

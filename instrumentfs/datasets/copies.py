@@ -10,14 +10,14 @@ from ..features.catalogue import FEATURES
 from .columns import note_names, optional_column
 from .labels import as_text
 
-_TELLING_FEATURES = 5
+_MIN_FEATURES = 5
 _SEARCHED_FEATURES = 12
 # In standard deviations. Saving a note at another rate or depth moves no feature this far.
-_SAME = 0.03
+_TOLERANCE = 0.03
 
 
 def duplicate_numbers(table: pd.DataFrame, sounds: np.ndarray | None) -> np.ndarray:
-    """Equal for rows with all but equal features, or the same `sounds` (default: as recorded)."""
+    """A number shared by rows with nearly equal features or equal `sounds` (default: recorded)."""
     if sounds is None and "path" in table and (sets := table.attrs.get("copies")):
         numbers = {name: number for number, same in enumerate(sets) for name in same}
         sounds = pd.Series(note_names(table)).map(numbers).to_numpy()
@@ -25,20 +25,20 @@ def duplicate_numbers(table: pd.DataFrame, sounds: np.ndarray | None) -> np.ndar
 
 
 def _equal_features(table: pd.DataFrame) -> np.ndarray:
-    """Equal for rows whose extracted features are all but equal. Other tables have none."""
+    """A number shared by rows with nearly equal extracted features. Other columns are ignored."""
     measured = table[[name for name in table if name in FEATURES]].select_dtypes("number")
-    if measured.shape[1] < _TELLING_FEATURES:
+    if measured.shape[1] < _MIN_FEATURES:
         return np.arange(len(table))
     values = measured.fillna(0).to_numpy(np.float64, copy=True).clip(-1e30, 1e30)
     distinct, which = np.unique(values, axis=0, return_inverse=True)
     distinct /= np.where(distinct.std(axis=0) > 0, distinct.std(axis=0), 1)
     tree = KDTree(distinct[:, :_SEARCHED_FEATURES])
-    # The nearest few serve: chains of pairs join the rest.
-    near = tree.query(tree.data, 4, p=np.inf, distance_upper_bound=_SAME)[1]
+    # Four neighbours are enough, since connected components join the rest.
+    near = tree.query(tree.data, 4, p=np.inf, distance_upper_bound=_TOLERANCE)[1]
     first, second = np.nonzero(near < len(distinct))
     second = near[first, second]
-    same = np.abs(distinct[first] - distinct[second]).max(axis=1) < _SAME
-    return _joined(len(distinct), first[same], second[same])[which.ravel()]
+    same = np.abs(distinct[first] - distinct[second]).max(axis=1) < _TOLERANCE
+    return _components(len(distinct), first[same], second[same])[which.ravel()]
 
 
 def original_numbers(
@@ -58,7 +58,7 @@ def _linked(keys: list[np.ndarray]) -> np.ndarray:
     """One number for the rows that any key joins."""
     rows = np.arange(len(keys[0]))
     links = [pd.Series(rows).groupby(key).transform("min").fillna(pd.Series(rows)) for key in keys]
-    return pd.factorize(_joined(len(rows), np.tile(rows, len(links)), np.concatenate(links)))[0]
+    return pd.factorize(_components(len(rows), np.tile(rows, len(links)), np.concatenate(links)))[0]
 
 
 def other_formats(paths: pd.Series) -> pd.Series:
@@ -67,6 +67,6 @@ def other_formats(paths: pd.Series) -> pd.Series:
     return stems.where(paths.groupby(stems.to_numpy()).transform("nunique").to_numpy() > 1, "")
 
 
-def _joined(size: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _components(size: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     graph = coo_array((np.ones(len(first)), (first, second.astype(np.intp))), (size, size))
     return connected_components(graph, directed=False)[1]

@@ -18,14 +18,14 @@ _WRAPPED_NUMBER = re.compile(
 )
 _VECTOR = re.compile(r"[\w.]*[\[(]+\s*[-+]?[\d.]+(?:[eE][-+]?\d+)?[,\s]+[-+.\d].*")
 _LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
-# 12.5%, 3.1 dB, 1.234,5 or a typographic minus: a quantity, but not one to guess at.
-_DRESSED_NUMBER = re.compile(
+# 12.5%, 3.1 dB, 1.234,5 or a typographic minus: a quantity that cannot be parsed safely.
+_FORMATTED_NUMBER = re.compile(
     r"[-+$€£\N{MINUS SIGN}]?\s?\d[\d\s.,]*"
     r"(?:[.,]\d+\s?[^\d\s]{0,3}|\s?%|\s[A-Za-z]{1,3}|k?Hz|dB|ms)|\([\d.,]+\)"
 )
 _FEW_VALUES = 10
 _RARE = 0.1
-_GLANCE = 200  # rows
+_SAMPLED_ROWS = 200
 
 
 def typed_features(table: pd.DataFrame) -> pd.DataFrame:
@@ -59,11 +59,11 @@ def as_numbers(column: pd.Series) -> pd.Series:
 
 def holds_quantities(column: pd.Series) -> bool:
     """Whether most cells are numbers, however they are written."""
-    text = _as_text(column.iloc[:_GLANCE])
-    patterns = (_WRAPPED_NUMBER, _VECTOR, _DRESSED_NUMBER)
-    dressed = [any(each.fullmatch(cell) for each in patterns) for cell in text]
+    text = _as_text(column.iloc[:_SAMPLED_ROWS])
+    patterns = (_WRAPPED_NUMBER, _VECTOR, _FORMATTED_NUMBER)
+    formatted = [any(each.fullmatch(cell) for each in patterns) for cell in text]
     return bool(
-        2 * (pd.to_numeric(text, errors="coerce").notna() | np.array(dressed, bool)).sum()
+        2 * (pd.to_numeric(text, errors="coerce").notna() | np.array(formatted, bool)).sum()
         > len(text)
     )
 
@@ -103,7 +103,7 @@ def _typed(column: pd.Series) -> pd.Series:
         return numbers
     for pattern, advice in (
         (_VECTOR, "give each number a column of its own"),
-        (_DRESSED_NUMBER, "save it as plain numbers, without units or thousands marks"),
+        (_FORMATTED_NUMBER, "save it as plain numbers, without units or thousands marks"),
     ):
         if 2 * sum(bool(pattern.fullmatch(word)) for word in words) > text.count():
             raise InputError(
@@ -132,7 +132,7 @@ def _nominal(column: pd.Series, is_declared: bool = True) -> pd.Series:
 
 
 def _is_meant_numeric(numbers: pd.Series, words: int) -> bool:
-    """`2, 4, more` is nominal; a rare word, or any among measurements, is a slip."""
+    """Whether the words are typos among numbers, rather than levels as in `2, 4, more`."""
     are_codes = numbers.nunique() <= _FEW_VALUES and (numbers % 1 == 0).all()
     if are_codes:
         return words < len(numbers) and words <= max(1, _RARE * len(numbers))

@@ -18,7 +18,7 @@ from .taxonomy import FAMILY_OF, LOOSE_FAMILIES, find_family, find_instrument
 
 UNUSED = "_"
 
-_MOST = 0.8  # of the files must follow a naming before it is believed
+_MIN_MATCHED_SHARE = 0.8  # of the files must follow a naming scheme for it to be used
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -74,9 +74,8 @@ def _find(folders: Sequence[Path], exclude: Sequence[str]) -> tuple[dict[str, li
     named = [f"{Path(prefix).name}/{path}" for prefix, paths in found.items() for path in paths]
     is_kept = iter(kept_paths(named + named_unread, exclude))
     kept = {prefix: [path for path in paths if next(is_kept)] for prefix, paths in found.items()}
-    return {prefix: paths for prefix, paths in kept.items() if paths}, list(
-        compress(unread, is_kept)
-    )
+    kept = {prefix: paths for prefix, paths in kept.items() if paths}
+    return kept, list(compress(unread, is_kept))
 
 
 def _labels_of_all(
@@ -102,10 +101,10 @@ def _labels_of_all(
             labels.insert(0, "source", prefix.rstrip("/") if is_named_twice else names[prefix])
         tables.append(labels)
     origins = " and ".join(dict.fromkeys(origin for _, origin in parts if origin))
-    return _in_step(tables), f"{origins}, with each given folder as a source"
+    return _join_labels(tables), f"{origins}, with each given folder as a source"
 
 
-def _in_step(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _join_labels(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Join labels, where one folder may give the family and the next only the instrument."""
     if any("instrument" in each for each in tables):
         tables = [
@@ -267,7 +266,7 @@ def labels_by_known_naming(paths: list[str]) -> tuple[pd.DataFrame, str] | None:
     if not any(_recognise(path) for path in paths[:: 1 + len(paths) // 50]):
         return None
     found = [_recognise(path) for path in paths]
-    if sum(map(bool, found)) < _MOST * len(paths):
+    if sum(map(bool, found)) < _MIN_MATCHED_SHARE * len(paths):
         return None
     labels = _frame(found)
     names = sorted(set(labels["source"]) - {""})
@@ -284,7 +283,7 @@ def labels_by_known_naming(paths: list[str]) -> tuple[pd.DataFrame, str] | None:
 def labels_by_instrument_word(paths: list[str]) -> pd.DataFrame | None:
     """An `instrument` column, if the names hold one each, as `03_french_horn_C4.wav` does."""
     found = [_instrument_in(_name(path).rpartition(".")[0]) for path in paths]
-    return _frame(found) if sum(map(bool, found)) >= _MOST * len(paths) else None
+    return _frame(found) if sum(map(bool, found)) >= _MIN_MATCHED_SHARE * len(paths) else None
 
 
 def _recognise(path: str) -> Labels | None:

@@ -38,9 +38,8 @@ _MEDLEY_INSTRUMENTS = [
 _TINYSOL = re.compile(rf"({'|'.join(_TINYSOL_INSTRUMENTS)})-ord-({_PITCH})-([pmf]+)(-.*)?\.\w+")
 _TRANSPOSED = re.compile(r"R(\d+)([ud])")
 _NSYNTH = re.compile(r"(([a-z_]+)_(acoustic|electronic|synthetic)_\d{3})-(\d{3})-(\d{3})\.\w+")
-_MEDLEY = re.compile(
-    r"Medley-solos-DB_(training|validation|test)-([0-7])_[\w-]+(?:\.\w+)+"
-)  # or .wav.wav
+# Some of these names end in .wav.wav.
+_MEDLEY = re.compile(r"Medley-solos-DB_(training|validation|test)-([0-7])_[\w-]+(?:\.\w+)+")
 _IOWA = re.compile(
     rf"(\w+)\.(?:\w+\.)*?(pp|mf|ff)\.(?:\w+\.)*? ?({_PITCH})(-?{_PITCH})?(?:\.\w+)*\.aiff?"
 )

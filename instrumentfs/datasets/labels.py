@@ -75,17 +75,18 @@ def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:
     written = as_text(labels["instrument"])
     known = {name: found for name in written.unique() if (found := find_instrument(name))}
     families = [each.family for each in known.values()]
-    if families.count("string") > 1 and "plucked" not in families:  # so a bass is no guitar
+    if families.count("string") > 1 and "plucked" not in families:  # "bass" is then a double bass
         basses = [name for name in written.unique() if name.casefold() in ("bass", "basses")]
         known |= dict.fromkeys(basses, Instrument("double_bass", "", ""))
     spelt = _instrument_spellings(known)
     labels["instrument"] = _rename(written, lambda name: spelt.get(name, name))
-    strangers = [x for x in written.unique() if x and x not in known and not find_family(x)]
-    # Families would leave `kick`, `snare` and `shaker` as two classes, unless they are a label too.
-    is_kit = all(each.is_loose for each in known.values()) and strangers and "label" not in labels
+    unknown = [x for x in written.unique() if x and x not in known and not find_family(x)]
+    # Drum classes such as `kick`, `snare` and `shaker` get no family, which would merge the known
+    # ones, unless a `label` column keeps them apart.
+    is_kit = all(each.is_loose for each in known.values()) and unknown and "label" not in labels
     if "family" not in labels and known and not is_kit:
-        if strangers and "label" not in labels:
-            warn(f"no family is known for {some(strangers)}, so each is a family of its own")
+        if unknown and "label" not in labels:
+            warn(f"no family is known for {some(unknown)}, so each is a family of its own")
         derived = _rename(written, lambda x: known[x].family if x in known else find_family(x) or x)
         labels.insert(labels.columns.get_loc("instrument"), "family", derived)
     return labels

@@ -20,7 +20,7 @@ from .tables import write_table
 from .taxonomy import FAMILY_OF, find_instrument
 
 _STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS}
-_ONLY_IN_ANSWERS = re.compile(
+_PREDICTION_COLUMNS = re.compile(
     r"(?:family_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz|notes"
 )
 
@@ -118,7 +118,7 @@ def is_prediction_sheet(table: pd.DataFrame) -> bool:
 def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
     """The labels among `predict`'s answers. A corrected label or instrument decides the family."""
     shares = sheet.filter(regex="^p_").select_dtypes("number")
-    sheet = sheet[[name for name in sheet if not _ONLY_IN_ANSWERS.fullmatch(name)]].copy()
+    sheet = sheet[[name for name in sheet if not _PREDICTION_COLUMNS.fullmatch(name)]].copy()
     _log.info("These are predictions: their labels are read, and not their probabilities.")
     finest = next((name for name in ("instrument", "family") if name in sheet), None)
     if finest is None:
@@ -189,7 +189,7 @@ class _Locator:
         windows = PureWindowsPath(written)
         if not windows.anchor:
             return self._match(windows.parts) or path
-        # From another machine: the longest ending that exists here, with its folder's name.
+        # An absolute path from another machine: use its longest suffix that exists under the root.
         for start in range(1, len(windows.parts)):
             if found := self._match(windows.parts[start:]):
                 if "/" not in found and folded(windows.parent.name) != folded(self._root.name):

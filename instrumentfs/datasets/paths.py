@@ -101,7 +101,7 @@ def _path_or_sound(item: Any, sr: int | None) -> str | Sound:
 
 
 def kept_paths(paths: Sequence[str], exclude: Sequence[str]) -> list[bool]:
-    """Whether each path escapes the globs, which match any of its folders or its name too."""
+    """Whether each path matches none of the globs, which also apply to its folders and its name."""
     exclude = [exclude] if isinstance(exclude, str) else exclude
     if not exclude or not paths:
         return [True] * len(paths)
@@ -118,7 +118,7 @@ def kept_paths(paths: Sequence[str], exclude: Sequence[str]) -> list[bool]:
 
 
 def as_path_text(name: str) -> str:
-    """The name with any byte that is not UTF-8, as old archives leave them, spelt out."""
+    """The name with any byte that is not UTF-8 written as a backslash escape."""
     return name.encode(errors="backslashreplace").decode()
 
 
@@ -177,7 +177,7 @@ def find_audio(folder: Path) -> tuple[list[str], Skipped]:
 
 
 def _unreadable_among(paths: list[str], has_audio: bool) -> list[tuple[str, str]]:
-    """Those that hold sound in a form that cannot be read, with the reason. The rest are counted.
+    """The files that hold sound in an unreadable form, with reasons. The others are only logged.
 
     An archive beside audio has often been unpacked already, so it gets only a notice.
     """

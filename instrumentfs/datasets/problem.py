@@ -76,7 +76,7 @@ class Problem:
 
     @cached_property
     def is_audio(self) -> bool:
-        """Whether the rows are notes. Those that a model listens to have no feature columns."""
+        """Whether the rows are notes. Those scored directly by a model have no feature columns."""
         is_extracted = "feature_set" in self.table.attrs or not self.names
         return is_extracted or any(name in FEATURES for name in self.names)
 
@@ -122,7 +122,7 @@ class Problem:
         return original_numbers(self.table, self.duplicates, keys)
 
     def reduced_to(self, names: list[str]) -> pd.DataFrame:
-        """The table without its other features. What came before or after them still does."""
+        """The table with only these features. Other columns stay before or after the features."""
         columns, features = list(self.table.columns), set(self.names)
         first = columns.index(self.names[0])
         after = [name for name in columns[first:] if name not in features]
@@ -149,7 +149,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Roles:
-    """What the user has said of the columns. See `DataOptions` for each."""
+    """The user's options on the roles of the columns. See `DataOptions` for each."""
 
     target: str | None = None
     group: str | None = None
@@ -166,7 +166,7 @@ class Roles:
 
 
 def make_problem(table: pd.DataFrame, **roles: Any) -> Problem:
-    """Settle which column is what, and check every cell that will be used. See `Roles`."""
+    """Choose the target, group and features, and check every cell that is used. See `Roles`."""
     given, attrs, table = Roles(**roles), table.attrs, with_text_names(table)
     table.attrs = {}  # pandas would copy them at every step
     if table.columns.has_duplicates:
@@ -327,16 +327,15 @@ def with_test_rows(problem: Problem, test: pd.DataFrame) -> Problem:
         raise InputError(f"in the test data, {error}") from error
     is_test = np.arange(len(labels)) >= len(problem.table)
     table = pd.concat([problem.table, test])
-    table[problem.target] = labels if problem.is_measured else _alike(labels, is_test)
+    table[problem.target] = labels if problem.is_measured else _merge_variants(labels, is_test)
     skipped = attrs.get("skipped", []) + test.attrs.get("skipped", [])
-    table.attrs = {key: attrs[key] for key in attrs.keys() - {"root", "copies"}} | {
-        "skipped": skipped
-    }
+    kept = {key: attrs[key] for key in attrs.keys() - {"root", "copies"}}
+    table.attrs = kept | {"skipped": skipped}
     both = replace(problem, table=table, features=typed_features(features), is_two_tables=True)
     return both.with_target(problem.target).with_group(problem.group)
 
 
-def _alike(labels: np.ndarray, is_test: np.ndarray) -> list[str]:
+def _merge_variants(labels: np.ndarray, is_test: np.ndarray) -> list[str]:
     """Where one set has `saxophone` and the other only its variants, all become `saxophone`."""
     known = {name: found.name for name in set(labels) if (found := find_instrument(name))}
     trained = set(labels[~is_test])

@@ -24,9 +24,9 @@ from .jobs import CRASHED, Extracted, Failure, Job, Outcome
 
 _BATCH_FILES = 32
 _TRIAL_FILES = 16
-_ARRAYS_WORTH_A_POOL = 200
-_WORTH_REMEMBERING = 500  # signatures
-_WORTH_THE_WORKERS_MEMORY = 50_000  # signatures
+_MIN_ARRAYS_FOR_WORKERS = 200
+_MIN_TO_CACHE = 500  # signatures
+_MIN_TO_STOP_WORKERS = 50_000  # signatures; so large a search needs the workers' memory
 
 Batches = Iterator[dict[bytes, Any]]  # results by their keys
 
@@ -43,9 +43,7 @@ class Work(Generic[Outcome]):
     outcome: type[Outcome]  # the dataclass that it gives for a job, unless that is a `Failure`
     max_seconds: float
     fewest_to_show: int = 1  # fewer files are done with no progress bar
-    lone_file_here: bool = (
-        False  # a call for one file starts no worker, which would double its time
-    )
+    lone_file_here: bool = False  # do a single file in this process: a worker doubles the time
 
 
 EXTRACTING = Work(
@@ -85,8 +83,8 @@ class Extraction:
         files = list(dict.fromkeys(job.sound for job in jobs if isinstance(job.sound, str)))
         is_lasting = not any(each.is_own or each is FRAMES for each in settings.sets)
         with Cache(self.cache and bool(files) and is_lasting) as store:
-            prints = fingerprints(files, store, work.max_seconds, self.workers, self.verbose)
-            keys, results = _keys(jobs, prints, _tag(settings, work))
+            hashes = fingerprints(files, store, work.max_seconds, self.workers, self.verbose)
+            keys, results = _keys(jobs, hashes, _tag(settings, work))
             missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
             cached = {
                 key: Failure(**record) if "reason" in record else work.outcome(**record)
@@ -99,14 +97,16 @@ class Extraction:
 
             def is_cacheable(key: bytes, result: object) -> bool:
                 file = missing[key].sound
-                is_passing = isinstance(result, Failure) and not result.is_lasting
-                return not is_passing and isinstance(file, str) and is_unchanged(file, prints[file])
+                is_transient = isinstance(result, Failure) and not result.is_lasting
+                return (
+                    not is_transient and isinstance(file, str) and is_unchanged(file, hashes[file])
+                )
 
             if files:
-                is_here = work.lone_file_here and len(jobs) == 1 and not self.workers.scheduler
-            else:  # arrays meet no decoder
-                is_here = len(jobs) < _ARRAYS_WORTH_A_POOL or self.workers.jobs == 1
-            run = partial(self._batches, settings=settings, work=work, is_here=is_here)
+                in_process = work.lone_file_here and len(jobs) == 1 and not self.workers.scheduler
+            else:  # arrays need no decoder, which could crash this process
+                in_process = len(jobs) < _MIN_ARRAYS_FOR_WORKERS or self.workers.jobs == 1
+            run = partial(self._batches, settings=settings, work=work, in_process=in_process)
             has_worked = any(not isinstance(each, Failure) for each in cached.values())
             show = self.verbose and len(missing) >= work.fewest_to_show
             with progress(work.title, len(missing), show=show) as advance:
@@ -123,12 +123,12 @@ class Extraction:
         for signature in signatures:
             digest.update(signature.data)
         key = digest.digest() + b"copies"
-        with Cache(self.cache and len(signatures) >= _WORTH_REMEMBERING) as store:
+        with Cache(self.cache and len(signatures) >= _MIN_TO_CACHE) as store:
             if known := dict(store.get([key])):
                 return known[key]["groups"]
             from ..audio.copies import same_sounds
 
-            if len(signatures) >= _WORTH_THE_WORKERS_MEMORY:
+            if len(signatures) >= _MIN_TO_STOP_WORKERS:
                 self.workers.stop_processes()
             numbers, members = same_sounds(signatures), defaultdict(list)
             for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
@@ -142,15 +142,15 @@ class Extraction:
         jobs: dict[bytes, Job],
         settings: Settings,
         work: Work,
-        is_here: bool,
+        in_process: bool,
         most: int = _BATCH_FILES,
     ) -> Batches:
         """Yield finished batches. One that crashes its worker is tried again a file at a time."""
         keys, workers = list(jobs), self.workers
-        size = most if is_here or not jobs else min(most, len(jobs) // (4 * workers.jobs) or 1)
+        size = most if in_process or not jobs else min(most, len(jobs) // (4 * workers.jobs) or 1)
         batches = [keys[n : n + size] for n in range(0, len(jobs), size)]
         tasks = [(work.function, [jobs[key] for key in batch], os.getpid()) for batch in batches]
-        if is_here:
+        if in_process:
             finished: Iterator[tuple[int, Any]] = enumerate(_run(settings, *task) for task in tasks)
         elif any(each.is_own for each in settings.sets):  # which often calls librosa
             finished = run_own_code(workers, _run, settings, tasks, first_alone=True)
@@ -168,11 +168,11 @@ class Extraction:
             else:
                 suspects |= {key: jobs[key] for key in batch}
         if suspects:
-            yield from self._batches(suspects, settings, work, is_here, 1)
+            yield from self._batches(suspects, settings, work, in_process, 1)
 
 
 def _after_a_trial(run: Callable[[dict[bytes, Job]], Batches], jobs: dict[bytes, Job]) -> Batches:
-    """Run a few jobs of every extension and from all over first, and stop if none can be done."""
+    """First run a sample of the jobs, covering every extension, and stop if all of them fail."""
     suffixes = {
         job.sound.rpartition(".")[2].lower(): key
         for key, job in jobs.items()
@@ -188,12 +188,12 @@ def _after_a_trial(run: Callable[[dict[bytes, Job]], Batches], jobs: dict[bytes,
 
 
 def _keys(
-    jobs: list[Job], prints: dict[str, Fingerprint], tag: bytes
+    jobs: list[Job], hashes: dict[str, Fingerprint], tag: bytes
 ) -> tuple[list[bytes], dict[bytes, Any]]:
     """A key for each job, which equal work shares; and the failures of unreadable files."""
     keys, failures = [], {}
     for number, job in enumerate(jobs):
-        found = prints[job.sound] if isinstance(job.sound, str) else None
+        found = hashes[job.sound] if isinstance(job.sound, str) else None
         if found and not found.error:
             keys.append(b"%b%b%a" % (found.digest, tag, job[1:]))
             continue
@@ -222,8 +222,8 @@ def _run(settings: Settings, function: str, jobs: list[Job], host: int) -> list[
 
 
 def keep_freed_memory() -> None:
-    """Stop glibc handing memory back to the system after each note, which costs a seventh more.
+    """Stop glibc returning memory to the system after each note, which adds 14% to the time.
 
-    Freeing one large block, never touched, makes it keep that much from then on.
+    Freeing one large, untouched block raises glibc's mmap and trim thresholds.
     """
     np.empty(30 << 20, np.uint8)

@@ -1,4 +1,4 @@
-"""Report a fault of the program once, and never as something wrong with a user's file."""
+"""Report a bug of the program once, and never as a problem with a user's file."""
 
 import platform
 from collections import Counter

@@ -22,7 +22,7 @@ _CLOCK_STEP_SECONDS = 3  # a file changed again within so long may keep its time
 
 
 class Fingerprint(NamedTuple):
-    """A file's SHA-256, with its size, place on disk and times just then; or why it has none."""
+    """A file's SHA-256 and its `stamp` (size, inode and times), or why it has none."""
 
     digest: bytes
     stamp: bytes
@@ -38,7 +38,7 @@ def fingerprints(
 
     def read(new: list[str], most_bytes: float) -> None:
         batches = [new[n : n + _FILES_PER_TASK] for n in range(0, len(new), _FILES_PER_TASK)]
-        # Counting the cores loads loky, which naming one note can do without.
+        # Counting the cores imports loky, which is too slow for a call on one note.
         pool = ThreadPoolExecutor(workers.jobs if len(batches) > 1 else 1)
         settled: dict[str, tuple[bytes, bytes]] = {}
         show = verbose and len(new) > _MANY_FILES
@@ -57,7 +57,7 @@ def fingerprints(
     read([path for path in paths if path not in found], _LARGE_BYTES)
     # Refuse a large file that is past a limit before reading its gigabytes.
     large = [path for path in paths if path not in found]
-    for number, error in workers.run(_refusal, [(path, max_seconds) for path in large]):
+    for number, error in workers.run(_header_error, [(path, max_seconds) for path in large]):
         if error:
             reason = CRASHED if isinstance(error, Crashed) else error
             found[large[number]] = Fingerprint(b"", b"", reason)
@@ -71,7 +71,7 @@ def is_unchanged(path: str, fingerprint: Fingerprint) -> bool:
 
 
 def joint_stamp(paths: list[str]) -> str | None:
-    """What is sure to change if any of the files does; None if one was changed too lately."""
+    """A hash of the files' stamps, or None if one changed too recently for its stamp to be safe."""
     digest = hashlib.sha256(os.fsencode("\0".join(paths)))
     for path in paths:
         try:
@@ -88,7 +88,7 @@ def _is_settled(status: os.stat_result) -> bool:
     return time.time() - max(status.st_mtime, status.st_ctime) > _CLOCK_STEP_SECONDS
 
 
-def _refusal(path: str, max_seconds: float) -> str:
+def _header_error(path: str, max_seconds: float) -> str:
     """What a file's header shows to be wrong with it, if anything."""
     from ..audio.streams import open_stream
 

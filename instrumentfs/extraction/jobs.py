@@ -45,7 +45,7 @@ class Failure:
 
 
 def attempt(work: Callable[[Job], Outcome], job: Job) -> Outcome | Failure:
-    """One file must not end a run over thousands."""
+    """Run the job, and turn any error into a `Failure`, so that one file cannot end a long run."""
     try:
         return work(job)
     except AudioError as error:

@@ -15,7 +15,7 @@ from .jobs import Extracted, Failure, Job, attempt
 
 
 def measure_batch(settings: Settings, jobs: list[Job]) -> list[Extracted | Failure]:
-    """A result for each job, whatever is wrong with any of them."""
+    """Measure each job. An unusable file gives a `Failure`, and the rest go on."""
     read = lru_cache(1)(decode)  # a manifest may name many spans of one file
 
     def measure(job: Job) -> Extracted:

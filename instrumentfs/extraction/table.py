@@ -94,7 +94,7 @@ def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, np.n
     """The signature of each of a table's notes whose audio is at hand, by `note_names`."""
     if (listing := listing_of(table)) is None:
         return {}
-    # Under the table's own first set the cache already holds them.
+    # The cache already holds the signatures, with the table's first feature set.
     made = Settings.recorded(table.attrs) if extraction.cache else None
     settings = Settings(())
     if made and not made.sets[0].is_own:
@@ -110,7 +110,7 @@ def under_every_set(table: pd.DataFrame, extraction: Extraction) -> dict[str, pd
     if listing is None or len(listing.rows) < len(table):
         return {}
     sets = [each for name, each in FEATURE_SETS.items() if name not in ("librosa", "broad")]
-    # The table's own are in the cache. The others go together, so that a file is decoded once.
+    # The table's own sets are cached. The others run together, so that a file is decoded once.
     made = Settings.recorded(table.attrs) if extraction.cache else None
     cached, tables = made.sets if made else (), {}
     others = tuple(each for each in sets if each not in cached)

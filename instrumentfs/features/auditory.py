@@ -19,7 +19,7 @@ _EAR_HZ, _EAR_Q = 4_000, 1.5
 _ENVELOPE_HZ = 1_250
 # The gain control follows a mix of a fast and a slow average of the rectified signal.
 _FAST_SECONDS, _SLOW_SECONDS, _FAST_SHARE = 0.008, 0.040, 0.86
-_KNEE = 0.1  # the gain has fallen fourfold when that average reaches its square: -40 dB
+_KNEE = 0.1  # the gain is a quarter of its maximum when that average is _KNEE**2: -40 dB
 _FAINTEST = 1e-20  # keeps silence from decaying into denormal numbers, which are very slow
 _HOP_SECONDS, _HOPS_PER_FRAME = 0.01, 5
 

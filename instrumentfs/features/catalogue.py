@@ -67,7 +67,7 @@ class FeatureSet:
 
 DEFAULT_SET = "timbre44"
 RECOGNITION_SET = "broad"  # what `train` extracts, and the bundled model reads
-LEVEL_FREE_SETS = ("robust", "broad")  # their columns' names are their own, too
+LEVEL_FREE_SETS = ("robust", "broad")  # they ignore the level, and share no column names
 
 # Every version that a stored model may name stays here, oldest first.
 _VERSIONS = (
@@ -115,7 +115,7 @@ FRAMES = FeatureSet(
     tuple(Feature(name, "frames", "", "") for name in FRAME_COLUMNS),
     "instrumentfs.features.study44:frame_curves",
 )
-# Nor is this: the study asks how far the features merely follow these two.
+# Also internal: the study checks how far the features are confounded with these two.
 PITCH_AND_LENGTH = FeatureSet(
     "pitch_and_length",
     1,
@@ -227,7 +227,7 @@ class Settings:
     def with_functions(self, features: Features) -> Self:
         """These settings, with the given functions in the places of their own sets.
 
-        A function is known by its name or, if only one is needed and given, by being the one.
+        Functions are matched by name, unless exactly one is needed and exactly one is given.
         """
         given = {each.name: each.function for each in chosen_sets(features) if each.is_own}
         needed = [each.name for each in self.sets if each.is_own]
@@ -245,10 +245,10 @@ class Settings:
 
     def agrees_with(self, other: "Settings", columns: Iterable[str]) -> bool:
         """Whether the columns mean the same under both. A function is known only by its columns."""
-        ours, theirs = self._makers(), other._makers()
+        ours, theirs = self._column_origins(), other._column_origins()
         return all(ours[name] == theirs.get(name) for name in columns if name in ours)
 
-    def _makers(self) -> dict[str, tuple[str, int, bool]]:
+    def _column_origins(self) -> dict[str, tuple[str, int, bool]]:
         """Each column's set and version, and whether it holds the level."""
         return {
             column: (

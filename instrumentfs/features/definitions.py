@@ -1,10 +1,6 @@
-"""What a feature is, and the names and meanings of the study's and librosa's. Nothing heavy."""
+"""The `Feature` type, and the study's and librosa's features. It has no slow imports."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 def own_values(function: Callable[..., Any], name: str, note: Note) -> dict[str, float]:
     """The function's values by column. A bare number takes `name`, and a vector is numbered.
 
-    Whatever goes wrong is an `AudioError`, so that it costs only this note.
+    Any failure becomes an `AudioError`, so that only this note is skipped.
     """
     try:
         result = function(note.samples * np.float32(note.gain), RATE)

@@ -49,7 +49,7 @@ def _loud_frames(note: Note) -> np.ndarray:
 
 
 def _difference(frames: np.ndarray) -> np.ndarray:
-    """The squared difference between each frame's head and the frame at every lag."""
+    """YIN's difference function: each frame's start against the frame at every lag, by FFT."""
     frames = frames.astype(np.float64)
     lags = min(int(RATE / LOWEST_HZ) + 2, frames.shape[1] // 2)
     head = frames.shape[1] - lags
@@ -57,7 +57,7 @@ def _difference(frames: np.ndarray) -> np.ndarray:
     both[0, :, : frames.shape[1]], both[1, :, :head] = frames, frames[:, :head]
     spectra = scipy.fft.rfft(both)
     cross = spectra[0] * spectra[1].conj()
-    # The energies of the head and of its shifted twin, which gains and loses a sample at each lag.
+    # The energy of the head plus that of the lagged window, updated by one sample at each lag.
     energy = np.empty((len(frames), lags))
     energy[:, 0] = 2 * np.vecdot(frames[:, :head], frames[:, :head])
     energy[:, 1:] = np.square(frames[:, head:-1]) - np.square(frames[:, : lags - 1])

@@ -50,7 +50,7 @@ def study_features(note: Note, shape: Curves) -> np.ndarray:
 def frame_curves(note: Note) -> np.ndarray:
     """For each frame: the time of its centre, ZCR, RMS, Centroid, Bandwidth, Flux and the MFCCs.
 
-    The MFCCs have shorter and more frames of their own, of which an even choice is taken.
+    The MFCCs use shorter and more frames, so they are subsampled evenly.
     """
     rate, level = _waveform_curves(note, _zero_crossings(note))
     centroid, bandwidth, flux = _fourier_shape(note)
@@ -132,7 +132,7 @@ def mfcc(samples: np.ndarray, gain: float = 1.0) -> np.ndarray:
 
 @cache
 def _triangles() -> np.ndarray:
-    """Forty triangles of unit area (bins x bands), over the bins below the top edge."""
+    """The mel filter bank: 40 triangles of unit area (bins x bands), up to the top edge."""
     linear = 400 / 3 + 200 / 3 * np.arange(13)
     edges = np.concatenate([linear, linear[-1] * 1.0711703 ** np.arange(1, 30)])
     low, centre, high = edges[:-2], edges[1:-1], edges[2:]

@@ -26,25 +26,23 @@ Finding = dict[str, Any]
 
 _FEWEST_EXAMPLES = 3
 _MOST_ROWS = 10_000
-_FURTHEST = 5  # standard deviations
+_MAX_Z_SCORE = 5  # standard deviations
 _NEIGHBOURS, _MOST_COMPARED = 3, 2_000
 _FEWEST_FOR_OUTLIERS = 8
 _OUTLYING = 5  # robust standard deviations
-_TIMES_THE_USUAL = 2
+_TIMES_THE_MEDIAN = 2
 _OUT_OF_TUNE = 0.7  # semitones
-_FEWEST_FOR_A_CUSTOM, _MOSTLY = 4, 0.6
+_FEWEST_FOR_OFFSET, _OFFSET_SHARE = 4, 0.6
 
 
 def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
-    """The rows that a model which never saw them gives to another class, likeliest first.
+    """The rows whose out-of-fold prediction differs from their label, most suspect first.
 
     The score is how much more probable it finds that class than the label.
     """
     probabilities = _out_of_fold(problem, n_folds, seed)
-    rows, codes = (
-        np.arange(len(problem.labels)),
-        pd.Index(problem.classes).get_indexer(problem.labels),
-    )
+    rows = np.arange(len(problem.labels))
+    codes = pd.Index(problem.classes).get_indexer(problem.labels)
     best = probabilities.argmax(axis=1)
     scores = probabilities[rows, best] - probabilities[rows, codes]
     sizes = np.bincount(codes)
@@ -69,7 +67,7 @@ def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
 def audit_library(
     library: Library, listing: Listing, target: str | None, group: str | None
 ) -> tuple[Problem, list[Finding]]:
-    """The problem of telling the labels from the sounds' descriptions, and the takes' faults."""
+    """The classification problem of the sounds' features and labels, and the recordings' faults."""
     rows = library.rows_of(listing)
     group = find_column(rows, group) if group else None
     labels = [name for name in rows.columns[1:] if name != group]
@@ -102,7 +100,7 @@ def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> li
 
 
 def _out_of_fold(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
-    """Each row's class probabilities. A linear model cannot learn single wrong labels by heart."""
+    """Out-of-fold class probabilities, from a linear model, which cannot memorise wrong labels."""
     codes = pd.Index(problem.classes).get_indexer(problem.labels)
     probabilities = np.eye(len(problem.classes), dtype=np.float32)[codes]
     with threadpool_limits(1):
@@ -113,7 +111,7 @@ def _out_of_fold(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
             preparer = make_preparer(problem.features).fit(problem.features.iloc[train])
             known, new = (
                 np.asarray(preparer.transform(problem.features.iloc[rows])).clip(
-                    -_FURTHEST, _FURTHEST
+                    -_MAX_Z_SCORE, _MAX_Z_SCORE
                 )
                 for rows in (train, test)
             )
@@ -123,14 +121,13 @@ def _out_of_fold(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
             # A row whose class this fold lacks keeps its label.
             is_judged = np.isin(codes[test], model.classes_)
             probabilities[test[is_judged]] = 0
-            probabilities[np.ix_(test[is_judged], model.classes_)] = model.predict_proba(new)[
-                is_judged
-            ]
+            predicted = model.predict_proba(new)[is_judged]
+            probabilities[np.ix_(test[is_judged], model.classes_)] = predicted
     return probabilities
 
 
 def _outliers(library: Library, labels: np.ndarray) -> Iterator[tuple[int, str, str]]:
-    """Sounds much further from their nearest classmates than is usual in the class."""
+    """Sounds much further from their nearest neighbours in the class than is usual for it."""
     for label, rows in pd.Series(labels).groupby(labels).indices.items():
         if len(rows) < _FEWEST_FOR_OUTLIERS:
             continue
@@ -143,12 +140,16 @@ def _outliers(library: Library, labels: np.ndarray) -> Iterator[tuple[int, str, 
         distance = np.sqrt((1 - np.concatenate(nearest).mean(axis=1)).clip(0))
         usual = np.median(distance)
         spread = 1.4826 * np.median(np.abs(distance - usual))
-        for row in rows[distance > max(usual + _OUTLYING * spread, _TIMES_THE_USUAL * usual, 0.3)]:
+        for row in rows[distance > max(usual + _OUTLYING * spread, _TIMES_THE_MEDIAN * usual, 0.3)]:
             yield row, "outlier", f"it is unlike the other sounds labelled {label}"
 
 
 def _wrong_pitches(library: Library, texts: list[str]) -> Iterator[tuple[int, str, str]]:
-    """A folder may count octaves from another C, or name written pitches, if most of it agrees."""
+    """Sounds whose pitch differs from their name.
+
+    An offset that most of a folder shares is allowed: it is another octave numbering, or the
+    written pitch of a transposing instrument.
+    """
     folders = defaultdict(list)
     for n, text in enumerate(texts):
         named = int(text) if text.isdecimal() else named_pitch(text)
@@ -156,10 +157,10 @@ def _wrong_pitches(library: Library, texts: list[str]) -> Iterator[tuple[int, st
             folders[PurePath(library.paths[n]).parent].append((n, midi_number(hz) - named))
     for members in folders.values():
         usual, times = Counter(round(gap) for _, gap in members).most_common(1)[0]
-        is_custom = len(members) >= _FEWEST_FOR_A_CUSTOM and times >= _MOSTLY * len(members)
+        has_offset = len(members) >= _FEWEST_FOR_OFFSET and times >= _OFFSET_SHARE * len(members)
         for n, gap in members:
-            if min(abs(gap - each) for each in ([usual] if is_custom else [0, 12])) > _OUT_OF_TUNE:
-                steps = gap - usual * is_custom
+            if min(abs(gap - each) for each in ([usual] if has_offset else [0, 12])) > _OUT_OF_TUNE:
+                steps = gap - usual * has_offset
                 side = "above" if steps > 0 else "below"
                 heard = library.answer(n)["pitch"]
                 yield n, "pitch", f"it sounds {heard}, {abs(steps):.1f} semitones {side} its name"

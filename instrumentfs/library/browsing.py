@@ -29,7 +29,7 @@ _DIMENSIONS = 64
 _LANDMARKS, _FEWEST_FOR_TSNE, _ANCHORS = 1_500, 10, 4
 _BLOCK = 2_048
 _CLIP_SECONDS, _CLIP_RATE = 20, 44_100
-_WORTH_A_POOL = 24
+_MIN_CLIPS_FOR_WORKERS = 24
 # Each extension, and the formats under it that every current browser plays.
 _PLAYABLE = {
     ".wav": r"WAV(EX)? (PCM_(U8|16|24)|FLOAT)",
@@ -45,8 +45,8 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
     root = _common_folder(files)
     inner = [(file[len(root) :].lstrip(os.sep) if root else file) for file in files]
     inner = [path.replace(os.sep, "/") for path in inner]
-    everyone, model = range(len(library)), library.model
-    verdicts, answers = library.verdicts(), library.answers(everyone)
+    positions, model = range(len(library)), library.model
+    verdicts, answers = library.verdicts(), library.answers(positions)
     families = FAMILY_OF | {
         x: kind.get("family", "") for x, kind in zip(model.classes, model.taxa, strict=True)
     }
@@ -60,11 +60,11 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
             n: _address(x) for n, x in enumerate(inner) if not root or as_path_text(x) != x
         },
         "clips": _clips(library, files, folder),
-        "vorbis": [n for n in everyone if _is_in(_VORBIS, files[n], library.described[n])],
+        "vorbis": [n for n in positions if _is_in(_VORBIS, files[n], library.described[n])],
         "classes": model.classes,
         "families": families | {each["label"]: each["family"] for each in verdicts},
         "labels": [each["label"] for each in verdicts],
-        "doubts": {n: _doubt(answers[n]) for n in everyone if verdicts[n]["doubtful"]},
+        "doubts": {n: _doubt(answers[n]) for n in positions if verdicts[n]["doubtful"]},
         "confidence": [
             round(100 * answer["confidence"]) if verdict["label"] == answer["label"] else None
             for answer, verdict in zip(answers, verdicts, strict=True)
@@ -87,7 +87,7 @@ def _common_folder(files: list[str]) -> str:
 
 
 def _address(path: str) -> str:
-    """A path with `/`, as a page links to it. A share's `//nas/...` is an address as it stands."""
+    """The URL of a path with `/`. A network share's `//nas/...` is a URL already."""
     drive = path[:2] if sys.platform == "win32" and path[1:2] == ":" else ""
     return (drive and f"file:///{drive}") + quote(os.fsencode(path[len(drive) :]))
 
@@ -95,7 +95,7 @@ def _address(path: str) -> str:
 def map_positions(vectors: np.ndarray) -> np.ndarray:
     """Points in the unit square, with similar sounds together.
 
-    t-SNE lays out a sample, and each other sound goes among its nearest in that sample.
+    t-SNE embeds a sample. Each other sound goes at a weighted mean of its nearest in that sample.
     """
     rng = np.random.default_rng(0)
     chosen = np.sort(rng.permutation(len(vectors))[:_LANDMARKS])
@@ -104,23 +104,22 @@ def map_positions(vectors: np.ndarray) -> np.ndarray:
     if len(np.unique(landmarks.round(3), axis=0)) >= _FEWEST_FOR_TSNE:
         from sklearn.manifold import TSNE
 
-        laid = TSNE(perplexity=min(30, len(chosen) // 4), max_iter=500, random_state=0)
-        known = np.asarray(laid.fit_transform(landmarks))
+        tsne = TSNE(perplexity=min(30, len(chosen) // 4), max_iter=500, random_state=0)
+        known = np.asarray(tsne.fit_transform(landmarks))
         for first in range(0, len(vectors), _BLOCK):
             similarity = vectors[first : first + _BLOCK] @ landmarks.T
             nearest = np.argpartition(-similarity, _ANCHORS)[:, :_ANCHORS]
             weights = np.exp(30 * np.take_along_axis(similarity, nearest, axis=1))[..., None]
-            points[first : first + _BLOCK] = (weights * known[nearest]).sum(axis=1) / weights.sum(
-                axis=1
-            )
+            weighted = (weights * known[nearest]).sum(axis=1)
+            points[first : first + _BLOCK] = weighted / weights.sum(axis=1)
         points[chosen] = known
-    points += rng.normal(scale=0.003 * np.ptp(points) + 1e-9, size=points.shape)  # parts the copies
+    points += rng.normal(scale=0.003 * np.ptp(points) + 1e-9, size=points.shape)  # separates copies
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
     return points / (np.abs(points).max(axis=0) + 1e-12) / 2 + 0.5
 
 
 def _reduced(vectors: np.ndarray) -> np.ndarray:
-    """The vectors along their main axes, which keep their products nearly as they were."""
+    """Unit vectors reduced by truncated SVD, which nearly preserves their dot products."""
     from sklearn.utils.extmath import randomized_svd
 
     sample = vectors[:: 1 + len(vectors) // _BLOCK]
@@ -131,9 +130,8 @@ def _reduced(vectors: np.ndarray) -> np.ndarray:
 
 def _doubt(answer: dict[str, Any]) -> str:
     rival = f"perhaps {answer['runners_up'][0]}"
-    return ", ".join([*(x for x in answer.get("doubts", ()) if x != AMBIGUOUS), rival]).replace(
-        "_", " "
-    )
+    doubts = [x for x in answer.get("doubts", ()) if x != AMBIGUOUS]
+    return ", ".join([*doubts, rival]).replace("_", " ")
 
 
 def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
@@ -143,14 +141,13 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
         for n, each in enumerate(library.described)
         if not _is_in(_PLAYABLE, files[n], each)
     }
-    for old in set((folder / CLIPS).glob(f"{'[0-9a-f]' * 20}.mp3")) - {
-        folder / x for x in names.values()
-    }:
+    needed = {folder / name for name in names.values()}
+    for old in set((folder / CLIPS).glob(f"{'[0-9a-f]' * 20}.mp3")) - needed:
         old.unlink()
     missing = {name: files[n] for n, name in names.items() if not (folder / name).exists()}
     tasks = [(file, folder / name) for name, file in missing.items()]
     workers, verbose = library.extraction.workers, library.extraction.verbose
-    is_few = len(tasks) < _WORTH_A_POOL
+    is_few = len(tasks) < _MIN_CLIPS_FOR_WORKERS
     finished = (
         enumerate(_write_clip(*x) for x in tasks) if is_few else workers.run(_write_clip, tasks)
     )
@@ -186,9 +183,8 @@ def _write_clip(file: str, target: Path) -> bool:
                     break
     except AudioError:
         return False
-    samples = soxr.resample(
-        np.concatenate(blocks)[: _CLIP_SECONDS * stream.rate], stream.rate, _CLIP_RATE
-    )
+    start = np.concatenate(blocks)[: _CLIP_SECONDS * stream.rate]
+    samples = soxr.resample(start, stream.rate, _CLIP_RATE)
     with whole_file(target) as scratch, scratch.open("wb") as written:
         soundfile.write(written, samples / max(1, np.abs(samples).max()), _CLIP_RATE, format="MP3")
     return True

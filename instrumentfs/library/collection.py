@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from ..datasets.listing import Listing
 
 _SOUNDS_AT_ONCE = 512
-_PLAIN_WEIGHT = 0.5
+_FEATURE_WEIGHT = 0.5
 
 
 @dataclass
@@ -55,7 +55,7 @@ class LibraryInput:
 
 
 def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -> LibraryInput:
-    """A folder's names play no part. Only a manifest needs the loader, which is slow to import."""
+    """List the sounds. Labels come only from a manifest, whose loader is slow to import."""
     is_table = hasattr(data, "columns") or any(
         isinstance(each, str) and is_table_name(each) for each in paths_and_sounds(data, sr)
     )
@@ -83,7 +83,7 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
 
 
 def openable_names(listing: "Listing") -> list[str]:
-    """Each row's path from the current folder, or from the top if that is no longer."""
+    """Each row's path: relative to the current folder, or absolute if that is shorter."""
     root = min(relative_path(listing.root, "."), listing.root.resolve().as_posix(), key=len)
     return [
         x if x in listing.sounds else as_path_text(str(Path(root, x))) for x in listing.rows["path"]
@@ -91,12 +91,12 @@ def openable_names(listing: "Listing") -> list[str]:
 
 
 def without_links(listed: LibraryInput) -> LibraryInput:
-    """Each file once, though links lead to it too, and by its own path if that is listed."""
+    """Drop symbolic links to files that are listed already, preferring a file's real path."""
     kept: dict[str, NamedSound] = {}  # by the first name that was met
     alike: dict[object, list[str]] = {}
     for name, sound in listed.sounds:
         first = name
-        if isinstance(sound, str) and (place := _place(sound)):
+        if isinstance(sound, str) and (place := _file_identity(sound)):
             names = alike.setdefault(place, [])
             first = next((x for x in names if is_same_file(str(kept[x][1]), sound)), name)
             names += [name] * (first == name)
@@ -105,7 +105,7 @@ def without_links(listed: LibraryInput) -> LibraryInput:
     return replace(listed, sounds=list(kept.values()))
 
 
-def _place(file: str) -> tuple[int, ...] | None:
+def _file_identity(file: str) -> tuple[int, ...] | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (a Path for each file would double the time)
     except (OSError, ValueError):
@@ -153,7 +153,7 @@ class Library:
         return self.answers([position])[0]
 
     def answers(self, positions: Sequence[int]) -> list[Answer]:
-        """Asking for many at once is several times quicker."""
+        """What `predict` says of each sound. A batch is several times quicker than single calls."""
         if new := [n for n in positions if n not in self._answers]:
             described = [self.described[n] for n in new]
             self._answers |= zip(new, answer_described(self.model, described), strict=True)
@@ -197,9 +197,8 @@ class Library:
 
     def rows_of(self, listing: "Listing") -> "pd.DataFrame":
         """The listing's row for each sound, with its path as `paths` has it."""
-        rows = listing.rows.assign(path=openable_names(listing)).drop_duplicates(
-            "path", keep="last"
-        )
+        rows = listing.rows.assign(path=openable_names(listing))
+        rows = rows.drop_duplicates("path", keep="last")
         rows = rows.set_index("path").loc[self.paths].reset_index()
         return rows.drop(columns=["start", "end"], errors="ignore")
 
@@ -216,7 +215,7 @@ class Library:
 
     @cached_property
     def vectors(self) -> np.ndarray:
-        """Unit vectors, whose product is the similarity of two sounds."""
+        """Unit vectors, whose dot product is the similarity of two sounds."""
         return _stacked(self.vector_blocks(), len(self))
 
     def vector_blocks(self) -> Iterator[np.ndarray]:
@@ -246,10 +245,10 @@ class Library:
 
 
 def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from features to vectors whose angles say how alike two notes sound.
+    """A function from features to embeddings, whose cosine similarity compares two notes' timbre.
 
-    The network's last hidden layer and its probabilities know an instrument across recordings, but
-    have learnt to overlook tone and room. The features themselves bring those back.
+    The hidden layer and the class probabilities identify an instrument across recordings, but are
+    trained to ignore tone colour and room. The standardised features add those back.
     """
     network = model.network
     middle = network.embed(network.mean + network.scale * network.centres).mean(axis=0)
@@ -259,7 +258,7 @@ def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
         hidden = network.hidden(plain)
         roots = np.exp(log_softmax(hidden @ network.output_weights + network.output_bias) / 2)
         hidden -= middle
-        return np.hstack([_unit(hidden), roots, _unit(plain, _PLAIN_WEIGHT)])
+        return np.hstack([_unit(hidden), roots, _unit(plain, _FEATURE_WEIGHT)])
 
     return vectors
 

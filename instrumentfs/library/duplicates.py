@@ -34,17 +34,13 @@ def describe_group(library: Library, group: list[int]) -> dict[str, Any]:
 
 
 def _merits(library: Library, position: int) -> dict[str, float]:
-    """What makes a copy worth keeping, from the weightiest. More is better."""
+    """The criteria for keeping a copy, most important first. Higher is better."""
     described, sound = library.described[position], library.sounds[position]
     name = described.format.upper()
     is_lossless = bool(_LOSSLESS.search(name)) and "ADPCM" not in name
-    depth = (
-        int(found[1])
-        if (found := _DEPTH.search(name))
-        else 32
-        if "FLOAT" in name or "DOUBLE" in name
-        else 16
-    )
+    depth = 32 if "FLOAT" in name or "DOUBLE" in name else 16
+    if found := _DEPTH.search(name):
+        depth = int(found[1])
     size = os.path.getsize(sound) if isinstance(sound, str) else 0  # noqa: PTH202
     return {
         "it is undamaged": not described.warnings,

@@ -1,4 +1,4 @@
-"""A large library's vectors, rounded and remembered, so that a search reads few descriptions."""
+"""A cached index of 8-bit embeddings, so that a search of a large library reads few records."""
 
 import hashlib
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ..extraction.cache import Cache, Record
 from ..extraction.fingerprints import joint_stamp
 from .collection import Library, LibraryInput, Listener
 
-_WORTH_AN_INDEX = range(1_000, 500_000)  # sounds; more would not fit one row of the cache
+_INDEXED_SIZES = range(1_000, 500_000)  # sounds; more would not fit one row of the cache
 _MOST_QUERIES = 64
 _SPARE = 32  # matches, since a query may be in the library under several names
 _MARGIN = 0.02  # rounding moves a similarity by about 0.0015
@@ -20,12 +20,12 @@ _ROWS_AT_ONCE = 256
 def hear_likeliest(listener: Listener, listed: LibraryInput, queries: Library, k: int) -> Library:
     """The sounds that may be among the `k` nearest to a query: all, unless the index is fresh.
 
-    Those that were skipped or warned of are always heard again, and so are reported again.
+    Files that were skipped or had warnings are always included, so that they are reported again.
     """
     files = listed.files
-    is_suited = len(files) == len(listed.sounds) and len(files) in _WORTH_AN_INDEX
-    is_lasting = listener.cache and not any(each.is_own for each in queries.model.settings.sets)
-    if not (is_lasting and is_suited and len(queries) <= _MOST_QUERIES):
+    is_suited = len(files) == len(listed.sounds) and len(files) in _INDEXED_SIZES
+    is_cacheable = listener.cache and not any(each.is_own for each in queries.model.settings.sets)
+    if not (is_cacheable and is_suited and len(queries) <= _MOST_QUERIES):
         return listener.hear(listed)
     key, stamp = _key(queries, files), joint_stamp(files)
     with Cache() as store:

@@ -20,7 +20,7 @@ from .collection import Library
 
 DOUBTFUL = "doubtful"
 
-_UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]+|[. ]+$')
+_ILLEGAL_CHARACTERS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]+|[. ]+$')
 # Windows keeps these names for itself, with any extension.
 _DEVICE = re.compile(r"(?i)^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))")
 _NUMBERS = re.compile(r"(?: \(\d+\))+$")
@@ -34,14 +34,14 @@ _log = logging.getLogger(__name__)
 def sort_library(
     library: Library, folder: Path, *, copy: bool, dry_run: bool
 ) -> list[dict[str, Any]]:
-    """Give each sound a place, unless it has one in the folder already, wherever that is now."""
-    present, placed = _Present(folder), []
+    """Link or copy each sound into the folder, unless it is already somewhere inside it."""
+    present, placed = _FolderContents(folder), []
     files = list(map(str, library.sounds))
     for path, file, verdict in zip(library.paths, files, library.verdicts(), strict=True):
         target, action = present.place_of(file), "present"
         if target is None:
             levels = [DOUBTFUL * verdict["doubtful"], verdict["family"], verdict["label"]]
-            subfolder = folder.joinpath(*(_fit_name(x[:_LONGEST_LABEL]) for x in levels if x))
+            subfolder = folder.joinpath(*(_safe_name(x[:_LONGEST_LABEL]) for x in levels if x))
             target, action = present.free_name(subfolder, Path(file).name), "new"
         placed.append({"path": path, "to": str(target), "action": action} | verdict)
     for file, entry in zip(files, placed, strict=True):
@@ -52,7 +52,7 @@ def sort_library(
     return placed
 
 
-class _Present:
+class _FolderContents:
     """The names that are taken in the folder, and the files that its links and copies are of."""
 
     def __init__(self, folder: Path) -> None:
@@ -65,13 +65,13 @@ class _Present:
                 if path.is_symlink():
                     self._links[os.path.realpath(path)] = path
                 else:
-                    self._copies[_likeness(path)].append(path)
+                    self._copies[_copy_key(path)].append(path)
 
     def place_of(self, file: str) -> Path | None:
         """A link to the file, or a copy of it that no other file has claimed."""
         if self._links and (link := self._links.get(os.path.realpath(file))):
             return link
-        copies = self._copies.get(_likeness(Path(file)), []) if self._copies else []
+        copies = self._copies.get(_copy_key(Path(file)), []) if self._copies else []
         for copy in copies:
             if filecmp.cmp(file, copy, shallow=False):
                 copies.remove(copy)
@@ -80,7 +80,7 @@ class _Present:
 
     def free_name(self, subfolder: Path, name: str) -> Path:
         """`name`, or `name (2)` and so on, cut to a length that every system can open."""
-        fit = Path(_fit_name(name))
+        fit = Path(_safe_name(name))
         endings = (f" ({n}){fit.suffix}" if n > 1 else fit.suffix for n in itertools.count(1))
         paths = (_cut_to_fit(subfolder, fit.stem, ending) for ending in endings)
         path = next(each for each in paths if folded(str(each)) not in self._taken)
@@ -88,9 +88,9 @@ class _Present:
         return path
 
 
-def _likeness(file: Path) -> tuple[str, int]:
-    """What a copy shares with its original, so that few files need to be compared."""
-    return folded(_NUMBERS.sub("", Path(_fit_name(file.name)).stem))[:20], file.stat().st_size
+def _copy_key(file: Path) -> tuple[str, int]:
+    """The start of the name, and the size. Only files with equal keys are compared in full."""
+    return folded(_NUMBERS.sub("", Path(_safe_name(file.name)).stem))[:20], file.stat().st_size
 
 
 def _place(file: Path, target: Path, copy: bool) -> bool:
@@ -116,9 +116,9 @@ def _place(file: Path, target: Path, copy: bool) -> bool:
     return True
 
 
-def _fit_name(name: str) -> str:
+def _safe_name(name: str) -> str:
     """A label or a file's name, as every system allows it."""
-    return _DEVICE.sub(r"\g<0>_", _UNFIT.sub("_", name))
+    return _DEVICE.sub(r"\g<0>_", _ILLEGAL_CHARACTERS.sub("_", name))
 
 
 def _cut_to_fit(folder: Path, stem: str, ending: str) -> Path:

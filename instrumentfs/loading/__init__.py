@@ -1,4 +1,4 @@
-"""The one way in, which every command and public function takes."""
+"""Load the DATA argument of every command and public function."""
 
 from .loader import Loader
 from .opening import Data, DataOptions, describe, open_data, paths_in

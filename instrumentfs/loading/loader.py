@@ -9,13 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..common.output import PathLike, check_output, protect_inputs
-from ..datasets.columns import (
-    catalogue_columns,
-    note_names,
-)
-from ..datasets.listing import (
-    Listing,
-)
+from ..datasets.columns import catalogue_columns, note_names
+from ..datasets.listing import Listing
 from ..datasets.problem import Problem, Roles, make_problem, with_test_rows
 from ..errors import InputError, report_skipped, warn
 from ..extraction.batch import Extraction
@@ -114,7 +109,7 @@ class Loader:
         return both, np.arange(len(both.labels)) >= len(problem.labels)
 
     def made_with(self, table: pd.DataFrame, name: str = "the table") -> Settings:
-        """How a table was made, with any functions that were given. What is assumed is said."""
+        """A table's extraction settings, with any given functions. Warns if they are assumed."""
         made, asked = Settings.recorded(table.attrs), self.asked
         if made is None:
             if asked is None:

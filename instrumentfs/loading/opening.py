@@ -232,7 +232,7 @@ def _table_or_manifest(table: pd.DataFrame, options: DataOptions, want_audio: bo
         raise InputError("the table has no rows")
     table = with_text_names(table)
     made, features = Settings.recorded(table.attrs), catalogue_columns(table.columns)
-    # Of the catalogue's features only ZC is whole, so a `Decay` of 1 to 5 is a label.
+    # ZC is the catalogue's only integer feature, so a `Decay` column of 1 to 5 is a label.
     if (made and any(name in table for name in made.names)) or any(
         known == "ZC" or table[name].dtype.kind == "f" for name, known in features.items()
     ):

@@ -19,11 +19,11 @@ _RUNNERS_UP = 2
 _NOTE_NAMES = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"]
 
 _PAUSE_SECONDS = 2.0  # a longer silence ends a stretch
-_BREATH_SECONDS = 0.25
-# Costs are in nats. A change must be paid for by the notes that follow it.
-_CHANGE_IN_PHRASE, _CHANGE_AT_BREATH = 5.0, 3.0
-_MOST_PER_NOTE = 4.0
-_FAR_FROM_ALL = 1.0  # the least score of "none of them" then, beside 0 for the best class
+_SHORT_GAP_SECONDS = 0.25
+# The Viterbi search's penalties for a change of instrument, in nats.
+_CHANGE_IN_PHRASE, _CHANGE_AFTER_GAP = 5.0, 3.0
+_MOST_PER_NOTE = 4.0  # one note's score is clipped to this size
+_OUTLIER_SCORE = 1.0  # the least score of "no class" for an outlier; the best class scores 0
 
 ENSEMBLE = "several"  # the trait of instruments that sound together
 # For each trait: its key in an answer, the instruments that can have it, and its value when the
@@ -33,7 +33,7 @@ TRAITS = {
     "pizzicato": ("technique", {"violin", "viola", "cello", "double_bass"}, None, "pizzicato"),
 }
 _UNPITCHED = ("hat", "cymbal", "clap", "snare")  # their strongest partial is no pitch
-_MOST_STRETCH, _STRETCH_REACH = 0.3, 39  # semitones: a piano's C8 is tuned about so sharp
+_STRETCH_TUNING, _A4_TO_C8 = 0.3, 39  # semitones: a piano's C8 is about 0.3 sharp
 
 
 class Answerer(NamedTuple):
@@ -121,7 +121,7 @@ def _with_notes(
 def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
     """An answer for each row. The family is that of the label, so the two always agree."""
     families = answerer.families
-    kin = same_family(families)
+    family_mask = same_family(families)
     table = answerer.calibration.probabilities(outputs, families)
     flags = answerer.calibration.is_uncertain(outputs, families)
     strange = answerer.calibration.is_strange(outputs)
@@ -136,7 +136,7 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
             **answerer.taxa[best],
         }
         if "family" in answer:
-            answer["family_confidence"] = min(float(probabilities @ kin[best]), 1.0)
+            answer["family_confidence"] = min(float(probabilities @ family_mask[best]), 1.0)
         if answerer.calibration.gives_reasons:
             traits = dict(zip(answerer.traits, outputs.traits[row] > 0, strict=True))
             answer |= _explained(answer, bool(strange[row]), least_for_family, traits)
@@ -149,7 +149,7 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
 def _explained(
     answer: Answer, is_strange: bool, least_for_family: float, traits: dict[str, bool]
 ) -> Answer:
-    """The flag of the family, the reason for any doubt, and the finer answers."""
+    """The family's uncertainty flag, the reason for any doubt, and the variant and technique."""
     added: Answer = {}
     if "family" in answer:
         added["family_uncertain"] = is_strange or answer["family_confidence"] < least_for_family
@@ -166,20 +166,20 @@ def _explained(
 
 
 def note_name(hz: float, is_piano: bool = False) -> str:
-    """The nearest equal-tempered note, with A4 at 440 Hz, or the key of a piano tuned as usual."""
+    """The nearest equal-tempered note (A4 = 440 Hz), allowing for a piano's stretch tuning."""
     semitones = 12 * math.log2(hz / 440)
     if is_piano:
-        semitones -= _MOST_STRETCH * min(max(semitones / _STRETCH_REACH, -1), 1) ** 3
+        semitones -= _STRETCH_TUNING * min(max(semitones / _A4_TO_C8, -1), 1) ** 3
     octave, step = divmod(round(69 + semitones), 12)
     return f"{_NOTE_NAMES[step]}{octave - 1}"
 
 
 def stretches(answerer: Answerer, notes: list[HeardNote], outputs: Outputs) -> list[Answer]:
-    """`start`, `end` and an answer for each stretch, in order."""
+    """Segment the notes into stretches of one instrument: `start`, `end` and an answer for each."""
     gaps = np.array([after.start - before.end for before, after in pairwise(notes)])
-    costs = np.where(gaps < _BREATH_SECONDS, _CHANGE_IN_PHRASE, _CHANGE_AT_BREATH)
+    costs = np.where(gaps < _SHORT_GAP_SECONDS, _CHANGE_IN_PHRASE, _CHANGE_AFTER_GAP)
     pauses = gaps > _PAUSE_SECONDS
-    # The root lets a quick or quiet passage pay for a change too.
+    # The square root evens out the weights, so that short or quiet notes can cause a change too.
     scores = _scores(answerer, outputs) * np.sqrt(weights_of(notes))[:, None]
     states = best_path(scores, costs * ~pauses)
     edges = [0, *(np.flatnonzero((np.diff(states) != 0) | pauses) + 1).tolist(), len(notes)]
@@ -189,7 +189,7 @@ def stretches(answerer: Answerer, notes: list[HeardNote], outputs: Outputs) -> l
         (answer,) = pooled_answers(answerer, [notes[first:last]], outputs.take(slice(first, last)))
         return times | answer | {"notes": last - first}
 
-    # Once pooled, two states may give one answer.
+    # Merge neighbouring stretches that give the same answer once their notes are pooled.
     pooled = [stretch(first, last) for first, last in pairwise(edges)]
     verdicts = [(each["label"], each["uncertain"]) for each in pooled]
     changes = zip(edges[1:-1], pairwise(verdicts), strict=True)
@@ -198,7 +198,7 @@ def stretches(answerer: Answerer, notes: list[HeardNote], outputs: Outputs) -> l
 
 
 def best_path(scores: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """A column for each row that maximises the scores less `costs[n]` for a change after row n."""
+    """The Viterbi path: a column for each row, where a change after row n costs `costs[n]`."""
     totals = scores.copy()
     for row, cost in enumerate(costs):
         totals[row + 1] += np.maximum(totals[row], totals[row].max() - cost)
@@ -210,10 +210,10 @@ def best_path(scores: np.ndarray, costs: np.ndarray) -> np.ndarray:
 
 
 def _scores(answerer: Answerer, outputs: Outputs) -> np.ndarray:
-    """How well each note suits each class and, in the last column, none of them."""
+    """Each note's log-odds of each class against its best, and in the last column of no class."""
     probabilities = answerer.calibration.probabilities(outputs, answerer.families)
     odds = probabilities / probabilities.max(axis=1, keepdims=True)
     scores = np.log(np.maximum(odds, np.exp(-_MOST_PER_NOTE)))
-    least = np.where(outputs.distance > answerer.calibration.max_distance, _FAR_FROM_ALL, -np.inf)
+    least = np.where(outputs.distance > answerer.calibration.max_distance, _OUTLIER_SCORE, -np.inf)
     none = np.clip(np.maximum(outputs.other_log_odds, least), -_MOST_PER_NOTE, _MOST_PER_NOTE)
     return np.column_stack([scores, none])

@@ -1,4 +1,4 @@
-"""Turn a network's outputs into probabilities that mean what they say, and into doubt."""
+"""Calibrate probabilities by temperature scaling, and set the limits that flag an answer."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from .network import Outputs, log_softmax, same_family
 _TEMPERATURES = np.geomspace(0.25, 8, 141)
 _FLAGGED_PER_TEST = 0.03  # of left-out notes, by each of the three tests
 _DISTANCE_MARGIN = 1.1
-_NEVER_DOUBTED = 0.5  # a confidence
-_NEVER_OTHER = 0.2  # a probability of being no class at all
+_CONFIDENCE_LIMIT_CAP = 0.5  # a higher confidence is never flagged
+_OTHER_LIMIT_FLOOR = 0.2  # a lower probability of "no known class" is never flagged
 
 
 class Calibration(NamedTuple):
@@ -24,12 +24,13 @@ class Calibration(NamedTuple):
 
     @property
     def gives_reasons(self) -> bool:
-        """False for a model of format 1, whose answers stay as they were released."""
+        """Whether answers include the reasons for doubt. Those of a format 1 model do not."""
         return self.min_family_confidence is not None
 
     def probabilities(self, outputs: Outputs, families: list[str]) -> np.ndarray:
         """Each class's probability, a row for each note."""
-        return _soften(family_first(outputs.scores, families), outputs.other, self.temperature)
+        scores = family_first(outputs.scores, families)
+        return _scaled_probabilities(scores, outputs.other, self.temperature)
 
     def is_uncertain(self, outputs: Outputs, families: list[str]) -> np.ndarray:
         """Whether each note is unlike every class, or too like several."""
@@ -52,34 +53,34 @@ def family_first(scores: np.ndarray, families: list[str]) -> np.ndarray:
 
 
 def calibrate(outputs: Outputs, labels: np.ndarray, families: list[str]) -> Calibration:
-    """Fit a calibration to outputs for notes that the network had not met.
+    """Fit a calibration to the outputs for held-out notes.
 
-    The temperature maximises the likelihood of the labels. As in Platt's method, each is taken
-    to be wrong with probability 1 / (n + 2), so a few notes, all right, do not buy certainty.
+    The temperature maximises the likelihood of the labels. As in Platt scaling, the labels are
+    smoothed by 1 / (n + 2), so that a small set with no errors does not give a confidence of 1.
     """
     scores = family_first(outputs.scores, families)
-    doubt = 1 / (len(labels) + 2)
-    targets = np.where(labels[:, None] == np.arange(len(families)), 1 - doubt, 0.0)
-    targets[targets == 0] = doubt / (len(families) - 1)
+    smoothing = 1 / (len(labels) + 2)
+    targets = np.where(labels[:, None] == np.arange(len(families)), 1 - smoothing, 0.0)
+    targets[targets == 0] = smoothing / (len(families) - 1)
     likelihoods = [
-        (targets * np.log(_soften(scores, outputs.other, each) + 1e-300)).sum()
+        (targets * np.log(_scaled_probabilities(scores, outputs.other, each) + 1e-300)).sum()
         for each in _TEMPERATURES
     ]
     temperature = float(_TEMPERATURES[np.argmax(likelihoods)])
 
-    confidence = _soften(scores, outputs.other, temperature).max(axis=1)
-    least = min(float(np.quantile(confidence, _FLAGGED_PER_TEST)), _NEVER_DOUBTED)
+    confidence = _scaled_probabilities(scores, outputs.other, temperature).max(axis=1)
+    least = min(float(np.quantile(confidence, _FLAGGED_PER_TEST)), _CONFIDENCE_LIMIT_CAP)
     return Calibration(
         temperature,
         least,
-        max(float(np.quantile(outputs.other, 1 - _FLAGGED_PER_TEST)), _NEVER_OTHER),
+        max(float(np.quantile(outputs.other, 1 - _FLAGGED_PER_TEST)), _OTHER_LIMIT_FLOOR),
         float(np.quantile(outputs.distance, 1 - _FLAGGED_PER_TEST)) * _DISTANCE_MARGIN,
         least,
     )
 
 
-def _soften(scores: np.ndarray, other: np.ndarray, temperature: float) -> np.ndarray:
-    """The chance that a note is of no class is shared by all, so it lowers the confidence."""
+def _scaled_probabilities(scores: np.ndarray, other: np.ndarray, temperature: float) -> np.ndarray:
+    """Softmax at a temperature, with the probability of no class spread evenly over the classes."""
     other = other[:, None]
     return (1 - other) * np.exp(log_softmax(scores / temperature)) + other / scores.shape[1]
 

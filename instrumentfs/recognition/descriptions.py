@@ -1,4 +1,4 @@
-"""One description of each recording, which every command that listens shares through the cache.
+"""Each recording's notes and features, cached once for prediction and the library's tools.
 
 The decoders and the transforms are in `listening`, which is loaded only if a recording is new.
 """
@@ -17,7 +17,7 @@ from ..extraction.batch import Extraction, Work
 from ..extraction.jobs import Failure, Job
 from ..features.catalogue import Settings
 
-FULL_NOTE_SECONDS = 1.0  # a longer note tells no more
+FULL_NOTE_SECONDS = 1.0  # a longer note gets no more weight
 
 
 class HeardNote(NamedTuple):
@@ -62,7 +62,7 @@ LISTENING = Work(
 def describe(
     sounds: list[str | Sound], settings: Settings, extraction: Extraction, every_note: bool = False
 ) -> list[Heard | Failure]:
-    """What is heard in each sound: all its notes with `every_note`, or else the clearest."""
+    """Describe each sound: all its notes with `every_note`, or else the longest and loudest."""
     if missing := settings.missing_functions:
         raise InputError(
             f"this model needs your feature function {some(missing)}, and a model never stores "

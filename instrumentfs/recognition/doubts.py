@@ -11,7 +11,7 @@ _CLIPPED_SHARE = 0.02
 _NOISY_DB = -25
 _SHORT_SECONDS = 0.13
 _RIVAL_SHARE, _RIVAL_NOTES = 0.2, 2
-_SURE_NOTE = 0.6
+_CONFIDENT_PROBABILITY = 0.6
 _NOTES_IN_A_LOOP = 4
 
 
@@ -28,13 +28,13 @@ def recording_doubts(notes: list[HeardNote], weights: np.ndarray, is_hit: bool) 
 
 
 def notes_disagree(probabilities: np.ndarray, weights: np.ndarray, families: list[str]) -> bool:
-    """Whether the notes are surely of several families, or are a run of different drums."""
+    """Whether confident notes fall in several families, or the notes are a loop of mixed drums."""
     names, members = np.unique(families, return_inverse=True)
     shares = probabilities @ np.eye(len(names))[members]
     best = shares.argmax(axis=1)
     is_drum = names[best] == "drums"
     if is_drum.sum() >= _NOTES_IN_A_LOOP and weights[is_drum].sum() > _RIVAL_SHARE * weights.sum():
         return len(set(probabilities.argmax(axis=1))) > 1
-    is_sure = shares.max(axis=1) > _SURE_NOTE
-    votes, say = (np.bincount(best, each * is_sure) for each in (1, weights))
-    return bool(((votes >= _RIVAL_NOTES) & (say > _RIVAL_SHARE * weights.sum())).sum() > 1)
+    is_confident = shares.max(axis=1) > _CONFIDENT_PROBABILITY
+    votes, totals = (np.bincount(best, each * is_confident) for each in (1, weights))
+    return bool(((votes >= _RIVAL_NOTES) & (totals > _RIVAL_SHARE * weights.sum())).sum() > 1)

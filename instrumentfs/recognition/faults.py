@@ -23,7 +23,7 @@ def clipped_share(samples: np.ndarray) -> float:
         int(np.count_nonzero(sizes > share * (top - bottom) / 2))
         for share in (_AT_PEAK, 0.85, 0.25)
     )
-    # A smooth wave spends twice as long just under its peak as at it.
+    # An unclipped wave has twice as many samples just under its peak as at it.
     excess = max(at_peak - (near_peak - at_peak) - 3, 0)
     return excess / max(loud, 1)
 

@@ -26,14 +26,14 @@ from .faults import clipped_share, noise_level
 _WINDOW_SECONDS = 40  # a longer recording is split a window at a time
 _MIXED_AT_ONCE = 1 << 20  # samples
 _POOLED_PER_SECOND, _ALWAYS_POOLED = 1, 8
-_SIGNED_SECONDS = 60
-_OUTLINE = 48  # stretches
+_SIGNATURE_SECONDS = 60
+_OUTLINE = 48  # points in the waveform's thumbnail
 _LEAD_IN_SECONDS = 0.15
 _FAINTEST = 0.005  # of the loudest note's peak
 
 
 def listen_to_batch(settings: Settings, jobs: list[Job]) -> list[Heard | Failure]:
-    """A result for each job, whatever is wrong with any of them."""
+    """Describe each job's recording. An unusable one gives a `Failure`, and the rest go on."""
     return [attempt(lambda job: _listen(settings, job.sound, job.split), job) for job in jobs]
 
 
@@ -51,20 +51,20 @@ def _listen(settings: Settings, sound: str | Sound, every_note: bool) -> Heard:
 
 
 def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool) -> Heard:
-    """The notes and, from the same pass, the signature of the start and the outline of it all."""
+    """Measure the notes, the signature and the waveform's outline in one pass over the audio."""
     start, peaks, frames = [], [], 0
 
-    def watched() -> Iterator[np.ndarray]:
+    def recorded_pieces() -> Iterator[np.ndarray]:
         nonlocal frames
         for piece in pieces:
-            if frames < _SIGNED_SECONDS * rate:
-                start.append(piece[: _SIGNED_SECONDS * rate - frames])
+            if frames < _SIGNATURE_SECONDS * rate:
+                start.append(piece[: _SIGNATURE_SECONDS * rate - frames])
             frames += len(piece)
             peaks.append(np.maximum.reduceat(np.abs(piece), np.arange(0, len(piece), rate // 200)))
             yield piece
 
     split = _split_without_hum if _is_broad(settings) else split_notes
-    windows = _windows(watched(), rate, split)
+    windows = _windows(recorded_pieces(), rate, split)
     notes, values, opening = _measure(windows, rate, settings, every_note)
     signed = signature(opening.get(frames) or condition(np.concatenate(start), rate))
     outline = np.concatenate(peaks)
@@ -107,7 +107,7 @@ def _mono(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
 
 
 def _is_broad(settings: Settings) -> bool:
-    """Whether hum is removed and the pitch refined. Other models hear as they always have."""
+    """Whether the `broad` set is used, for which hum is removed and the pitch is refined."""
     return "broad" in settings.columns
 
 
@@ -120,7 +120,7 @@ def _windows(
     rate: int,
     split: Callable[[np.ndarray, int], list[tuple[int, int]]],
 ) -> Iterator[_Window]:
-    """Split each window into notes. One that the window's end may have cut opens the next."""
+    """Split each window into notes. A last note that may be cut off moves to the next window."""
     size, offset = _WINDOW_SECONDS * rate, 0
     samples = np.zeros(0, np.float32)
     for piece in pieces:
@@ -147,7 +147,7 @@ def _measure(
         peaks = np.array([_half_range(samples[start:end]) for start, end in spans], np.float64)
         for position in range(len(spans)) if every_note else _clearest(spans, peaks, rate):
             start, end = spans[position]
-            # A lone note is measured as `extract` measures it, but for a long noisy lead-in.
+            # A lone note is measured whole, as in `extract`, except that a long lead-in is cut.
             first = 0 if len(spans) == 1 and start < _LEAD_IN_SECONDS * rate else start
             last = len(samples) if len(spans) == 1 else end
             try:

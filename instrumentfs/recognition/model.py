@@ -1,4 +1,4 @@
-"""A trained model, as users meet it."""
+"""The public `Model` class, and prediction with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,14 +12,7 @@ from ..common.output import PathLike
 from ..common.wording import some
 from ..datasets.paths import NamedSound, find_sounds
 from ..datasets.taxonomy import find_family, find_instrument
-from ..errors import (
-    AudioError,
-    InputError,
-    Skipped,
-    name_skipped,
-    report_skipped,
-    warn,
-)
+from ..errors import AudioError, InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Failure
 from ..features.catalogue import LEVEL_FREE_SETS, Features, Settings
@@ -84,7 +77,7 @@ class Model:
 
     @cached_property
     def positions(self) -> np.ndarray:
-        """Where `features` stand among all that `settings` computes."""
+        """The index of each of `features` among all those that `settings` computes."""
         return np.array([self.settings.names.index(name) for name in self.features])
 
     @cached_property
@@ -257,9 +250,8 @@ def answer_sounds(
         extraction = Extraction(workers, cache, verbose)
         described = describe([sound for _, sound in sounds], model.settings, extraction, timeline)
     answered, skipped = [], []
-    usable = answer_described(
-        model, [each for each in described if isinstance(each, Heard)], timeline
-    )
+    readable = [each for each in described if isinstance(each, Heard)]
+    usable = answer_described(model, readable, timeline)
     for (path, _), heard in zip(sounds, described, strict=True):
         if isinstance(heard, Failure):
             skipped.append({"path": path, "reason": heard.reason})
@@ -273,7 +265,7 @@ def answer_sounds(
 def answer_described(
     model: Model, described: Sequence[Heard], timeline: bool = False
 ) -> Iterator[Answer]:
-    """An answer for each description. The network hears many at once, which is far quicker."""
+    """An answer for each described recording. They are run in batches, which is far quicker."""
     for first in range(0, len(described), _RECORDINGS_AT_ONCE):
         part = described[first : first + _RECORDINGS_AT_ONCE]
         groups = [each.notes for each in part]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_FURTHEST = 5  # standard deviations
+_MAX_Z_SCORE = 5  # standard deviations
 
 _UNITS = 256
 _BATCH = 128
@@ -19,11 +19,11 @@ _WARM_UP_STEPS = 50
 _WEIGHT_DECAY = 0.05
 _INPUT_DROPOUT, _HIDDEN_DROPOUT = 0.25, 0.2
 _LABEL_SMOOTHING = 0.05
-_FULL_SAY = 20  # notes
+_FULL_WEIGHT_NOTES = 20  # a group with fewer notes of a class is weighted down
 
 
 class Outputs(NamedTuple):
-    """What a network makes of some notes, a row for each.
+    """A network's outputs, with a row for each note.
 
     `scores` are log-probabilities of the classes, given that the note belongs to one. `other` is
     the probability that it belongs to none, or 0 if the network never met such sounds.
@@ -45,7 +45,7 @@ class Outputs(NamedTuple):
         return Outputs(*(each[rows] for each in self))
 
     def pooled(self, weights: np.ndarray, firsts: np.ndarray) -> "Outputs":
-        """A row for each run of rows from one of `firsts`: their mean, with `other` as log-odds."""
+        """The weighted mean of each segment that starts at `firsts`. `other` pools as log-odds."""
         sizes = np.diff(firsts, append=len(weights))
         shares = weights / np.add.reduceat(weights, firsts).repeat(sizes)
         columns = self.scores, self.other_log_odds, self.distance, self.traits
@@ -105,11 +105,11 @@ class Network(NamedTuple):
 
 
 def standardise(values: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """Z-scores, clipped so that one wild feature cannot outvote the rest."""
+    """Z-scores, clipped so that one outlying feature cannot dominate the rest."""
     with np.errstate(over="ignore"):
         scores = np.subtract(values, mean)
         scores /= scale
-    return np.clip(scores, -_FURTHEST, _FURTHEST, out=scores).astype(np.float32, copy=False)
+    return np.clip(scores, -_MAX_Z_SCORE, _MAX_Z_SCORE, out=scores).astype(np.float32, copy=False)
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
@@ -147,7 +147,7 @@ class Exemplars(NamedTuple):
 
 
 def choose_exemplars(examples: Examples, per_class: int, seed: int) -> Exemplars:
-    """Up to `per_class` rows of each class, from every group alike and each from another note."""
+    """Up to `per_class` rows of each class, balanced over the groups, and at most one per note."""
     # Sorting by these keys draws without replacement, in proportion to the shares.
     keys = np.random.default_rng(seed).exponential(size=len(examples.labels))
     order = np.argsort(keys / balancing_shares(examples), kind="stable")
@@ -168,12 +168,12 @@ def fit_network(
     views: Sequence[np.ndarray] = (),
     units: int = _UNITS,
 ) -> Network:
-    """Fit `members` networks from different starts, and join them into one that averages them.
+    """Fit an ensemble of `members` networks, merged into one that averages their logits.
 
     `families` holds one name for each class. The loss is the cross-entropy of the class plus that
-    of its family, so that a mistake inside a family costs less. `shares` say how often each row
-    is drawn, if not as `balancing_shares` has it. `views` are masks of the columns, which the
-    members take in turn: members that read different features make different mistakes.
+    of its family, so that a mistake inside a family costs less. `shares` are the rows' sampling
+    weights (by default `balancing_shares`). `views` are feature masks, which the members take in
+    turn: members that read different features make different mistakes.
     """
     shares = balancing_shares(examples) if shares is None else shares / shares.sum()
     values = examples.values.astype(np.float64)
@@ -184,15 +184,15 @@ def fit_network(
 
     classes = len(families)
     has_other = bool((examples.labels == classes).any())
-    kin = same_family([*families, ""] if has_other else families)
-    # A class with no example here keeps the centre of all.
+    family_mask = same_family([*families, ""] if has_other else families)
+    # A class with no example here gets the overall mean as its centre.
     membership = (examples.labels == np.arange(classes)[:, None]) * shares
     centres = membership @ inputs / np.maximum(membership.sum(axis=1, keepdims=True), 1e-30)
 
     fitted, masks = [], cycle(views or [np.ones(len(mean), bool)])
     for rng, seen in zip(np.random.default_rng(seed).spawn(members), masks, strict=False):
         columns = inputs.compress(seen, axis=1)
-        first, *rest = _fit_member(columns, examples.labels, shares, kin, steps, units, rng)
+        first, *rest = _fit_member(columns, examples.labels, shares, family_mask, steps, units, rng)
         weights = np.zeros((len(mean), units), np.float32)
         weights[seen] = first
         fitted.append([weights, *rest])
@@ -203,14 +203,14 @@ def fit_network(
 
 
 def balancing_shares(examples: Examples) -> np.ndarray:
-    """How often each row is drawn: every class alike and, inside a class, every group alike.
+    """Sampling probabilities that balance the classes and, inside each class, the groups.
 
-    A group with only a few notes of a class has a smaller say in it.
+    A group with only a few notes of a class gets less weight in it.
     """
     groups = np.unique(examples.groups, return_inverse=True)[1]
     cells = np.unique(examples.labels * (groups.max() + 1) + groups, return_inverse=True)[1]
     notes = np.bincount(np.unique(np.column_stack([cells, examples.notes]), axis=0)[:, 0])
-    weights = (np.minimum(notes, _FULL_SAY) / np.bincount(cells))[cells]
+    weights = (np.minimum(notes, _FULL_WEIGHT_NOTES) / np.bincount(cells))[cells]
     weights /= np.bincount(examples.labels, weights)[examples.labels]
     return weights / weights.sum()
 
@@ -219,46 +219,52 @@ def loss_gradients(
     parameters: list[np.ndarray],
     inputs: np.ndarray,
     targets: np.ndarray,
-    kin: np.ndarray,
-    kept: np.ndarray,
+    family_mask: np.ndarray,
+    dropout: np.ndarray,
 ) -> list[np.ndarray]:
-    """The gradient of a batch's mean loss. `kept` scales each hidden unit, for dropout."""
+    """The gradients of a batch's mean loss. `dropout` is the hidden layer's scaled mask."""
     hidden_weights, hidden_bias, output_weights, output_bias = parameters
-    hidden = np.maximum(inputs @ hidden_weights + hidden_bias, 0) * kept
-    guess = np.exp(log_softmax(hidden @ output_weights + output_bias))
-    family_error = guess - guess * (targets @ kin) / (guess @ kin + 1e-12)
-    error = (guess - targets + family_error) / len(inputs)
-    hidden_error = (error @ output_weights.T) * (hidden > 0) * kept
-    return [inputs.T @ hidden_error, hidden_error.sum(axis=0), hidden.T @ error, error.sum(axis=0)]
+    hidden = np.maximum(inputs @ hidden_weights + hidden_bias, 0) * dropout
+    predicted = np.exp(log_softmax(hidden @ output_weights + output_bias))
+    family_targets, family_predicted = targets @ family_mask, predicted @ family_mask
+    family_gradient = predicted - predicted * family_targets / (family_predicted + 1e-12)
+    logit_gradient = (predicted - targets + family_gradient) / len(inputs)
+    hidden_gradient = (logit_gradient @ output_weights.T) * (hidden > 0) * dropout
+    return [
+        inputs.T @ hidden_gradient,
+        hidden_gradient.sum(axis=0),
+        hidden.T @ logit_gradient,
+        logit_gradient.sum(axis=0),
+    ]
 
 
 def _fit_member(
     inputs: np.ndarray,
     labels: np.ndarray,
     shares: np.ndarray,
-    kin: np.ndarray,
+    family_mask: np.ndarray,
     steps: int,
     units: int,
     rng: np.random.Generator,
 ) -> list[np.ndarray]:
-    """AdamW on a cosine schedule, over random blends of two examples (mixup)."""
+    """AdamW (beta 1 = 0.9, beta 2 = 0.99) with warm-up, cosine decay, mixup and dropout."""
     parameters = []
-    for fan_in, fan_out in (inputs.shape[1], units), (units, len(kin)):
+    for fan_in, fan_out in (inputs.shape[1], units), (units, len(family_mask)):
         weights = rng.standard_normal((fan_in, fan_out), dtype=np.float32) / fan_in**0.5
         parameters += [weights, np.zeros(fan_out, np.float32)]
     moments = [(np.zeros_like(each), np.zeros_like(each)) for each in parameters]
-    targets = np.eye(len(kin), dtype=np.float32) * (1 - _LABEL_SMOOTHING)
-    targets += _LABEL_SMOOTHING / len(kin)
+    targets = np.eye(len(family_mask), dtype=np.float32) * (1 - _LABEL_SMOOTHING)
+    targets += _LABEL_SMOOTHING / len(family_mask)
 
     for step, rows in enumerate(rng.choice(len(inputs), (steps, _BATCH), p=shares), 1):
         blend = rng.random((_BATCH, 1), dtype=np.float32)
-        batch, wanted = (
+        batch, batch_targets = (
             blend * each + (1 - blend) * each[::-1]
             for each in (inputs[rows], targets[labels[rows]])
         )
         batch *= _dropout(batch.shape, _INPUT_DROPOUT, rng)
-        kept = _dropout((_BATCH, units), _HIDDEN_DROPOUT, rng)
-        gradients = loss_gradients(parameters, batch, wanted, kin, kept)
+        dropout = _dropout((_BATCH, units), _HIDDEN_DROPOUT, rng)
+        gradients = loss_gradients(parameters, batch, batch_targets, family_mask, dropout)
 
         schedule = min(step / _WARM_UP_STEPS, 1) * float(1 + np.cos(np.pi * step / steps)) / 2
         rate = _LEARNING_RATE * schedule

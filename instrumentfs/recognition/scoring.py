@@ -24,7 +24,7 @@ from .model import Model, answer_sounds, load_model
 def evaluate_model(
     model: Model | PathLike, data: Data, loader: Loader
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """Audio is heard as `predict` hears it; a table must hold the model's features."""
+    """Audio is processed as in `predict`; a table must hold the model's features."""
     options = loader.options
     asks_for_a_set = loader.asked and not all(each.is_own for each in loader.asked.sets)
     if asks_for_a_set or options.keep_level or options.split_notes:
@@ -82,15 +82,18 @@ def _score_answers(
         "validation": "a saved model (a fair test only if it never trained on these notes)",
         "uncertain": float(answers["uncertain"].mean()),
     }
-    sure = "family_confidence" if level == "family" and "instrument" in answers else "confidence"
+    column = "family_confidence" if level == "family" and "instrument" in answers else "confidence"
     origin = {"path": rows["path"].to_numpy()} if "path" in rows else {"row": rows.index}
     predictions = {target: truth, "predicted": predicted, "correct": truth == predicted}
-    flags = {"confidence": answers[sure].to_numpy(), "uncertain": answers["uncertain"].to_numpy()}
+    flags = {
+        "confidence": answers[column].to_numpy(),
+        "uncertain": answers["uncertain"].to_numpy(),
+    }
     return result, pd.DataFrame(origin | predictions | flags)
 
 
 def _aligned(model: Model, labels: np.ndarray, target: str) -> tuple[str, np.ndarray]:
-    """Which of the model's answers the labels are about, and the labels in its spelling."""
+    """The level (label, instrument or family) that the labels match, and the labels respelt."""
     levels = {"label": model.classes}
     for level in ("instrument", "family"):
         if level in model.taxa[0]:

@@ -22,9 +22,9 @@ _HEADER = "model.json"
 _FALLBACK = "fallback/"
 _EXEMPLAR_ARRAYS = ("exemplar_values", "exemplar_labels")
 _MAX_BYTES = 256 << 20
-_STORED_AS_THEY_ARE = ("classes", "target", "features", "estimate", "training")
+_PLAIN_FIELDS = ("classes", "target", "features", "estimate", "training")
 _KINDS_OF_CLASSES = ({()}, {("family",)}, {("family", "instrument")})
-_DAMAGE = (
+_DAMAGED_FILE_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
     *(ValueError, TypeError, LookupError, AttributeError, OverflowError),
 )
@@ -50,7 +50,7 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
         "settings": {"keep_level": settings.keep_level},
         "calibration": fields["calibration"]._asdict(),
         "meanings": fields["taxa"],
-        **{name: fields[name] for name in (*_STORED_AS_THEY_ARE, "traits")},
+        **{name: fields[name] for name in (*_PLAIN_FIELDS, "traits")},
     }
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
     arrays = fields["network"]._asdict()
@@ -82,7 +82,7 @@ def read_model(path: Path) -> dict[str, Any]:
             return fields | {"fallback": _read(archive, _FALLBACK, path) if has_fallback else None}
     except InputError:
         raise
-    except _DAMAGE as error:
+    except _DAMAGED_FILE_ERRORS as error:
         raise InputError(
             f"{path} is damaged, or is not an instrumentfs model ({error}); copy or train it again"
         ) from error
@@ -135,7 +135,7 @@ def _fields(header: dict[str, Any], network: Network) -> dict[str, Any]:
         "calibration": _calibration(header["calibration"]),
         "taxa": taxa,
         "traits": traits,
-        **{name: header[name] for name in _STORED_AS_THEY_ARE},
+        **{name: header[name] for name in _PLAIN_FIELDS},
     }
 
 

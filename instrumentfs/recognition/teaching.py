@@ -1,7 +1,7 @@
-"""Add a user's classes and corrections to a model, and keep what it knew.
+"""Fine-tune a model on a user's classes and corrections, without forgetting its old classes.
 
-Only the output layer changes. It is fitted to the new examples and, at the same time, to the
-model's own earlier answers on its exemplars and on blends of them.
+Only the output layer changes. It is fitted to the new examples and to the model's own earlier
+probabilities on its exemplars and on mixup blends of them (rehearsal with distillation).
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ NONE_OF_THESE = "other"
 
 _EXEMPLARS = 48  # for each class
 _BLENDS = 2  # for each exemplar
-_MADE_UP_SPREAD = 0.9  # standard deviations, at most
+_SYNTHETIC_SPREAD = 0.9  # standard deviations, at most
 _PENALTY = 0.01
 _ITERATIONS = 60
 _FOLDS = 3
@@ -38,11 +38,8 @@ def class_names(model: Model, labels: np.ndarray) -> np.ndarray:
     spelt = {}
     for label in sorted(set(labels)):
         found, family = find_instrument(label), find_family(label)
-        keys = [
-            label.casefold(),
-            found.name if found and found.variant == found.name else "",
-            family,
-        ]
+        instrument = found.name if found and found.variant == found.name else ""
+        keys = [label.casefold(), instrument, family]
         spelt[label] = next((known[key] for key in keys if key in known), label)
         if has_other and label.casefold() in (NONE_OF_THESE, "none"):
             spelt[label] = NONE_OF_THESE
@@ -60,7 +57,7 @@ def teach(
     families: Mapping[str, str],
     seed: int,
 ) -> Model:
-    """The model after it has learnt rows of features. See `class_names` for the `labels`.
+    """The model fine-tuned on rows of features. See `class_names` for the `labels`.
 
     Rows with the same number in `sounds` are of one file. `groups` stay whole in the folds of the
     estimate. `families` are those that the user gave to any classes.
@@ -73,12 +70,12 @@ def teach(
     codes = np.array([outputs.index(label) for label in labels])
     examples = Examples(values, codes, np.zeros(len(codes), int), sounds)
     rng = np.random.default_rng(seed)
-    old = model.exemplars or _made_up_exemplars(model.network, rng)
+    old = model.exemplars or _synthetic_exemplars(model.network, rng)
     old = old._replace(labels=old.labels + len(added) * (old.labels == len(model.classes)))
     with threadpool_limits(1):
-        lesson = _Lesson(model.network, old.values, len(added), rng)
-        network = lesson.learnt(examples)
-        estimate = _estimate(lesson, examples, groups, outputs, families_of(classes, taxa), seed)
+        tuner = _FineTuner(model.network, old.values, len(added), rng)
+        network = tuner.fit(examples)
+        estimate = _estimate(tuner, examples, groups, outputs, families_of(classes, taxa), seed)
     before, after = (
         each.run(old.values).scores.argmax(axis=1) for each in (model.network, network)
     )
@@ -89,14 +86,14 @@ def teach(
         taxa=taxa,
         network=network,
         exemplars=Exemplars(*map(np.concatenate, zip(old, new, strict=True))),
-        fallback=None,  # it knows none of this
+        fallback=None,  # it has not been fine-tuned
         estimate=estimate | {"added": added, "kept": float((before == after).mean())},
         training={"extends": model.training, "examples": len(set(sounds)), "seed": seed},
     )
 
 
-class _Lesson:
-    """A network with room for `added` classes, and what it must go on answering."""
+class _FineTuner:
+    """Fits the output layer with `added` new classes, rehearsing the exemplars' old outputs."""
 
     def __init__(
         self, network: Network, exemplars: np.ndarray, added: int, rng: np.random.Generator
@@ -110,44 +107,48 @@ class _Lesson:
         self._scale = np.linalg.norm(hidden - self._mean, axis=1).mean()
         self._hidden = hidden
         answers = np.exp(log_softmax(hidden @ network.output_weights + network.output_bias))
-        self._answers = self._widened(answers)
+        self._answers = self._with_new_classes(answers)
 
-    def learnt(self, examples: Examples) -> Network:
-        """Each class of the examples has as much say as one that the network knows."""
+    def fit(self, examples: Examples) -> Network:
+        """The fine-tuned network. Each class of the examples weighs as much as one old class."""
         network = self._network
-        weights, bias = self._widened(network.output_weights), self._widened(network.output_bias)
+        weights = self._with_new_classes(network.output_weights)
+        bias = self._with_new_classes(network.output_bias)
         hidden = np.vstack([self._hidden, network.embed(examples.values)])
         targets = np.vstack([self._answers, np.eye(len(bias), dtype=np.float32)[examples.labels]])
         rehearsed = np.full(len(self._hidden), self._known / len(self._hidden))
-        say = np.r_[rehearsed, 1 / np.bincount(examples.labels)[examples.labels]]
+        row_weights = np.r_[rehearsed, 1 / np.bincount(examples.labels)[examples.labels]]
         inputs = np.column_stack([(hidden - self._mean) / self._scale, np.ones(len(hidden), "f4")])
-        change = _least_change(inputs, hidden @ weights + bias, targets, say.astype(np.float32))
-        slopes = change[:-1] / self._scale
+        logits = hidden @ weights + bias
+        change = _fit_update(inputs, logits, targets, row_weights.astype(np.float32))
+        weight_change = change[:-1] / self._scale
         standard = standardise(examples.values, network.mean, network.scale)
         members = examples.labels == np.arange(self._known, self._known + self._added)[:, None]
         centres = members @ standard / np.maximum(members.sum(axis=1, keepdims=True), 1)
         return network._replace(
             centres=np.vstack([network.centres, centres]).astype(np.float32),
-            output_weights=weights + slopes,
-            output_bias=bias + change[-1] - self._mean @ slopes,
+            output_weights=weights + weight_change,
+            output_bias=bias + change[-1] - self._mean @ weight_change,
         )
 
-    def _widened(self, outputs: np.ndarray) -> np.ndarray:
+    def _with_new_classes(self, outputs: np.ndarray) -> np.ndarray:
         """With zeros for the added classes, which come before any output for other sounds."""
         return np.insert(outputs, [self._known] * self._added, 0, axis=-1)
 
 
-def _least_change(
-    inputs: np.ndarray, logits: np.ndarray, targets: np.ndarray, say: np.ndarray
+def _fit_update(
+    inputs: np.ndarray, logits: np.ndarray, targets: np.ndarray, row_weights: np.ndarray
 ) -> np.ndarray:
-    """The weights to add that minimise the cross-entropy plus a penalty on their squares."""
+    """The change of the output weights that minimises weighted cross-entropy plus an L2 penalty."""
     shape = inputs.shape[1], logits.shape[1]
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         change = flat.reshape(shape).astype(np.float32)
         scores = log_softmax(logits + inputs @ change)
-        gradient = inputs.T @ (say[:, None] * (np.exp(scores) - targets)) + _PENALTY * change
-        value = _PENALTY / 2 * (flat @ flat) - say.astype(float) @ (targets * scores).sum(axis=1)
+        logit_gradient = row_weights[:, None] * (np.exp(scores) - targets)
+        gradient = inputs.T @ logit_gradient + _PENALTY * change
+        log_likelihood = row_weights.astype(float) @ (targets * scores).sum(axis=1)
+        value = _PENALTY / 2 * (flat @ flat) - log_likelihood
         return value, gradient.ravel().astype(np.float64)
 
     start, options = np.zeros(shape).ravel(), {"maxiter": _ITERATIONS}
@@ -156,18 +157,18 @@ def _least_change(
 
 
 def _estimate(
-    lesson: _Lesson,
+    tuner: _FineTuner,
     examples: Examples,
     groups: np.ndarray,
     outputs: list[str],
     families: list[str],
     seed: int,
 ) -> dict[str, Any]:
-    """How often a file is named rightly when the lesson is given without it."""
+    """Cross-validated scores of the fine-tuning, with one prediction for each file."""
     truth, guesses = [], []
     folds = grouped_folds(examples.labels, groups, _FOLDS, seed)
     for train, test in folds:
-        network = lesson.learnt(examples.take(train))
+        network = tuner.fit(examples.take(train))
         for sound in np.unique(examples.notes[test]):
             rows = examples.take(examples.notes == sound)
             pooled = network.run(rows.values).pooled(np.ones(len(rows.labels)), np.array([0]))
@@ -188,10 +189,9 @@ def _taxon(name: str, families: Mapping[str, str], model: Model) -> dict[str, st
     return {key: whole[key] if "instrument" in model.taxa[0] else name for key in model.taxa[0]}
 
 
-def _made_up_exemplars(network: Network, rng: np.random.Generator) -> Exemplars:
-    """For a model that stores none: rows scattered about each class's centre."""
+def _synthetic_exemplars(network: Network, rng: np.random.Generator) -> Exemplars:
+    """For a model that stores no exemplars: Gaussian samples around each class's centre."""
     labels = np.repeat(np.arange(len(network.centres)), _EXEMPLARS)
-    standard = rng.normal(
-        network.centres[labels], rng.uniform(0, _MADE_UP_SPREAD, (len(labels), 1))
-    )
+    spreads = rng.uniform(0, _SYNTHETIC_SPREAD, (len(labels), 1))
+    standard = rng.normal(network.centres[labels], spreads)
     return Exemplars((network.mean + network.scale * standard).astype(np.float32), labels)

@@ -36,7 +36,7 @@ MAX_COPIES = 100
 _MEMBERS = 3
 _EXEMPLARS = 48  # for each class
 _STEPS_PER_ROW, _FEWEST_STEPS, _MOST_STEPS = 0.3, 150, 3_000
-_GROUPS_UNASKED = ("source", "path")
+_DEFAULT_GROUP_COLUMNS = ("source", "path")
 
 
 _log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """How a model is trained, beside its data."""
+    """The options of training, other than the data."""
 
     selection: Selection | None = None
     augment: int = 0
@@ -96,9 +96,8 @@ def train_model(
             network, columns = _fit(sources, examples, train, families, options)
             parts.append(network.run(examples.values[test][:, columns]))
             advance(1)
-        network, columns = _fit(
-            sources, examples, np.arange(len(problem.labels)), families, options
-        )
+        all_rows = np.arange(len(problem.labels))
+        network, columns = _fit(sources, examples, all_rows, families, options)
         advance(1)
 
     tested = np.concatenate([fold.test for fold in plan.folds])
@@ -150,18 +149,15 @@ def _select(problem: Problem, rows: np.ndarray, selection: Selection, seed: int)
     groups = None if problem.groups is None else problem.groups[rows]
     if groups is not None and len(set(groups)) < 2:
         groups = None
-    selection = replace(
-        selection, across_groups=groups is not None and not is_selector(selection.method)
-    )
-    picks = run_selection(
-        selection, problem.features.iloc[rows], problem.labels[rows], groups, seed
-    )
-    return picks.scores
+    across_groups = groups is not None and not is_selector(selection.method)
+    selection = replace(selection, across_groups=across_groups)
+    features, labels = problem.features.iloc[rows], problem.labels[rows]
+    return run_selection(selection, features, labels, groups, seed).scores
 
 
 def _with_groups(problem: Problem) -> Problem:
     """Without a group, take `source` or else the file, if every class is in two of them."""
-    for name in _GROUPS_UNASKED:
+    for name in _DEFAULT_GROUP_COLUMNS:
         if problem.group or name == problem.target or name not in problem.table:
             continue
         column = problem.table[name].astype("string").fillna("").astype(str)
@@ -242,9 +238,8 @@ def _alter_file(
             if not len(samples := recording.samples[start:end]):
                 raise AudioError("the table's start and end lie outside it")
             note = condition(samples, recording.rate, keep_level=settings.keep_level)
-            altered[row] = altered_values(
-                note, settings, copies, np.random.default_rng([seed, row])
-            )
+            rng = np.random.default_rng([seed, row])
+            altered[row] = altered_values(note, settings, copies, rng)
     except AudioError as error:
         raise InputError(f"--augment needs the audio of {path}, but {error}") from error
     return altered

@@ -41,7 +41,7 @@ def write_item(item: Table | Plot, path: Path) -> None:
 
 
 def draw_study(results: dict[str, Any], sections: list[Section], workers: "Workers") -> None:
-    """Have a study's plots drawn side by side. Any that is not will be drawn when needed."""
+    """Render a study's plots in parallel. Any that fails here is rendered when it is needed."""
     plots = [plot for section in sections for plot in section.plots]
     if workers.jobs > 1 and not workers.scheduler:
         for number, images in workers.run(_draw, [(results, n) for n in range(len(plots))]):
@@ -61,16 +61,13 @@ def study_page(results: dict[str, Any], sections: list[Section]) -> str:
         count(len(data["classes"]), "class"),
         count(len(data["features"]), "feature"),
     ]
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            title=f"Which features tell the {data['target']}?",
-            subtitle=" · ".join(sizes),
-            findings=findings(results),
-            sections=sections,
-            meanings=meanings_of(results),
-        )
+    return render_page(
+        "page.html",
+        title=f"Which features tell the {data['target']}?",
+        subtitle=" · ".join(sizes),
+        findings=findings(results),
+        sections=sections,
+        meanings=meanings_of(results),
     )
 
 
@@ -79,8 +76,7 @@ def render_page(template: str, **values: Any) -> str:
 
 
 def fragment(sections: list[Section], lead: list[str]) -> str:
-    template = _templates().get_template("fragment.html")
-    return template.render(sections=sections, findings=lead, meanings={})
+    return render_page("fragment.html", sections=sections, findings=lead, meanings={})
 
 
 @cache

@@ -112,7 +112,7 @@ def _recommended(results: Results) -> Section:
         ]
         for name, each in full["selecting_first"].items()
     ]
-    flattery = Table(
+    selection_bias = Table(
         "selecting_first",
         "Selecting inside the folds, and selecting first",
         ["Method", "Inside the folds (fair)", "Selected first (flattering)", "Difference"],
@@ -120,7 +120,7 @@ def _recommended(results: Results) -> Section:
         f"Under {results['validation']}. Selecting first lets the test rows help to choose. Do not "
         "report that figure.",
     )
-    return Section("recommended", "A recommended subset", [text], [subset, flattery])
+    return Section("recommended", "A recommended subset", [text], [subset, selection_bias])
 
 
 def _features(full: dict[str, Any]) -> Section | None:
@@ -167,10 +167,9 @@ def _front_ends(sets: dict[str, Any], validation: str) -> Section | None:
         + (headline(each["left_out"])[::2] if has_sources else [])
         for name, each in sets.items()
     ]
-    columns = ["Set", "Features", *HEADLINE] + [
-        "Source left out",
-        "Left out, balanced",
-    ] * has_sources
+    columns = ["Set", "Features", *HEADLINE]
+    if has_sources:
+        columns += ["Source left out", "Left out, balanced"]
     text = "The same notes and folds. auditory44 differs in Centroid, Bandwidth and Flux."
     table = Table("front_ends", f"SVM on all features: {validation}", columns, rows)
     return Section("front-ends", "Other feature sets", [text], [table])

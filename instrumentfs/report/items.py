@@ -49,7 +49,7 @@ class Probability(float):
 
 
 class Rough(float):
-    """A figure of which two decimals say enough."""
+    """A number that is shown with two decimals."""
 
 
 class Points(float):
@@ -70,7 +70,7 @@ class Table:
     is_glossed: bool = False  # the last column only explains, and may go if there is no room
 
     def add_quiet_row(self, row: list[Cell]) -> None:
-        """Add a row that is there for comparison, and is no result of ours."""
+        """Add a dimmed row for comparison, such as a published figure."""
         self.quiet_rows.append(len(self.rows))
         self.rows.append(row)
 
@@ -147,13 +147,13 @@ class Plot:
             if self._figure is None:
                 self._figure = Figure(figsize=self.size)
                 self.draw(self._figure)
-            # Crowds of points and cells are pixels in a page, to keep it small, but never in a PDF.
-            crowds = self._figure.findobj(lambda artist: kind == "pdf" and artist.get_rasterized())
-            for artist in crowds:
+            # Dense plots are rasterised to keep a page small, but stay as vectors in a PDF.
+            rasters = self._figure.findobj(lambda artist: kind == "pdf" and artist.get_rasterized())
+            for artist in rasters:
                 artist.set_rasterized(False)
             self._figure.savefig(file := io.BytesIO(), format=kind, metadata=_METADATA[kind])
             self._figure.set_layout_engine("none")
-            for artist in crowds:
+            for artist in rasters:
                 artist.set_rasterized(True)
         return file.getvalue()
 

@@ -25,12 +25,12 @@ _ESCAPES = str.maketrans(
 # All but ASCII and the accented letters that pdfLaTeX sets with no package.
 _BEYOND_PDFLATEX = re.compile(r"[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĆćČčĚěŁłŃńŇňŐőŒœŘřŚśŠšŰűŹ-ž]+")
 _LINES_A_PAGE = 34
-_MOST_GLOSSED = 4  # columns
+_MOST_WITH_MEANINGS = 4  # columns
 _LONG_CELL = 42  # characters: about a line of a wrapped column
 
 
 def escape(text: str) -> str:
-    """Text that LaTeX sets as it stands. pdfLaTeX shows a letter that it lacks by its number."""
+    """Escape text for LaTeX. Under pdfLaTeX, an unsupported character shows as its code point."""
 
     def either(match: re.Match[str]) -> str:
         numbers = " ".join(f"U+{ord(character):04X}" for character in match[0])
@@ -42,7 +42,7 @@ def escape(text: str) -> str:
 
 def to_latex(table: Table) -> str:
     """A float labelled `tab:NAME`, and further ones for the rows that a page would not hold."""
-    if table.is_glossed and len(table.columns) > _MOST_GLOSSED:
+    if table.is_glossed and len(table.columns) > _MOST_WITH_MEANINGS:
         table = replace(table, columns=table.columns[:-1], rows=[row[:-1] for row in table.rows])
     rows = table.shown_rows()
     is_long = [any(len(row[n]) > _LONG_CELL for row in rows) for n in range(len(table.columns))]

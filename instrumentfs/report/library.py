@@ -47,15 +47,8 @@ def duplicate_sections(document: Document) -> list[Section]:
     ]
     title = f"{count(len(document['groups']), 'group')} of copies among {document['n']:,} sounds"
     note = "Nothing was deleted. Listen before you remove a file." * bool(rows)
-    return [
-        Section(
-            "duplicates",
-            "",
-            items=[
-                Table("duplicates", title, ["Group", "Sound", "Format", "Length", ""], rows, note)
-            ],
-        )
-    ]
+    columns = ["Group", "Sound", "Format", "Length", ""]
+    return _one_table(Table("duplicates", title, columns, rows, note))
 
 
 def audit_sections(document: Document) -> list[Section]:
@@ -69,15 +62,8 @@ def audit_sections(document: Document) -> list[Section]:
         "The score is the suggested label's probability less that of the label, from a model that "
         "never saw the file."
     )
-    items: list[Item] = [
-        Table(
-            "suspects",
-            title,
-            ["Sound", "Label", "Suggested", "Score"],
-            suspects,
-            note * bool(suspects),
-        )
-    ]
+    columns = ["Sound", "Label", "Suggested", "Score"]
+    items: list[Item] = [Table("suspects", title, columns, suspects, note if suspects else "")]
     if faults:
         items.append(Table("faults", "Takes to listen to", ["Sound", "Fault", "Detail"], faults))
     return [Section("audit", "", items=items)]
@@ -87,13 +73,7 @@ def sort_sections(document: Document) -> list[Section]:
     placed, folder = document["sorted"], Path(document["output"])
     if document["dry_run"]:
         rows: list[list[Cell]] = [[each["path"], each["action"], each["to"]] for each in placed]
-        return [
-            Section(
-                "sort",
-                "",
-                items=[Table("sort", "Nothing was written", ["Sound", "Action", "Place"], rows)],
-            )
-        ]
+        return _one_table(Table("sort", "Nothing was written", ["Sound", "Action", "Place"], rows))
     places = [
         (Path(each["to"]).parent.relative_to(folder).as_posix(), each["action"] == "present")
         for each in placed
@@ -103,23 +83,18 @@ def sort_sections(document: Document) -> list[Section]:
         [name, counts[name, False], counts[name, True]]
         for name in sorted({name for name, _ in places})
     ]
-    return [
-        Section(
-            "sort",
-            "",
-            items=[
-                Table("sort", f"Sorted into {folder}", ["Folder", "New", "There already"], rows)
-            ],
-        )
-    ]
+    columns = ["Folder", "New", "There already"]
+    return _one_table(Table("sort", f"Sorted into {folder}", columns, rows))
 
 
 def browse_sections(document: Document) -> list[Section]:
     row: list[Cell] = [document[key] for key in ("n", "doubtful", "duplicate_groups")]
-    table = Table(
-        "browse", f"Open {document['page']}", ["Sounds", "Doubtful", "Groups of duplicates"], [row]
-    )
-    return [Section("browse", "", items=[table])]
+    columns = ["Sounds", "Doubtful", "Groups of duplicates"]
+    return _one_table(Table("browse", f"Open {document['page']}", columns, [row]))
+
+
+def _one_table(table: Table) -> list[Section]:
+    return [Section(table.name, "", items=[table])]
 
 
 def write_findings(document: Document, output: Path) -> None:
@@ -131,10 +106,8 @@ def write_findings(document: Document, output: Path) -> None:
         columns = ["query", "path", "similarity", "label", "pitch", "seconds"]
         found = [{"query": x["query"]} | each for x in document["matches"] for each in x["similar"]]
     elif "groups" in document:
-        columns, found = (
-            ["group", "path", "keep", "format", "rate", "seconds"],
-            _duplicate_rows(document),
-        )
+        columns = ["group", "path", "keep", "format", "rate", "seconds"]
+        found = _duplicate_rows(document)
     else:
         columns = ["path", "label", "suggested", "score", "fault", "detail"]
         found = document["suspects"] + document["faults"]

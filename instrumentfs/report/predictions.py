@@ -134,8 +134,10 @@ def _remark(answer: Answer) -> str:
     if answer.get("family_uncertain", True) or "instrument" not in answer:
         return f"uncertain: {reasons}" if reasons else "uncertain"
     family = answer["family"]
-    kin = [x for x in answer["runners_up"] if (it := find_instrument(x)) and it.family == family]
-    guess = f"{family}, perhaps {' or '.join([answer['label'], *kin[:1]])}"
+    related = [
+        x for x in answer["runners_up"] if (it := find_instrument(x)) and it.family == family
+    ]
+    guess = f"{family}, perhaps {' or '.join([answer['label'], *related[:1]])}"
     return f"uncertain: {guess}" + (f" ({reasons})" if reasons else "")
 
 

@@ -58,9 +58,8 @@ def findings(results: dict[str, Any]) -> list[str]:
 def _headline_title(results: dict[str, Any]) -> str:
     """The classifier behind the headline figures."""
     settings = results["settings"]
-    return "tuned " * settings.get("tune", False) + classifier_title(
-        settings.get("classifier", "svm")
-    )
+    title = classifier_title(settings.get("classifier", "svm"))
+    return f"tuned {title}" if settings.get("tune") else title
 
 
 def _selection_title(results: dict[str, Any]) -> str:
@@ -302,10 +301,8 @@ def _feature_sets(results: Results) -> Section:
 
 
 def _confusion(results: Results) -> Section:
-    scores, how = (
-        results["overall"],
-        f"{_headline_title(results)} on all features: {results['validation']}",
-    )
+    scores = results["overall"]
+    how = f"{_headline_title(results)} on all features: {results['validation']}"
     plot = confusion_plot(
         "confusion", f"{how}. Colour is the share of the row.", scores["confusion"]
     )

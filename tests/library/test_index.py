@@ -11,7 +11,7 @@ from instrumentfs.library import collection, index
 def heard(monkeypatch):
     """How many sounds each step reads. Even a small, new library gets an index."""
     sizes, describe = [], collection.describe
-    monkeypatch.setattr(index, "_WORTH_AN_INDEX", range(1, 1_000))
+    monkeypatch.setattr(index, "_INDEXED_SIZES", range(1, 1_000))
     monkeypatch.setattr(index, "_ROWS_AT_ONCE", 50)
     monkeypatch.setattr(fingerprints, "_CLOCK_STEP_SECONDS", -1)
     monkeypatch.setattr(

@@ -1,7 +1,7 @@
 """Get one file, whole and checked, over a connection that may break.
 
-pooch checks the file. Its downloader can neither resume nor wait as a server asks, so requests and
-urllib3 carry it.
+pooch computes the checksum. Its downloader can neither resume nor honour Retry-After, so the
+transfer uses requests and urllib3.
 """
 
 import json
@@ -25,7 +25,7 @@ from .archives import copy_from_package, inside
 _HEADERS = {"User-Agent": "instrumentfs (data set fetcher)", "Accept-Encoding": "identity"}
 _TIMEOUT_SECONDS = 30
 _BACKOFF_SECONDS, _LONGEST_WAIT_SECONDS = 0.5, 300
-_FRUITLESS_ATTEMPTS = 3
+_MAX_STALLED_ATTEMPTS = 3
 _CHUNK_BYTES, _MEGABYTE = 1 << 16, 1_000_000
 
 _log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ def download(item: Download, folder: Path, mirror: str | None, show: bool) -> Pa
 
 
 class _Retry(urllib3.Retry):
-    """Says why nothing is happening, and does not wait for hours."""
+    """Logs a server's Retry-After wait, and refuses a long one."""
 
     def get_retry_after(self, response: Any) -> float | None:
         try:
@@ -106,8 +106,8 @@ def _session() -> requests.Session:
     return session
 
 
-class _Edition(NamedTuple):
-    """What tells a file on a server from another that has taken its place."""
+class _FileVersion(NamedTuple):
+    """Identifies one version of a remote file. `validator` is its ETag or Last-Modified."""
 
     url: str
     checksum: str | None
@@ -116,7 +116,7 @@ class _Edition(NamedTuple):
 
 
 class _Transfer:
-    """The bytes so far are in `.NAME.part` and, if more can be added, their edition beside it."""
+    """A download into `.NAME.part`. If it can be resumed, `.NAME.json` records its version."""
 
     def __init__(self, item: Download, target: Path, show: bool) -> None:
         self._item, self._show = item, show
@@ -129,7 +129,7 @@ class _Transfer:
         url = self._item.url
         try:
             with _session() as session:
-                self._persist(session)
+                self._retry_until_whole(session)
             self._part.replace(file)
             self._record.unlink(missing_ok=True)
         except requests.HTTPError as error:
@@ -148,29 +148,29 @@ class _Transfer:
             if not self._record.exists():
                 self._part.unlink(missing_ok=True)
 
-    def _persist(self, session: requests.Session) -> None:
-        """Keep asking for as long as each attempt gets further."""
-        furthest, fruitless = self._bytes_held(), 0
+    def _retry_until_whole(self, session: requests.Session) -> None:
+        """Retry until the file is whole, or several attempts in a row add no bytes."""
+        furthest, stalled = self._bytes_held(), 0
         while not self._attempt(session):
             held = self._bytes_held()
-            furthest, fruitless = max(held, furthest), 0 if held > furthest else fruitless + 1
-            if fruitless == _FRUITLESS_ATTEMPTS:
+            furthest, stalled = max(held, furthest), 0 if held > furthest else stalled + 1
+            if stalled == _MAX_STALLED_ATTEMPTS:
                 raise InputError(f"cannot download {self._item.url}: the transfer broke off")
 
     def _bytes_held(self) -> int:
-        return self._part.stat().st_size if self._edition_held() else 0
+        return self._part.stat().st_size if self._stored_version() else 0
 
-    def _edition_held(self) -> _Edition | None:
+    def _stored_version(self) -> _FileVersion | None:
         try:
-            edition = _Edition(*json.loads(self._record.read_bytes()))
+            version = _FileVersion(*json.loads(self._record.read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
-        is_wanted = (edition.url, edition.checksum) == (self._item.url, self._item.checksum)
-        return edition if is_wanted and self._part.exists() else None
+        is_wanted = (version.url, version.checksum) == (self._item.url, self._item.checksum)
+        return version if is_wanted and self._part.exists() else None
 
     def _attempt(self, session: requests.Session) -> bool:
         """Ask for what is missing, and tell whether the file is now whole."""
-        held, start = self._edition_held(), self._bytes_held()
+        held, start = self._stored_version(), self._bytes_held()
         headers = {"Range": f"bytes={start}-"} if start else {}
         if start and held and held.validator:
             headers["If-Range"] = held.validator
@@ -178,19 +178,19 @@ class _Transfer:
         with session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             if not (start and response.status_code == 416):
                 response.raise_for_status()
-            first, edition = self._offered(response)
+            first, version = self._offered(response)
             if response.status_code in (206, 416):
-                if response.status_code == 416 or first != start or (start and edition != held):
+                if response.status_code == 416 or first != start or (start and version != held):
                     self._record.unlink(missing_ok=True)
                     return False
                 self.was_resumed = True
             else:
-                self._ranges_work &= not (start and edition == held)
-                self._begin(edition, is_encoded="Content-Encoding" in response.headers)
-            return self._receive(response, edition.size)
+                self._ranges_work &= not (start and version == held)
+                self._begin(version, is_encoded="Content-Encoding" in response.headers)
+            return self._receive(response, version.size)
 
-    def _offered(self, response: requests.Response) -> tuple[int | None, _Edition]:
-        """The position of the response's first byte, and the edition that it is from."""
+    def _offered(self, response: requests.Response) -> tuple[int | None, _FileVersion]:
+        """The position of the response's first byte, and the file's version."""
         headers = response.headers
         tag = headers.get("ETag")
         validator = tag if tag and not tag.startswith("W/") else headers.get("Last-Modified")
@@ -199,14 +199,14 @@ class _Transfer:
         else:
             first, length = None, headers.get("Content-Length", "")
         size = int(length) if length.isdecimal() and "Content-Encoding" not in headers else None
-        return first, _Edition(self._item.url, self._item.checksum, validator, size)
+        return first, _FileVersion(self._item.url, self._item.checksum, validator, size)
 
-    def _begin(self, edition: _Edition, is_encoded: bool) -> None:
+    def _begin(self, version: _FileVersion, is_encoded: bool) -> None:
         self._record.unlink(missing_ok=True)
         self._part.write_bytes(b"")
-        # With neither a validator nor a checksum, halves of two editions could be joined unseen.
-        if self._ranges_work and not is_encoded and (edition.validator or edition.checksum):
-            self._record.write_text(json.dumps(edition))
+        # With neither a validator nor a checksum, resuming could silently join two versions.
+        if self._ranges_work and not is_encoded and (version.validator or version.checksum):
+            self._record.write_text(json.dumps(version))
 
     def _receive(self, response: requests.Response, size: int | None) -> bool:
         title, total = f"{self._item.path}, MB", (size or 0) // _MEGABYTE or None

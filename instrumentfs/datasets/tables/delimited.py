@@ -43,7 +43,7 @@ def parse_delimited(text: str, keep_row_numbers: bool = False) -> pd.DataFrame:
     if len(rows) < 2:
         raise InputError("the table needs a header row and at least one row below it")
     start = _find_header(rows[:_SAMPLE_ROWS])
-    if is_short := start > 0 and _heads_named_rows(rows[start - 1 : start + _SAMPLE_ROWS]):
+    if is_short := start > 0 and _is_r_header(rows[start - 1 : start + _SAMPLE_ROWS]):
         start -= 1
     if start:
         _log.info("Passed over %s above the header in row %d.", count(start, "row"), rows[start][0])
@@ -66,7 +66,7 @@ def parse_delimited(text: str, keep_row_numbers: bool = False) -> pd.DataFrame:
 
 
 def _separator(text: str) -> str:
-    """The one that cuts the first rows most evenly. Spaces serve only where no other does."""
+    """The separator that splits the first rows most evenly. A space is the last resort."""
     scores = {each: _regularity(text, each) for each in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     is_even = scores[best][0] >= min(_SAMPLE_ROWS, text.strip().count("\n") + 1)
@@ -110,7 +110,7 @@ def _names_path(cells: list[str]) -> bool:
 
 
 def _find_header(rows: list[Row]) -> int:
-    """The first row that reaches as far as the rest and is mostly filled."""
+    """The position of the first row that is as wide as the rest and mostly filled."""
     named = next((n for n, (_, cells) in enumerate(rows) if _names_path(cells)), None)
     # Below a full row of three or more cells, or below several, "path" is just a value.
     if named is not None:
@@ -127,7 +127,7 @@ def _find_header(rows: list[Row]) -> int:
     return 0
 
 
-def _heads_named_rows(rows: list[Row]) -> bool:
+def _is_r_header(rows: list[Row]) -> bool:
     """Whether the first row is a header as R writes it, with no cell above the rows' names."""
     (_, header), (_, first), *rest = rows
     body = [first, *(cells for _, cells in rest)]
@@ -237,7 +237,7 @@ def _floats(cells: np.ndarray) -> np.ndarray | None:
         numbers = cells.astype(np.float64)
     except ValueError:
         return None
-    # 1.1 beside 1.10, among few values, is a pair of codes too.
+    # A column of few values that holds both 1.1 and 1.10 is codes, not numbers.
     fractions = set(cells[numbers % 1 > 0][:_SAMPLED_CELLS]) if np.isfinite(numbers).all() else ()
     are_codes = len(fractions) <= _FEW_CODES and len(set(map(float, fractions))) < len(fractions)
     return None if are_codes or _CODE.search("\n" + "\n".join(cells)) else numbers

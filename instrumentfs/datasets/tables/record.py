@@ -1,4 +1,4 @@
-"""The record of how a table was made, which travels with it and leaves its columns alone."""
+"""The metadata of how a table was made, which is stored with it but outside its columns."""
 
 import json
 from pathlib import Path

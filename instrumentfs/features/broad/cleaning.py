@@ -16,7 +16,7 @@ _FEWEST_FRAMES = 4
 _STEADY = 0.3
 _FAINTEST_HUM, _LOUDEST_HUM = 0.002, 0.25  # of the peak; a louder steady tone is music
 
-_RISEN = 0.4  # of the envelope's peak
+_ATTACK_LEVEL = 0.4  # of the envelope's peak
 _SHORTEST_LEAD = 45  # envelope hops: 60 ms
 
 
@@ -33,52 +33,53 @@ def without_hum(samples: np.ndarray, rate: int) -> np.ndarray:
 def _without_steady_hum(samples: np.ndarray, rate: int, peak: float) -> np.ndarray:
     hop = rate // 10
     blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
-    # Most recordings have none, which the first two harmonics show at a fifth of the cost.
+    # Most recordings have no hum, and testing two harmonics shows that at a fifth of the cost.
     lowest = tuple(mains * number for mains in _MAINS_HZ for number in (1, 2))
     is_heard = _steady_tones(blocks, lowest, rate, peak).is_hum
     for mains in compress(_MAINS_HZ, is_heard[::2] | is_heard[1::2]):
         hz = tuple(mains * number for number in _HUM_HARMONICS)
-        usual, wavering, is_hum = _steady_tones(blocks, hz, rate, peak)
-        if np.abs(usual[is_hum]).max(initial=0) < _LOUDEST_HUM * peak:
-            amplitudes = (
-                _turns(hz, rate, len(blocks)) * usual * (wavering < 2 * _STEADY * abs(usual))
-            )
+        amplitude, deviation, is_hum = _steady_tones(blocks, hz, rate, peak)
+        if np.abs(amplitude[is_hum]).max(initial=0) < _LOUDEST_HUM * peak:
+            is_steady = deviation < 2 * _STEADY * abs(amplitude)
+            amplitudes = _block_phasors(hz, rate, len(blocks)) * amplitude * is_steady
             hum = amplitudes.astype(np.complex64) @ _waves(hz, rate)[0]
             return samples - hum.real.ravel()[: len(samples)]
     return samples
 
 
 class _Tones(NamedTuple):
-    """Each tone's median complex amplitude, and its median distance from that."""
+    """Each tone's median complex amplitude over the blocks, and its median absolute deviation."""
 
-    usual: np.ndarray
-    wavering: np.ndarray
+    amplitude: np.ndarray
+    deviation: np.ndarray
     is_hum: np.ndarray
 
 
 def _steady_tones(blocks: np.ndarray, hz: tuple[int, ...], rate: int, peak: float) -> _Tones:
-    halves, turns = (blocks @ _waves(hz, rate)[1]).view(np.complex64), _turns(hz, rate, len(blocks))
-    tones = halves[:-1, : len(hz)] / turns[:-2] + halves[1:, len(hz) :] / turns[1:-1]
-    usual = _median(tones.view(np.float64)).view(np.complex128)
-    size, wavering = np.abs(usual), _median(np.abs(tones - usual))
-    return _Tones(usual, wavering, (wavering < _STEADY * size) & (size > _FAINTEST_HUM * peak))
+    halves = (blocks @ _waves(hz, rate)[1]).view(np.complex64)
+    phasors = _block_phasors(hz, rate, len(blocks))
+    tones = halves[:-1, : len(hz)] / phasors[:-2] + halves[1:, len(hz) :] / phasors[1:-1]
+    amplitude = _median(tones.view(np.float64)).view(np.complex128)
+    size, deviation = np.abs(amplitude), _median(np.abs(tones - amplitude))
+    is_hum = (deviation < _STEADY * size) & (size > _FAINTEST_HUM * peak)
+    return _Tones(amplitude, deviation, is_hum)
 
 
 def _median(rows: np.ndarray) -> np.ndarray:
-    """On so few rows, `np.median` spends nine tenths of its time on its arguments."""
+    """The median of each column. On so few rows, `np.median` is ten times slower."""
     ordered = np.sort(rows, axis=0)
     return (ordered[(len(rows) - 1) // 2] + ordered[len(rows) // 2]) / 2
 
 
 @lru_cache(maxsize=128)
-def _turns(hz: tuple[int, ...], rate: int, blocks: int) -> np.ndarray:
+def _block_phasors(hz: tuple[int, ...], rate: int, blocks: int) -> np.ndarray:
     """Each tone's phase at the start of each block, and at the end of the last."""
     return np.exp(2j * np.pi * (rate // 10) / rate * np.outer(range(blocks + 1), hz))
 
 
 @lru_cache(maxsize=12)
 def _waves(hz: tuple[int, ...], rate: int) -> tuple[np.ndarray, np.ndarray]:
-    """The tones over 0.1 s, and what measures them under each half of a window of 0.2 s."""
+    """Complex sinusoids of 0.1 s, and their DFT kernels for each half of a 0.2 s Hann window."""
     hop = rate // 10
     waves = np.exp(2j * np.pi / rate * np.outer(hz, np.arange(hop)))
     halves = [waves.conj() * half * 2 / hop for half in hann(2 * hop).reshape(2, hop)]
@@ -89,13 +90,13 @@ def _waves(hz: tuple[int, ...], rate: int) -> tuple[np.ndarray, np.ndarray]:
 def onset(note: Note) -> int:
     """The sample at which the note rises out of the steady noise before it, or else 0."""
     envelope = note.envelope
-    risen = int((envelope > _RISEN * envelope.max()).argmax())
+    risen = int((envelope > _ATTACK_LEVEL * envelope.max()).argmax())
     if risen < _SHORTEST_LEAD:
         return 0
     lead = envelope[8 : risen // 2 + 8]
     floor = float(_median(lead))
     earlier, later = (float(_median(half)) for half in np.array_split(lead, 2))
-    is_steady = later < 1.3 * earlier and floor < _RISEN / 2 * envelope.max()
+    is_steady = later < 1.3 * earlier and floor < _ATTACK_LEVEL / 2 * envelope.max()
     threshold = max(1.7 * floor * is_steady, 0.02 * float(envelope.max()))
     quiet = np.flatnonzero(envelope[8:risen] < threshold)
     if not len(quiet):
@@ -106,7 +107,7 @@ def onset(note: Note) -> int:
 
 
 def cleaned(note: Note, seconds: float) -> Note:
-    """So many seconds from the note's onset, without hum."""
+    """The first `seconds` from the note's onset, without hum and scaled to a peak of 1."""
     whole = Note(without_hum(note.samples[: 4 * RATE], RATE))
     start = min(onset(whole), max(len(whole.samples) - RATE // 20, 0))
     samples = whole.samples[start : start + int(seconds * RATE)]

@@ -60,10 +60,8 @@ def _sums(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 def spectrogram_features(samples: np.ndarray) -> Values:
     samples = padded(samples, _LENGTH, int(SECONDS * RATE) + 2 * _LENGTH - len(samples))
-    spectra, narrow = (
-        magnitudes(samples, hann(2 * _LENGTH), 2 * _HOP),
-        _bands(catalogue.BAND_EDGES_HZ),
-    )
+    spectra = magnitudes(samples, hann(2 * _LENGTH), 2 * _HOP)
+    narrow = _bands(catalogue.BAND_EDGES_HZ)
     spectra = spectra[: narrow.shape[1]] / (spectra.max() + 1e-20)
     spectra += 1e-5
     power = np.square(spectra)
@@ -73,7 +71,7 @@ def spectrogram_features(samples: np.ndarray) -> Values:
     pairs, totals = spans[:, ::2] + spans[:, 1::2], spans.sum(axis=1)
     pairs = pairs + 1e-6 * totals.max()
     shapes = decibels(pairs / pairs.max(axis=0), 1e-4)
-    # A span that has died away takes the brightness of the whole.
+    # A silent span takes the spectral centroid of the whole note.
     sizes = np.sqrt(spans + 1e-3 * spans.mean(axis=0))
     stems = [stem for stem in catalogue.STEMS if stem.startswith("At")]
     return {
@@ -86,7 +84,7 @@ def spectrogram_features(samples: np.ndarray) -> Values:
 
 
 def _texture(spectra: np.ndarray, power: np.ndarray) -> Values:
-    """How noisy, and how restless, four wide bands are, from bins x frames."""
+    """Flatness, level fluctuation and spectral flux in four wide bands, from bins x frames."""
     wide = _bands(catalogue.WIDE_EDGES_HZ)
     bands, widths = (wide @ power).T, wide.sum(axis=1)
     weights = np.sqrt(bands.sum(axis=1))
@@ -98,13 +96,13 @@ def _texture(spectra: np.ndarray, power: np.ndarray) -> Values:
     flatness = (wide @ np.log(spectra)).T * (20 / np.log(10)) / widths
     flatness -= decibels(bands / widths, 1e-10)
     early, late = slice(_EARLY_FRAMES), slice(_EARLY_FRAMES, None)
-    bends = np.abs(np.diff(decibels(bands), 2, axis=0))
+    curvature = np.abs(np.diff(decibels(bands), 2, axis=0))
     change, sizes = spectra[:, 4:] - spectra[:, :-4], wide @ spectra
     change = (wide @ np.abs(change, out=change) / (sizes[:, 4:] + sizes[:, :-4])).T
     return {
         "EarlyFlatness": mean(flatness[early], early),
         "LateFlatness": mean(flatness[late], late),
-        "Flutter": np.log(mean(bends[3:], slice(5, None)) + 0.02),
+        "Flutter": np.log(mean(curvature[3:], slice(5, None)) + 0.02),
         "Flux": np.log(mean(change[3:], slice(7, None)) + 0.005),
     }
 
@@ -121,9 +119,8 @@ def strike_features(note: Note) -> Values:
     quick, slow = (decibels(each / (each.max() + 1e-20), 1e-3) for each in (quick, slow))
     rises = [np.maximum(np.diff(each), 0).sum() for each in (quick[3:40], quick[40:150], slow[60:])]
 
-    loud = np.abs(
-        samples[np.repeat(envelope >= 0.5 * envelope.max(), ENVELOPE_HOP)[: len(samples)]]
-    )
+    is_loud = np.repeat(envelope >= 0.5 * envelope.max(), ENVELOPE_HOP)[: len(samples)]
+    loud = np.abs(samples[is_loud])
     return {
         "Fall": np.log(np.array(falls) * ENVELOPE_HOP / RATE + 0.01),
         "Strike": quick[list(catalogue.LEVEL_MOMENTS_MS)],
@@ -144,8 +141,8 @@ def _spectra(*pieces: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
 
 
 @cache
-def _falling(length: int) -> np.ndarray:
-    """A window that keeps the start of a sound."""
+def _decaying_window(length: int) -> np.ndarray:
+    """The falling half of a Hann window with a short fade-in, which keeps the attack."""
     return hann(2 * length)[length:] * np.minimum(np.arange(length, dtype=np.float32) / 64, 1)
 
 
@@ -153,9 +150,10 @@ def low_features(signal: np.ndarray) -> Values:
     """The partials that tell a kick from a tom, a snare or a conga."""
     spans = [[ms * ANALYSIS_RATE // 1000 for ms in span] for span in catalogue.LOW_SPANS_MS]
     pieces = [
-        (signal[start:], hann(end - start) if start else _falling(end)) for start, end in spans
+        (signal[start:], hann(end - start) if start else _decaying_window(end))
+        for start, end in spans
     ]
-    whole, *parts = _spectra((signal, _falling(_LONG)), *pieces)
+    whole, *parts = _spectra((signal, _decaying_window(_LONG)), *pieces)
     peaks, focus, bin_hz = [], [], ANALYSIS_RATE / _LONG
     for power, (start, end) in zip(parts, spans, strict=True):
         peak = 10 + int(power[10 : int(1000 / bin_hz)].argmax())
@@ -174,7 +172,9 @@ def low_features(signal: np.ndarray) -> Values:
 def partial_features(signal: np.ndarray, found: FoundPitch, tracks: Tracks) -> Values:
     f0, bin_hz = tracks.f0, ANALYSIS_RATE / _LONG
     later = signal[tracks.arrival * ANALYSIS_RATE // FRAME_RATE // 2 :]
-    power, held = _spectra((signal, np.sqrt(hann(_LONG)) * _falling(_LONG)), (later, hann(_LONG)))
+    power, held = _spectra(
+        (signal, np.sqrt(hann(_LONG)) * _decaying_window(_LONG)), (later, hann(_LONG))
+    )
     centres = np.array(catalogue.RATIOS)[:, None] * f0 / bin_hz
     edges = np.rint(centres + np.array([-0.1, 0.1]) * f0 / bin_hz).astype(int)
     between = np.maximum.reduceat(power, np.minimum(edges, len(power) - 1).ravel())[::2]

@@ -1,7 +1,7 @@
-"""A note's pitch, with a second opinion from its partials.
+"""A note's pitch from YIN, checked against the peaks of its spectrum.
 
-YIN needs a repeating wave. A piano's lowest strings are too stiff to give one, its highest are
-drowned by the hammer, and the partials of a bar are no harmonics.
+YIN needs a periodic wave. A piano's lowest strings are too inharmonic for it, its highest are
+masked by the hammer's noise, and the partials of a bar are not harmonic.
 """
 
 from functools import lru_cache
@@ -23,8 +23,8 @@ _MOST_PARTIALS, _LEADING = 40, 6
 _STIFFNESS = np.repeat([0, 0.7e-4, 1.4e-4, 2.2e-4, 3.2e-4, 4.5e-4], 12)
 _NUMBERS = np.resize(np.arange(1, 13), len(_STIFFNESS))
 _RATIOS = _NUMBERS * np.sqrt(1 + _STIFFNESS * _NUMBERS**2)
-_PLAINLY_PERIODIC = 0.01
-_CONVINCING = 0.42
+_CLEAN_APERIODICITY = 0.01
+_CLEAR_FIT = 0.42
 
 
 class Partials(NamedTuple):
@@ -43,7 +43,7 @@ class FoundPitch(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        return self.pitch.is_clear or self.fit > _CONVINCING
+        return self.pitch.is_clear or self.fit > _CLEAR_FIT
 
 
 def find_pitch(note: Note) -> FoundPitch:
@@ -52,18 +52,18 @@ def find_pitch(note: Note) -> FoundPitch:
     partials = find_partials(note)
     if not len(partials.hz):
         return FoundPitch(periodic, 0.0, 0)
-    guesses = partials.hz[:_LEADING, None] / _RATIOS
-    stiffness = np.concatenate([[0], *[_STIFFNESS] * len(guesses)])
-    guesses = np.append(periodic.hz, guesses)
-    fits = _fits(partials, guesses, stiffness)
+    candidates = partials.hz[:_LEADING, None] / _RATIOS
+    stiffness = np.concatenate([[0], *[_STIFFNESS] * len(candidates)])
+    candidates = np.append(periodic.hz, candidates)
+    fits = _fits(partials, candidates, stiffness)
     fits[0] *= periodic.is_clear  # else the partials place the same pitch more exactly
-    fits[(guesses < LOWEST_HZ) | (guesses > 1.03 * HIGHEST_HZ)] = 0
+    fits[(candidates < LOWEST_HZ) | (candidates > 1.03 * HIGHEST_HZ)] = 0
     best = int(fits.argmax())
-    margin = 0.3 if periodic.aperiodicity < _PLAINLY_PERIODIC else 0.15 * periodic.is_clear
-    is_same = abs(np.log2(guesses[best] / periodic.hz)) < 0.04 and periodic.aperiodicity < 0.1
+    margin = 0.3 if periodic.aperiodicity < _CLEAN_APERIODICITY else 0.15 * periodic.is_clear
+    is_same = abs(np.log2(candidates[best] / periodic.hz)) < 0.04 and periodic.aperiodicity < 0.1
     if is_same or fits[best] <= fits[0] + margin:
         best = 0
-    pitch = periodic._replace(hz=float(guesses[best]))
+    pitch = periodic._replace(hz=float(candidates[best]))
     return FoundPitch(pitch, float(fits[best]), len(partials.hz))
 
 
@@ -81,9 +81,8 @@ def find_partials(note: Note) -> Partials:
     bins = 1 + np.flatnonzero((inner > levels[:-2]) & (inner >= levels[2:]) & (inner > -50))
     prominence = levels[bins] - np.interp(bins, _FLOOR_EDGES[1:-1], floors)
     weights = np.clip(prominence - _NOISE_DB, 0, 28) ** 2 / 20 * 10 ** (levels[bins] / 40)
-    order = np.argsort(-weights, kind="stable")[
-        : min(np.count_nonzero(weights), 3 * _MOST_PARTIALS)
-    ]
+    n_peaks = min(np.count_nonzero(weights), 3 * _MOST_PARTIALS)
+    order = np.argsort(-weights, kind="stable")[:n_peaks]
     bins, weights = bins[order], weights[order]
     # Vibrato and beating split a partial into several peaks, of which one will do.
     is_near = np.abs(bins[:, None] - bins) < np.maximum(0.02 * bins, 4)
@@ -98,15 +97,15 @@ def _window(length: int) -> np.ndarray:
     return np.hanning(length).astype(np.float32)
 
 
-def _fits(partials: Partials, guesses: np.ndarray, stiffness: np.ndarray) -> np.ndarray:
-    """The share of the partials that each guess explains, lessened for harmonics that it lacks."""
-    ratios = partials.hz / guesses[:, None]
+def _fits(partials: Partials, candidates: np.ndarray, stiffness: np.ndarray) -> np.ndarray:
+    """The share of the partials that each candidate explains, penalised for missing harmonics."""
+    ratios = partials.hz / candidates[:, None]
     numbers = ratios * np.sqrt(2 / (1 + np.sqrt(1 + 4 * stiffness[:, None] * ratios**2)))
     nearest = np.maximum(np.rint(numbers), 1)
     matches = np.exp(-np.square((numbers - nearest) / np.minimum(0.03 * nearest, 0.14)))
     weights = matches * partials.weights
     explained = weights.sum(axis=1) / (partials.weights.sum() + 2)
-    # Up to the mean number of the harmonics found, most should be there.
+    # Most harmonics up to 1.3 times the mean matched harmonic number should be present.
     reach = (weights * nearest).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
     reach = np.maximum(np.rint(1.3 * reach), 1)
     found = (matches * (nearest <= reach[:, None])).sum(axis=1)

@@ -56,7 +56,7 @@ _LOCKS = {"Low": _PULSES["Low"], "Sustain": "in the sustain", "Attack": "in the 
 Entry = tuple[str, Variants, str, str]  # stem, variants, unit, meaning
 
 
-def _wavering(band: str, rates: str) -> list[Entry]:
+def _modulation_entries(band: str, rates: str) -> list[Entry]:
     depths = {name: name.lower() for name in ("Level", "Pitch", "Brightness")}
     entries = [
         ("Shimmer", _GROUPS, "ln dB", "mean swing in the level of {}"),
@@ -126,8 +126,8 @@ _ENTRIES: dict[str, list[Entry]] = {
         ("BrightnessDecay", _ONE, "asinh", "slope of the brightness, in octaves per second"),
     ],
     "modulation": [
-        *_wavering("Fast", "above 19 Hz"),
-        *_wavering("Mid", "at 3 to 19 Hz"),
+        *_modulation_entries("Fast", "above 19 Hz"),
+        *_modulation_entries("Mid", "at 3 to 19 Hz"),
         ("SlowPitch", _ONE, "ln cents", "mean wander of the pitch, below 3 Hz"),
         (
             "SlowScatter",

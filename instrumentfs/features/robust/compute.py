@@ -46,11 +46,11 @@ _LEVELS, _CENTS = slice(0, len(HARMONICS)), slice(len(HARMONICS), 2 * len(HARMON
 _LEVEL, _PITCH, _BRIGHTNESS = -3, -2, -1
 
 _FEWEST_FRAMES = 6
-_FAST_FRAMES, _SLOW_FRAMES = 1.5, 10  # smoothers that halve 19 Hz and 2.8 Hz
+_FAST_FRAMES, _SLOW_FRAMES = 1.5, 10  # Gaussian smoothers, with half gain at 19 Hz and 2.8 Hz
 _RATE_BINS = [0, 7, 13, 25, 50]  # of 256: from 0, 4, 8, 15 and 29 Hz
 
-_BENT = 12  # harmonics
-_COUPLED = 8
+_BEND_HARMONICS = 12
+_N_COUPLED = 8  # harmonics
 
 
 def robust(note: Note) -> np.ndarray:
@@ -122,7 +122,7 @@ def _mean_spectrum(signal: np.ndarray, length: int) -> np.ndarray:
 
 
 def _envelope(signal: np.ndarray, start: int, end: int, f0: float) -> Values:
-    """A line through every harmonic up to 10 kHz, read at third-octaves."""
+    """The spectral envelope, interpolated between the harmonics up to 10 kHz, at third-octaves."""
     length = scipy.fft.next_fast_len(int(max(1024, 12 * ANALYSIS_RATE / f0)), real=True)
     sustain = signal[min(start, max(len(signal) - length, 0)) : max(end, length)]
     running = np.concatenate([[0], np.cumsum(_mean_spectrum(sustain, length))])
@@ -146,7 +146,7 @@ def _envelope(signal: np.ndarray, start: int, end: int, f0: float) -> Values:
 
 
 def _body(signal: np.ndarray, f0: float) -> np.ndarray:
-    """The spectrum between and below the harmonics, where bow or breath noise rings the body."""
+    """The spectrum between and below the harmonics, where noise excites the body's resonances."""
     periods = int(np.clip(32 * ANALYSIS_RATE / f0, 2048, 8192))
     length = scipy.fft.next_fast_len(periods, real=True)
     levels = decibels(_mean_spectrum(padded(signal, length // 3, 0), length)[1:], 1e-10)
@@ -196,7 +196,7 @@ def attack_features(tracks: Tracks) -> Values:
         "LevelAt": np.maximum(at(tracks.level, _MOMENTS), -35),
         "BrightnessAt": at(tracks.brightness, _MOMENTS) - sustain @ tracks.brightness,
         "GlideAt": np.arcsinh(glide / 8),
-        **_stumbles(tracks),
+        **_attack_irregularity(tracks),
         "AttackGrowth": growth(after_attack <= 6),
         "SustainGrowth": growth(after_attack >= 0),
         "Decay": np.arcsinh(_slope(10 * time, tracks.level, sustain)),
@@ -220,7 +220,7 @@ def _slope(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (weights * x) @ (y - weights @ y) / (weights @ np.square(x) + 0.5)
 
 
-def _stumbles(tracks: Tracks) -> Values:
+def _attack_irregularity(tracks: Tracks) -> Values:
     """How unevenly the first eight harmonics rise, until 0.1 s after the attack."""
     power = tracks.power[: tracks.arrival + 15, : min(tracks.present.sum(), 8)]
     levels = decibels(power / tracks.total.max(), 1e-8)
@@ -234,11 +234,11 @@ def _stumbles(tracks: Tracks) -> Values:
 
 def modulation_features(tracks: Tracks) -> Values:
     moving, weights = _detrended_sustain(tracks)
-    steadier, slow = smoothed(moving, _FAST_FRAMES), smoothed(moving, _SLOW_FRAMES)
+    without_fast, slow = smoothed(moving, _FAST_FRAMES), smoothed(moving, _SLOW_FRAMES)
     values = {
         f"{band}{stem}": value
-        for band, part in (("Fast", moving - steadier), ("Mid", steadier - slow))
-        for stem, value in _wavering(part, weights, tracks).items()
+        for band, part in (("Fast", moving - without_fast), ("Mid", without_fast - slow))
+        for stem, value in _band_modulation(part, weights, tracks).items()
     }
     values["SlowPitch"] = np.log(weights @ np.abs(slow[:, _PITCH]) + 0.1)
     values["SlowScatter"] = np.log(_level_scatter(slow, weights, tracks.salience) + 0.02)
@@ -246,7 +246,7 @@ def modulation_features(tracks: Tracks) -> Values:
 
 
 def _detrended_sustain(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
-    """Every track in the sustain, less its straight line, and weights that fade at both ends."""
+    """Every track in the sustain, less its linear trend, and weights that fade at both ends."""
     levels = decibels(tracks.power / tracks.total.max(), 1e-8)
     columns = [levels, tracks.cents, tracks.level, tracks.glide, tracks.brightness]
     first = min(tracks.arrival, max(tracks.end - _FEWEST_FRAMES, 0))
@@ -267,8 +267,8 @@ def _level_scatter(part: np.ndarray, weights: np.ndarray, salience: np.ndarray) 
     return weights @ np.abs(levels - (levels @ salience)[:, None]) @ salience
 
 
-def _wavering(part: np.ndarray, weights: np.ndarray, tracks: Tracks) -> Values:
-    """The depth and the coherence of the movement in one band of rates."""
+def _band_modulation(part: np.ndarray, weights: np.ndarray, tracks: Tracks) -> Values:
+    """The depth and the coherence of the modulation in one band of modulation frequencies."""
     salience = tracks.salience
     depth = weights @ np.abs(part)
     shimmer = depth[_LEVELS] @ salience + 0.005
@@ -299,7 +299,7 @@ def _wavering(part: np.ndarray, weights: np.ndarray, tracks: Tracks) -> Values:
 
 
 def _rates(moving: np.ndarray, weights: np.ndarray) -> Values:
-    """The share of the movement in each band of rates."""
+    """The share of the modulation's power in each band of modulation frequencies."""
     chosen = moving[:, [_LEVEL, _PITCH, 0, 1, 2, 3]] * np.sqrt(weights)[:, None]
     power = np.square(np.abs(scipy.fft.rfft(chosen, 256, axis=0)))
     bands = np.add.reduceat(np.add.reduceat(power, [0, 1, 2], axis=1), _RATE_BINS) + 1e-6
@@ -308,9 +308,10 @@ def _rates(moving: np.ndarray, weights: np.ndarray) -> Values:
 
 
 def waveform_features(tracks: Tracks) -> Values:
-    phasors, shares = tracks.phasors[:, :_BENT], tracks.shares[:, :_BENT]
+    phasors, shares = tracks.phasors[:, :_BEND_HARMONICS], tracks.shares[:, :_BEND_HARMONICS]
+    # A bend is the second difference of phase across harmonics. A time shift leaves it unchanged.
     bends = phasors[:, :-2] * np.square(phasors[:, 1:-1].conj()) * phasors[:, 2:]
-    count = max(int(tracks.present[2:_BENT].sum()), 1)
+    count = max(int(tracks.present[2:_BEND_HARMONICS].sum()), 1)
     strength = np.sqrt(np.sqrt(shares[:, :-2] * shares[:, 2:]))
     strength /= strength.sum(axis=1, keepdims=True)
 
@@ -320,10 +321,10 @@ def waveform_features(tracks: Tracks) -> Values:
     parts = np.stack([tracks.sustain, onset])
     strong = parts @ (bends * strength).sum(axis=1)
 
-    # phase(k + 1) - phase(k) - phase(1), which is one value throughout for a lopsided wave.
-    couplings = phasors[:, 1:_COUPLED] * (phasors[:, : _COUPLED - 1] * phasors[:, :1]).conj()
-    coupled = max(int(tracks.present[1:_COUPLED].sum()), 1)
-    turning = (np.abs(np.diff(bends, axis=0, prepend=bends[:1])) * strength).sum(axis=1)
+    # phase(k + 1) - phase(k) - phase(1), which is the same for every k in an asymmetric wave.
+    couplings = phasors[:, 1:_N_COUPLED] * (phasors[:, : _N_COUPLED - 1] * phasors[:, :1]).conj()
+    coupled = max(int(tracks.present[1:_N_COUPLED].sum()), 1)
+    drift = (np.abs(np.diff(bends, axis=0, prepend=bends[:1])) * strength).sum(axis=1)
     return {
         "Pulse": [
             in_sustain.real[:3].mean(),
@@ -339,5 +340,5 @@ def waveform_features(tracks: Tracks) -> Values:
         ],
         "PhaseCoupling": np.abs(parts @ couplings.sum(axis=1)) / coupled,
         "ShapeKept": (in_onset * in_sustain.conj()).real.sum() / count,
-        "PhaseDrift": np.log([tracks.sustain @ turning + 0.003, tracks.attack @ turning + 0.003]),
+        "PhaseDrift": np.log([tracks.sustain @ drift + 0.003, tracks.attack @ drift + 0.003]),
     }

@@ -187,7 +187,7 @@ def _tuning(power: np.ndarray, spacing: float) -> np.ndarray:
 def _peaks(
     power: np.ndarray, expected: np.ndarray, reach: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The strongest bin near each expected one, and a parabola's offset and power there."""
+    """The strongest bin near each expected one, with its interpolated offset and power."""
     flat, starts = power.ravel(), np.arange(0, power.size, power.shape[1])[:, None]
     centres = np.clip(np.rint(expected).astype(np.intp), reach + 1, power.shape[1] - reach - 2)
     steps = np.arange(-reach, reach + 1)
