@@ -29,6 +29,8 @@ from instrumentfs.extraction.jobs import Job
 from instrumentfs.extraction.measure import measure_batch
 from instrumentfs.features.catalogue import Settings
 from instrumentfs.features.framing import hann
+from instrumentfs.recognition.listening import listen_to_batch
+from instrumentfs.recognition.model import answer_described
 from measuring import markdown_table, run_command
 
 RATE = 44_100
@@ -52,7 +54,10 @@ def contenders(baselines: Path | None) -> dict[str, Contender]:
         for name in ("timbre44", "auditory44")
     }
     model = ifs.load_model()
-    found["predict"] = lambda files: ifs.predict(files, model, cache=False, verbose=False)
+    # The two steps of `predict`, here and not in a worker, whose time this process would not count.
+    found["predict"] = lambda files: list(
+        answer_described(model, listen_to_batch(model.settings, list(map(Job, files))))
+    )
     found["decoding and one transform"] = in_turn(floor)
     if baselines:
         found[RECIPE] = in_turn(runpy.run_path(str(baselines / "librosa_recipe.py"))["features"])

@@ -1,6 +1,6 @@
 """How `evaluate`, `similar` and `duplicates` grow with the number of sounds.
 
-    python scripts/benchmarks/growth.py TABLE --sizes 20000 200000
+    python scripts/benchmarks/growth.py TABLE --sizes 200000
 
 TABLE is what `extract` wrote for a large library, such as that of `scale.py --scratch`.
 Set INSTRUMENTFS_CACHE to a scratch cache that holds that extraction, and delete it afterwards: to
@@ -51,7 +51,7 @@ def make_up_descriptions(files: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200_000])
     options = parser.parse_args()
     if "INSTRUMENTFS_CACHE" not in os.environ:
         parser.error(

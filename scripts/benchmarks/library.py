@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmark_scale import Notes
+from scale import Notes
 
 from measuring import markdown_table, run_command
 

@@ -42,11 +42,9 @@ def test_it_names_recordings_that_it_was_not_trained_on(bundled, shared):
     answers = bundled.predict([shared / "more-sounds" / path for path in index["path"]], jobs=2)
     truth = index.set_index("path")["instrument"].rename(lambda x: str(shared / "more-sounds" / x))
     truth = truth[answers["path"]].reset_index(drop=True)
-    print(
-        (answers["instrument"] == truth).mean(),
-        (answers["family"] == truth.map(FAMILY_OF)).mean(),
-        len(truth),
-    )
+    assert len(truth) > 400
+    assert (answers["instrument"] == truth).mean() > 0.77
+    assert (answers["family"] == truth.map(FAMILY_OF)).mean() > 0.92
 
 
 @pytest.fixture(scope="module")

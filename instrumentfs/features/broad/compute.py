@@ -187,6 +187,8 @@ def partial_features(signal: np.ndarray, found: FoundPitch, tracks: Tracks) -> V
     return {
         "Fit": found.fit,
         "Partials": np.log1p(found.partials),
+        # A slip: `between` is from `power`, but is divided by the peak of `held`, a later spectrum.
+        # Version 1 is frozen with it, since stored tables and models rely on these values.
         "Between": decibels(between / held.max(), 1e-6).clip(max=10),
         "Formant": line[3:-3] - np.convolve(line, np.ones(7) / 7, "valid"),
     }
