@@ -14,9 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from scale import Notes
-
 from measuring import markdown_table, run_command
+from scale import Notes
 
 _SECONDS = 0.5
 
