@@ -1,6 +1,5 @@
 """From recordings to listings, features and curves."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..common.options import with_options
-from ..common.output import PathLike, keep_copy
+from ..common.output import PathLike, earlier_kept
 from ..datasets.columns import default_target, find_column
 from ..datasets.listing import Listing, write_manifest
 from ..datasets.paths import paths_and_sounds
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
 
 # The options that say which column is what, and so mean nothing to `extract`.
 ROLES = ("group", "task", "ignore", "columns")
-
-_log = logging.getLogger(__name__)
 
 
 @with_options(DataOptions, without=ROLES, verbose=True)
@@ -158,13 +155,8 @@ def scan(
     describe(listing)
     report_skipped(listing.skipped, strict)
     if output is not None:
-        output = Path(output).expanduser()
-        earlier = output.read_bytes() if output.is_file() else None
-        write_manifest(listing, output)
-        if earlier is not None and earlier != output.read_bytes():
-            _log.info(
-                "The earlier manifest, which differs, is kept as %s", keep_copy(output, earlier)
-            )
+        with earlier_kept(output := Path(output).expanduser()):
+            write_manifest(listing, output)
     return listing.as_table()
 
 

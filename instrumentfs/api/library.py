@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.options import with_options
-from ..common.output import PathLike, check_output
+from ..common.output import PathLike, check_output, earlier_kept
 from ..errors import InputError, Skipped
 from ..library.collection import LibraryInput, Listener, list_sounds, without_links
 from ..report import library as reports
@@ -332,5 +332,6 @@ def _result(
 ) -> Result:
     document = found | {"skipped": skipped}
     if output is not None:
-        reports.write_findings(document, Path(output).expanduser())
+        with earlier_kept(file := Path(output).expanduser()):
+            reports.write_findings(document, file)
     return Result(document, sections)

@@ -2,14 +2,20 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..common.output import PathLike, check_output
+from ..common.output import PathLike, check_output, earlier_kept
 from ..datasets.paths import find_sounds
 from ..errors import InputError, report_skipped
 from ..recognition.model import BUNDLED, Model, answer_sounds, load_model
-from ..report.predictions import check_prediction_name, prediction_sections, write_predictions
+from ..report.predictions import (
+    PICTURES,
+    check_prediction_name,
+    prediction_sections,
+    write_predictions,
+)
 from ..report.results import Result
 
 
@@ -77,5 +83,6 @@ def predict(
     if not predictions:
         raise InputError("no file could be used" if sounds else "no audio file was found")
     for each in outputs:
-        write_predictions(document, each)
+        with nullcontext() if each.suffix.lower() in PICTURES else earlier_kept(each):
+            write_predictions(document, each)
     return Result(document, prediction_sections)

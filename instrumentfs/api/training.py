@@ -18,6 +18,7 @@ from ..features.catalogue import RECOGNITION_SET
 from ..library.collection import Library, from_listing
 from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.model import BUNDLED, Model, feature_values, load_model
+from ..recognition.storage import protect_other_files
 from ..recognition.teaching import class_names, teach
 from ..recognition.training import TrainingPlan, altered_rows, train_model
 from ..selection.parameters import MethodOptions
@@ -82,6 +83,7 @@ def train(
     with Loader(**options) as loader:
         if output is not None:
             loader.protect(output, [*paths_in(data), *paths_in(extend), BUNDLED])
+            protect_other_files(output)
         model = (
             _trained(loader, data, plan)
             if extend is None

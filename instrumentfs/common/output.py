@@ -3,6 +3,7 @@
 import filecmp
 import itertools
 import json
+import logging
 import os
 import secrets
 import sys
@@ -15,6 +16,8 @@ from ..errors import InputError
 PathLike = str | os.PathLike[str]
 
 _IN_USE = "it is open in another program, or read-only"
+
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -67,6 +70,20 @@ def keep_copy(path: Path, content: bytes) -> Path:
     with whole_file(copy) as scratch:
         scratch.write_bytes(content)
     return copy
+
+
+@contextmanager
+def earlier_kept(path: Path) -> Iterator[None]:
+    """If the block changes a file that someone may have edited, keep its earlier content too."""
+    earlier = path.read_bytes() if path.is_file() else b""
+    copy = keep_copy(path, earlier) if earlier else None
+    try:
+        yield
+    finally:
+        if copy and path.read_bytes() == earlier:
+            copy.unlink()
+        elif copy:
+            _log.info("The earlier %s, which differs, is kept as %s", path.name, copy)
 
 
 def to_json(document: object) -> str:

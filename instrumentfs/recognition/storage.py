@@ -5,6 +5,7 @@ import json
 import math
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,20 @@ _DAMAGED_FILE_ERRORS = (
 )
 
 
+def protect_other_files(path: PathLike) -> None:
+    """A model may have any name, so refuse to write one over a file that is something else."""
+    file = Path(path).expanduser()
+    if not file.is_file() or not file.stat().st_size or file.suffix.lower() == ".ifs":
+        return
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        if _HEADER in archive.namelist():
+            return
+    raise InputError(f"{file} is not a model, so it is left alone; choose a name that ends in .ifs")
+
+
 def write_model(fields: dict[str, Any], path: PathLike) -> None:
     """Write the fields of a `Model`. The same model always gives the same bytes."""
+    protect_other_files(path)
     with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         _write(archive, "", fields)
         if fields["fallback"]:

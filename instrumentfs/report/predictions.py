@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Answer = dict[str, Any]
 
-_LABELS, _PICTURES = ".txt", (".png", ".svg")
+_LABELS, PICTURES = ".txt", (".png", ".svg")
 _SHEET_COLUMNS = (
     "path start end label confidence uncertain family family_confidence instrument pitch pitch_hz "
     "family_uncertain variant technique"
@@ -40,9 +40,9 @@ def prediction_sections(document: dict[str, Any]) -> list[Section]:
 def check_prediction_name(output: Path, timeline: bool, recordings: int) -> None:
     """Refuse a name that `write_predictions` could do nothing with."""
     suffix = output.suffix.lower()
-    if suffix in _PICTURES and not timeline:
+    if suffix in PICTURES and not timeline:
         raise InputError(f"cannot write {output}: a picture needs --timeline")
-    if timeline and suffix in (_LABELS, *_PICTURES):
+    if timeline and suffix in (_LABELS, *PICTURES):
         if recordings > 1:
             raise InputError(f"{output} can show only one recording; write .csv for several")
     elif suffix != ".json":
@@ -61,7 +61,7 @@ def write_predictions(document: dict[str, Any], output: Path) -> None:
     root = relative_path(Path(), output.parent)
     if suffix == ".json":
         write_text(output, to_json(document | {"root": root}))
-    elif suffix in _PICTURES:
+    elif suffix in PICTURES:
         with whole_file(output) as scratch:
             scratch.write_bytes(timeline_plot(first["path"], first["timeline"]).image(suffix[1:]))
     elif suffix == _LABELS and "timeline" in first:

@@ -75,3 +75,27 @@ def test_a_disk_that_gives_every_file_one_inode_and_time(inode, tmp_path, monkey
     found = ifs.similar(files[0], tmp_path / "in", output=tmp_path / "in/found.csv")
     assert {each["path"] for each in found["matches"][0]["similar"]} == set(map(str, files[1:]))
     assert ifs.duplicates(tmp_path / "in")["n"] == 3
+
+
+@pytest.mark.parametrize("verb", ["predict", "duplicates"])
+def test_an_edited_table_is_kept_and_an_unchanged_one_is_not(verb, command, tmp_path):
+    arguments = verb, write(tmp_path / "in/a.wav", note()), "-o", tmp_path / "t.csv"
+    for _ in range(2):
+        assert command(*arguments).status == 0
+    assert not list(tmp_path.glob("t.old*"))
+    (tmp_path / "t.csv").write_text("corrected by hand")
+    assert "t.old1.csv" in command(*arguments).err
+    assert (tmp_path / "t.old1.csv").read_text() == "corrected by hand"
+    assert "path" in (tmp_path / "t.csv").read_text()
+
+
+def test_a_model_replaces_only_a_model(command, demo_files, tmp_path):
+    sound = write(tmp_path / "a.wav", note())
+    content = sound.read_bytes()
+    done = command("train", demo_files[0].parents[1], "-o", sound)
+    assert (done.status, "not a model" in done.err) == (2, True)
+    with pytest.raises(ifs.InputError, match="not a model"):
+        ifs.load_model().save(sound)
+    assert sound.read_bytes() == content
+    for _ in range(2):
+        ifs.load_model().save(tmp_path / "any.name")
