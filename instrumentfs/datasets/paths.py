@@ -28,6 +28,21 @@ _SOUND = (
 )
 _VIDEO = "mp4 m4v mov mkv webm avi 3gp 3g2 wmv asf flv ogv mpg mpeg mts m2ts"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".arff", ".parquet", ".pq", ".json", ".gz")
+# Where Windows, macOS and network disks keep deleted files, snapshots and previews.
+_SYSTEM_FOLDERS = frozenset(
+    [
+        "__macosx",
+        "$recycle.bin",
+        "recycler",
+        "#recycle",
+        "@recycle",
+        "#snapshot",
+        "@eadir",
+        "@recently-snapshot",
+        "system volume information",
+        "network trash folder",
+    ]
+)
 AUDIO_SUFFIXES = frozenset(f"{_SOUND} {_VIDEO}".split())
 
 
@@ -147,7 +162,7 @@ def is_audio_name(text: object) -> bool:
 def find_audio(folder: Path) -> tuple[list[str], Skipped]:
     """Sorted paths relative to `folder`, with `/`; and the folders and sounds that cannot be read.
 
-    Dot files and `__MACOSX` are ignored. Links are followed, except back into their own ancestry.
+    Dot files and system folders are ignored. Links are followed, except into their own ancestry.
     """
     found, others, unread = [], [], []
     pending = [("", frozenset([folder.resolve()]))]
@@ -155,7 +170,7 @@ def find_audio(folder: Path) -> tuple[list[str], Skipped]:
         prefix, ancestry = pending.pop()
         try:
             with os.scandir(folder / prefix) as listed:
-                entries = [entry for entry in listed if entry.name != "__MACOSX"]
+                entries = [entry for entry in listed if entry.name.lower() not in _SYSTEM_FOLDERS]
         except OSError as error:
             unread.append((prefix or ".", f"the folder cannot be opened ({error.strerror})"))
             continue

@@ -1,5 +1,6 @@
 """The files of a labelled set that deserve a second look."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -10,7 +11,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from ..common.wording import some
+from ..common.wording import count, some
 from ..datasets.columns import default_target, find_column, note_names, optional_column
 from ..datasets.listing import Listing
 from ..datasets.problem import Problem, label_column
@@ -33,6 +34,8 @@ _OUTLYING = 5  # robust standard deviations
 _TIMES_THE_MEDIAN = 2
 _OUT_OF_TUNE = 0.7  # semitones
 _FEWEST_FOR_OFFSET, _OFFSET_SHARE = 4, 0.6
+
+_log = logging.getLogger(__name__)
 
 
 def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
@@ -151,8 +154,14 @@ def _wrong_pitches(library: Library, texts: list[str]) -> Iterator[tuple[int, st
     written pitch of a transposing instrument.
     """
     folders = defaultdict(list)
-    for n, text in enumerate(texts):
-        named = int(text) if text.isdecimal() else named_pitch(text)
+    pitches = [int(text) if text.isdecimal() else named_pitch(text) for text in texts]
+    if unnamed := pitches.count(None):
+        _log.info(
+            "No note is named for %s of %s, so their pitch is not checked.",
+            f"{unnamed:,}",
+            count(len(texts), "file"),
+        )
+    for n, named in enumerate(pitches):
         if named is not None and (hz := library.answer(n)["pitch_hz"]):
             folders[PurePath(library.paths[n]).parent].append((n, midi_number(hz) - named))
     for members in folders.values():

@@ -91,7 +91,7 @@ def openable_names(listing: "Listing") -> list[str]:
 
 
 def without_links(listed: LibraryInput) -> LibraryInput:
-    """Drop symbolic links to files that are listed already, preferring a file's real path."""
+    """List each file once, whatever links lead to it, and never by a symbolic link if possible."""
     kept: dict[str, NamedSound] = {}  # by the first name that was met
     alike: dict[object, list[str]] = {}
     for name, sound in listed.sounds:
@@ -110,11 +110,12 @@ def _file_identity(file: str) -> tuple[int, ...] | None:
         status = os.stat(file)  # noqa: PTH116 (a Path for each file would double the time)
     except (OSError, ValueError):
         return None
-    return identity(status) if status.st_nlink <= 1 else None
+    return identity(status)
 
 
-def _is_linked(file: Any) -> bool:
-    return os.path.realpath(file) != os.path.abspath(file)  # noqa: PTH100
+def _is_linked(file: Any) -> tuple[bool, bool]:
+    """Whether it is a symbolic link itself, and whether it is reached through one."""
+    return Path(file).is_symlink(), Path(file).resolve() != Path(os.path.abspath(file))  # noqa: PTH100
 
 
 class Library:

@@ -49,7 +49,8 @@ def _merits(library: Library, position: int) -> dict[str, float]:
         "it has the highest sample rate": min(described.rate, _CD_RATE),
         "it has the highest bit rate": 0 if is_lossless else size / described.seconds // 1_000,
         "it has the least padding": -round(described.seconds, 1),
-        "it has the highest resolution": depth * described.rate * min(described.channels, 2),
+        "it is in stereo": described.channels > 1,
+        "it has the highest resolution": depth * described.rate,
         "any sampler opens its format": name.startswith(("WAV", "AIFF")) + 0.5 * ("FLAC" in name),
         "it has the shortest path": -len(library.paths[position]),
     }

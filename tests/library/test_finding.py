@@ -157,6 +157,46 @@ def test_takes_and_links_are_not_copies(library):
     assert ifs.duplicates(library)["groups"] == ifs.duplicates(ifs.demo_notes())["groups"] == []
 
 
+@pytest.mark.usefixtures("needs_links")
+def test_hard_links_count_once_and_no_link_is_kept_over_its_target(tmp_path):
+    target = write(tmp_path / "in/pack/original.wav", note())
+    (tmp_path / "elsewhere.wav").hardlink_to(target)
+    (tmp_path / "in/pack/same file.wav").hardlink_to(target)
+    (tmp_path / "in/a.wav").symlink_to(target)
+    found = ifs.duplicates(tmp_path / "in")
+    assert (found["n"], found["groups"]) == (1, [])
+    copy = write(tmp_path / "in/b.flac", note())
+    assert ifs.duplicates(tmp_path / "in")["groups"] == [[str(target), str(copy)]]
+
+
+@pytest.mark.parametrize("folder", ["$RECYCLE.BIN", "$Recycle.Bin", "#recycle", "@eaDir"])
+def test_a_deleted_file_is_no_copy(folder, tmp_path):
+    for name in (f"{folder}/a.wav", "a pack with a long name/a.wav"):
+        write(tmp_path / name, note())
+    assert ifs.duplicates(tmp_path)["n"] == 1
+
+
+def test_stereo_is_not_called_a_higher_resolution(tmp_path):
+    write(tmp_path / "a.wav", note())
+    stereo = write(tmp_path / "two.wav", np.c_[note(), note()])
+    (group,) = ifs.duplicates(tmp_path)["details"]
+    assert (group["keep"], group["reason"]) == (str(stereo), "it is in stereo")
+
+
+def test_audit_reads_lower_case_notes_and_counts_names_without_one(command, tmp_path):
+    for name, hz in {
+        "x/tpt_a4": 349.2,
+        "x/tpt_c5": 523.3,
+        "y/HornD4": 293.7,
+        "y/take1": 200,
+    }.items():
+        write(tmp_path / f"{name}.wav", note(hz))
+    done = command("audit", tmp_path, "--json")
+    wrong = [Path(each["path"]).name for each in done.json["faults"] if each["fault"] == "pitch"]
+    assert wrong == ["tpt_a4.wav"]
+    assert "No note is named for 1 of 4 files" in done.err
+
+
 def swapped(table, size, rng):
     families, rows = sorted(set(table["family"])), rng.choice(len(table), size, replace=False)
     truth = table["family"].to_numpy()[rows].copy()
@@ -238,6 +278,15 @@ def test_a_folder_may_count_octaves_from_another_c(tmp_path):
         ("Ds4v10", 63),
         ("Tuba.ff.C3C4", None),
         ("BD2", None),
+        ("tpt_a4", 69),
+        ("tpt_ab4", 68),
+        ("bb3", 58),
+        ("vln f#5 ff", 78),
+        ("PianoC4", 60),
+        ("Oboe_C5_f1", 72),
+        ("snare1", None),
+        ("bd2", None),
+        ("c3c4", None),
         ("A440", None),
         ("C4 to G4", None),
     ],
