@@ -39,7 +39,10 @@ def protect_other_files(path: PathLike) -> None:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
         if _HEADER in archive.namelist():
             return
-    raise InputError(f"{file} is not a model, so it is left alone; choose a name that ends in .ifs")
+    raise InputError(
+        f"{file} is an input or another file of yours, and not a model, so it is left alone; "
+        "choose a name that ends in .ifs"
+    )
 
 
 def write_model(fields: dict[str, Any], path: PathLike) -> None:
