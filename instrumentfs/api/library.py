@@ -1,8 +1,6 @@
 """Acting on a library of sounds. None of these changes, moves or deletes a file of it."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -99,24 +97,25 @@ def duplicates(
     Returns
     -------
     Result
-        `groups` lists each group's paths, with the one to keep first. `details` gives the reason,
-        and each file's format.
+        `groups` lists each group's paths, with the one to keep first. `details` gives the `reason`,
+        each file's format, and the `match`: "identical" if the files have the same bytes, or else
+        "same recording".
 
     Examples
     --------
     >>> duplicates(demo_notes(), verbose=False)["groups"]
     []
     """
-    from ..library.duplicates import describe_group, duplicate_groups
+    from ..library.duplicates import describe_group, find_duplicates
 
     listener = Listener(**options)
     listed = without_links(list_sounds(data, sr, listener.exclude))
     _check_findings_file(output, [data, listener.model, *listed.files])
     with listener:
         library = listener.hear(listed)
-    groups = duplicate_groups(library)
+        groups = find_duplicates(library)
     found = {
-        "groups": [[library.paths[n] for n in group] for group in groups],
+        "groups": [[library.paths[n] for n in group.sounds] for group in groups],
         "details": [describe_group(library, group) for group in groups],
         "n": len(library),
     }
@@ -209,7 +208,8 @@ def sort(
 ) -> Result:
     """Build `family/instrument/` folders of links or copies, with the doubtful sounds apart.
 
-    It never overwrites. Run again, it adds only the sounds that the folder does not hold yet.
+    Run again, it adds the new sounds, moves those whose labels have changed, and repairs links
+    after the library has moved. What you have moved inside the folder stays where you put it.
 
     Parameters
     ----------
@@ -218,7 +218,8 @@ def sort(
     output : path
         The folder to build.
     copy : bool
-        Copy the files. Where links are not allowed, they are copied anyway.
+        Copy the files, also in place of earlier links. Where links are not allowed, the files are
+        copied anyway.
     dry_run : bool
         Only say what would be done.
 
@@ -226,7 +227,7 @@ def sort(
     -------
     Result
         `sorted` has each sound's `path`, the place it went `to`, its `label`, and the `action`:
-        link, copy or present.
+        link, copy, present, moved or repaired. A moved one also says where it came `from`.
 
     Examples
     --------
@@ -234,16 +235,20 @@ def sort(
     >>> plan["sorted"][0]["label"], plan["sorted"][0]["action"]
     ('piano', 'link')
     """
+    from ..library.sorted_folder import SortedFolder
     from ..library.sorting import sort_library
 
     listener = Listener(**options)
     folder = Path(output).expanduser()
     if not dry_run:
         check_output(folder / ".trial")
-    listed = _outside(list_sounds(data, None, listener.exclude), folder)
+    contents = SortedFolder(folder)
+    listed, inside = contents.outside(_files_only(list_sounds(data, None, listener.exclude)))
     with listener:
-        library = listener.hear(listed)
-    placed = sort_library(library, folder, copy=copy, dry_run=dry_run)
+        library = listener.hear(without_links(listed))
+        holdings = contents.holdings(library)
+    library.skip(contents.originals_among(inside, holdings), listener.strict)
+    placed = sort_library(library, contents, holdings, copy=copy, dry_run=dry_run)
     found = {"sorted": placed, "output": str(folder), "dry_run": dry_run}
     return _result(found, library.skipped, reports.sort_sections)
 
@@ -300,19 +305,6 @@ def _files_only(listed: LibraryInput) -> LibraryInput:
     if len(listed.files) < len(listed.sounds):
         raise InputError("this needs files, so save the arrays first")
     return listed
-
-
-def _outside(listed: LibraryInput, folder: Path) -> LibraryInput:
-    """The sounds, less those of a sorted folder that lies inside the library."""
-    inside = str(folder.resolve()) + os.sep
-    parents = {os.path.dirname(file) for file in _files_only(listed).files}  # noqa: PTH120
-    ours = {each for each in parents if (os.path.realpath(each) + os.sep).startswith(inside)}
-    kept = [(name, file) for name, file in listed.sounds if os.path.dirname(str(file)) not in ours]  # noqa: PTH120
-    if ours and not kept:
-        raise InputError(
-            f"every sound is in {folder} itself; name a new folder for the sorted ones"
-        )
-    return without_links(replace(listed, sounds=kept))
 
 
 def _check_findings_file(output: PathLike | None, inputs: list[Any]) -> None:

@@ -1,5 +1,6 @@
 """Bring a recording to the one form that every feature expects."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 import soxr
 
 from ..errors import AudioError
-from .limits import check_not_too_short
+from .limits import MIN_HIT_SECONDS, MIN_NOTE_SECONDS, check_not_too_short
 
 RATE = 44_100
 ENVELOPE_HOP = 58  # samples: 1.3 ms
@@ -36,24 +37,32 @@ class Note:
         return rms_envelope(self.samples)
 
 
-def condition(samples: np.ndarray, rate: int, *, keep_level: bool = False) -> Note:
-    """Remove DC, resample, trim the silent ends and scale mono samples to a peak of 1."""
+def condition(
+    samples: np.ndarray, rate: int, *, keep_level: bool = False, hits: bool = False
+) -> Note:
+    """Remove DC, resample, trim the silent ends and scale mono samples to a peak of 1.
+
+    A sound that is too short for a note is refused or, with `hits`, filled out with silence.
+    """
     lowest, highest = float(samples.min()), float(samples.max())
     # Scaling first keeps the squares of very loud or very soft float files inside float32.
     span = highest - lowest
     if span < 1e-30:
         raise AudioError("it is silent")
-    check_not_too_short(len(samples) / rate)
+    check_not_too_short(len(samples) / rate, MIN_HIT_SECONDS if hits else MIN_NOTE_SECONDS)
     signal = samples * np.float32(1 / span)
     # Digital silence at the ends has no offset to remove.
     is_sound = (signal != 0).tobytes()
     recorded = signal[is_sound.find(1) : is_sound.rfind(1) + 1]
-    recorded -= recorded.mean()
+    if len(recorded) >= MIN_HIT_SECONDS * rate:  # a click's mean is its sound
+        recorded -= recorded.mean()
     if rate != RATE:
         signal = soxr.resample(signal, rate, RATE)
     audible = _audible_part(signal)
     signal = signal[audible]
-    check_not_too_short(len(signal) / RATE)
+    if hits and len(signal) < MIN_NOTE_SECONDS * RATE:
+        signal = np.pad(signal, (0, math.ceil(MIN_NOTE_SECONDS * RATE) - len(signal)))
+    check_not_too_short(len(signal) / RATE, MIN_NOTE_SECONDS)
     signal -= signal.mean()
     peak = max(float(signal.max()), -float(signal.min()))
     if peak < 1e-6:

@@ -1,6 +1,6 @@
 """From a file or an array to mono samples."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from numbers import Real
 
@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from ..common.output import PathLike
 from ..errors import AudioError
-from .limits import MAX_NOTE_SECONDS, check_format, check_not_too_long
-from .streams import CUT_OFF, failures_as_audio_errors, open_stream
+from .limits import MAX_NOTE_SECONDS, MAX_RECORDING_SECONDS, check_format, check_not_too_long
+from .streams import CUT_OFF, Stream, failures_as_audio_errors, open_stream
 
 CHANNELS_CANCEL = "the channels cancel when mixed; the strongest one was used"
+
+_MIXED_AT_ONCE = 1 << 20  # samples
 
 
 @dataclass
@@ -55,6 +57,33 @@ def from_array(samples: ArrayLike, rate: int) -> Recording:
     if strongest is None:
         return Recording(mono, rate)
     return Recording(block[:, strongest], rate, warnings=[CHANNELS_CANCEL])
+
+
+def mono_pieces(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
+    """Mix the stream in pieces long enough to tell whether its channels cancel."""
+    waiting: list[np.ndarray] = []
+    frames = mixed = 0
+
+    def mix() -> np.ndarray:
+        block = np.concatenate(waiting) if len(waiting) > 1 else waiting[0]
+        waiting.clear()
+        # `from_array` takes fewer frames than channels for a transposed array.
+        spare = max(stream.channels - len(block), 0)
+        recording = from_array(np.pad(block, [(0, spare), (0, 0)]) if spare else block, stream.rate)
+        warnings.extend(recording.warnings)
+        return recording.samples
+
+    for block in stream.blocks():
+        waiting.append(block)
+        frames += len(block)
+        check_not_too_long(frames / stream.rate, MAX_RECORDING_SECONDS)
+        if (frames - mixed) * stream.channels >= _MIXED_AT_ONCE:
+            mixed = frames
+            yield mix()
+    if not frames:
+        raise AudioError("the file holds no samples")
+    if waiting:
+        yield mix()
 
 
 def _as_floats(samples: ArrayLike) -> np.ndarray:

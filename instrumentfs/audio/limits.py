@@ -2,7 +2,8 @@
 
 from ..errors import AudioError
 
-MIN_NOTE_SECONDS = 0.03
+MIN_NOTE_SECONDS = 0.03  # of sound, for a row of a feature table
+MIN_HIT_SECONDS = 0.003  # of a whole file, for a model to name it
 MAX_NOTE_SECONDS = 600.0
 MAX_RECORDING_SECONDS = 6 * 3600.0
 MIN_RATE, MAX_RATE = 8_000, 384_000
@@ -27,10 +28,9 @@ def check_not_too_long(seconds: float, max_seconds: float) -> None:
         )
 
 
-def check_not_too_short(seconds: float) -> None:
-    """Refuse a sound that is too brief to be a note."""
-    if seconds < MIN_NOTE_SECONDS:
+def check_not_too_short(seconds: float, min_seconds: float) -> None:
+    """Refuse a sound that is briefer than `min_seconds`."""
+    if seconds < min_seconds:
         raise AudioError(
-            f"too short: {seconds * 1000:.1f} ms of sound, and a note needs "
-            f"{MIN_NOTE_SECONDS * 1000:g} ms"
+            f"too short: {seconds * 1000:.1f} ms of sound, and {min_seconds * 1000:g} ms are needed"
         )

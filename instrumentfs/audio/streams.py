@@ -6,9 +6,10 @@ decode an Ogg chain whose links differ in setup, so each such link is decoded se
 """
 
 import errno
+import math
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
@@ -65,7 +66,7 @@ class Stream:
         with failures_as_audio_errors(self._path):
             for rate, run in groupby(self._decoded(), itemgetter(1)):
                 blocks = (_with_channels(block, self.channels) for block, _ in run)
-                yield from blocks if rate == self.rate else self._resampled(blocks, rate)
+                yield from resampled(blocks, rate, self.rate)
 
     def close(self) -> None:
         self._first.close()
@@ -127,11 +128,18 @@ class Stream:
                 reached += len(block) / rate
         self.cut_off |= decoder.damaged or reached < stated - _SLACK_SECONDS
 
-    def _resampled(self, blocks: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:
-        resampler = soxr.ResampleStream(rate, self.rate, self.channels)
-        yield from filter(len, map(resampler.resample_chunk, blocks))
-        ending = resampler.resample_chunk(np.zeros((0, self.channels), np.float32), last=True)
-        yield from filter(len, [ending])
+
+def resampled(blocks: Iterable[np.ndarray], rate: int, new_rate: int) -> Iterator[np.ndarray]:
+    """Float32 blocks of frames, or of frames x channels, at another rate."""
+    if rate == new_rate:
+        yield from blocks
+        return
+    resampler = None
+    for block in blocks:
+        resampler = resampler or soxr.ResampleStream(rate, new_rate, math.prod(block.shape[1:]))
+        yield from filter(len, [resampler.resample_chunk(block)])
+    if resampler:
+        yield from filter(len, [resampler.resample_chunk(block[:0], last=True)])
 
 
 @contextmanager

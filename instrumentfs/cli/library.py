@@ -115,7 +115,7 @@ def sort(
     *,
     data: Data,
     output: Folder,
-    copy: Annotated[bool, option("--copy", help="Copy the files, in place of links.")] = False,
+    copy: Annotated[bool, option("--copy", help="Make copies, also of earlier links.")] = False,
     dry_run: Annotated[bool, option("--dry-run", help="Only say what would be done.")] = False,
     as_json: Json = False,
     listening: Listening,

@@ -5,6 +5,7 @@ import itertools
 import json
 import logging
 import os
+import re
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
@@ -40,6 +41,11 @@ def whole_file(path: PathLike) -> Iterator[Path]:
 
 def scratch_path(folder: Path, suffix: str = "") -> Path:
     return folder / f".{secrets.token_hex(6)}{suffix}"
+
+
+def is_scratch_name(name: str) -> bool:
+    """Whether `scratch_path` could have given it, with no suffix."""
+    return re.fullmatch(r"\.[0-9a-f]{12}", name) is not None
 
 
 def _replace(target: Path, scratch: Path) -> None:

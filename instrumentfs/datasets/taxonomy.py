@@ -99,6 +99,8 @@ _FAMILY_KEYS = {
     for family in _INSTRUMENTS
     for key in (family, *_FAMILY_SPELLINGS.get(family, "").split())
 }
+# Each spelling, without spaces or accents, and the instrument or family that it stands for.
+SPELLINGS = _FAMILY_KEYS | _INSTRUMENT_KEYS
 
 
 def _name_pattern(variant: str, is_loose: bool) -> re.Pattern[str]:

@@ -12,7 +12,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from ..audio.limits import MAX_NOTE_SECONDS
+from ..audio.limits import MAX_NOTE_SECONDS, MAX_RECORDING_SECONDS
 from ..common.progress import progress
 from ..common.wording import count
 from ..features.catalogue import FRAMES, Settings
@@ -117,12 +117,19 @@ class Extraction:
         warn_of_faults(results.values())
         return [results[key] for key in keys]
 
-    def copy_groups(self, signatures: Sequence[np.ndarray]) -> list[list[int]]:
+    def digests(self, files: Sequence[str]) -> list[bytes]:
+        """Each file's SHA-256, or no bytes if it cannot be read."""
+        whole = [os.path.join(os.getcwd(), file) for file in files]  # noqa: PTH109, PTH118
+        with Cache(self.cache and bool(files)) as store:
+            found = fingerprints(whole, store, MAX_RECORDING_SECONDS, self.workers, self.verbose)
+        return [found[file].digest for file in whole]
+
+    def copy_groups(self, signatures: Sequence[np.ndarray], slack: float = 1.0) -> list[list[int]]:
         """The positions of the signatures in each set of copies. A long search is cached too."""
         digest = hashlib.sha256()
         for signature in signatures:
             digest.update(signature.data)
-        key = digest.digest() + b"copies"
+        key = digest.digest() + b"copies %a" % slack
         with Cache(self.cache and len(signatures) >= _MIN_TO_CACHE) as store:
             if known := dict(store.get([key])):
                 return known[key]["groups"]
@@ -130,7 +137,7 @@ class Extraction:
 
             if len(signatures) >= _MIN_TO_STOP_WORKERS:
                 self.workers.stop_processes()
-            numbers, members = same_sounds(signatures), defaultdict(list)
+            numbers, members = same_sounds(signatures, slack), defaultdict(list)
             for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
                 members[numbers[position]].append(position)
             groups = list(members.values())

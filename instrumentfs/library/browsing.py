@@ -15,17 +15,18 @@ from ..common.output import relative_path, whole_file
 from ..common.progress import progress
 from ..common.wording import some
 from ..datasets.paths import as_path_text
-from ..datasets.taxonomy import FAMILY_OF
+from ..datasets.taxonomy import FAMILY_OF, SPELLINGS
 from ..errors import AudioError, warn
 from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
 from ..workers import Crashed
 from .collection import Library
-from .duplicates import duplicate_groups
+from .duplicates import Duplicates, find_duplicates
 
 CLIPS = ".clips"  # hidden, so that a page inside its library adds no sounds to it
 
-_DIMENSIONS = 64
+_MAP_DIMENSIONS = 64
+_VECTOR_NUMBERS = 8_000_000  # in a page; with more, each sound gets fewer dimensions
 _LANDMARKS, _FEWEST_FOR_TSNE, _ANCHORS = 1_500, 10, 4
 _BLOCK = 2_048
 _CLIP_SECONDS, _CLIP_RATE = 20, 44_100
@@ -50,12 +51,16 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
     families = FAMILY_OF | {
         x: kind.get("family", "") for x, kind in zip(model.classes, model.taxa, strict=True)
     }
-    reduced = _reduced(library.vectors)
+    dimensions = max(_VECTOR_NUMBERS // len(library), _MAP_DIMENSIONS)
+    vectors = np.round(32_767 * _reduced(library.vectors, dimensions)).astype("<i2")
+    points = map_positions(_reduced(library.vectors, _MAP_DIMENSIONS))
     return {
         "name": as_path_text(Path(root).name or root or "Several drives"),
         "root": as_path_text(root.replace(os.sep, "/")),
         "address": root and _address(relative_path(root, folder)),
         "paths": list(map(as_path_text, inner)),
+        "separator": os.sep,
+        "ids": [f"s{digest.hex()[:16]}" for digest in library.digests(positions)],
         "addresses": {
             n: _address(x) for n, x in enumerate(inner) if not root or as_path_text(x) != x
         },
@@ -63,6 +68,8 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "vorbis": [n for n in positions if _is_in(_VORBIS, files[n], library.described[n])],
         "classes": model.classes,
         "families": families | {each["label"]: each["family"] for each in verdicts},
+        "knownFamilies": list(dict.fromkeys(FAMILY_OF.values())),
+        "spellings": SPELLINGS,
         "labels": [each["label"] for each in verdicts],
         "doubts": {n: _doubt(answers[n]) for n in positions if verdicts[n]["doubtful"]},
         "confidence": [
@@ -72,10 +79,24 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "pitches": [each["pitch"] or "" for each in answers],
         "seconds": [round(each.seconds, 2) for each in library.described],
         "outlines": [base64.b64encode(each.outline.data).decode() for each in library.described],
-        "groups": duplicate_groups(library),
-        "map": np.round(1000 * map_positions(reduced)).astype(int).ravel().tolist(),
-        "vectors": base64.b64encode(np.round(127 * reduced).astype(np.int8).tobytes()).decode(),
+        "groups": [_copies(library, group) for group in find_duplicates(library)],
+        "unreadable": [each | {"path": as_path_text(each["path"])} for each in library.skipped],
+        "map": np.round(1000 * points).astype(int).ravel().tolist(),
+        "vectors": base64.b64encode(vectors.tobytes()).decode(),
     }
+
+
+def _copies(library: Library, group: Duplicates) -> list[dict[str, Any]]:
+    described = [library.described[sound] for sound in group.sounds]
+    return [
+        {
+            "sound": sound,
+            "format": f"{heard.format}, {heard.rate} Hz",
+            "match": match,
+            "remark": "; ".join([group.reason] * (sound == group.sounds[0]) + heard.warnings),
+        }
+        for sound, heard, match in zip(group.sounds, described, group.matches, strict=True)
+    ]
 
 
 def _common_folder(files: list[str]) -> str:
@@ -118,12 +139,14 @@ def map_positions(vectors: np.ndarray) -> np.ndarray:
     return points / (np.abs(points).max(axis=0) + 1e-12) / 2 + 0.5
 
 
-def _reduced(vectors: np.ndarray) -> np.ndarray:
+def _reduced(vectors: np.ndarray, dimensions: int) -> np.ndarray:
     """Unit vectors reduced by truncated SVD, which nearly preserves their dot products."""
+    if dimensions >= vectors.shape[1]:
+        return vectors
     from sklearn.utils.extmath import randomized_svd
 
     sample = vectors[:: 1 + len(vectors) // _BLOCK]
-    axes = randomized_svd(sample, min(_DIMENSIONS, *sample.shape), random_state=0)[2]
+    axes = randomized_svd(sample, min(dimensions, *sample.shape), random_state=0)[2]
     reduced = vectors @ axes.T
     return reduced / (np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-12)
 
@@ -131,7 +154,7 @@ def _reduced(vectors: np.ndarray) -> np.ndarray:
 def _doubt(answer: dict[str, Any]) -> str:
     rival = f"perhaps {answer['runners_up'][0]}"
     doubts = [x for x in answer.get("doubts", ()) if x != AMBIGUOUS]
-    return ", ".join([*doubts, rival]).replace("_", " ")
+    return ", ".join([rival, *doubts]).replace("_", " ")
 
 
 def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:

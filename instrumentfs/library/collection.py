@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from ..common.output import PathLike, identity, is_same_file, relative_path
 from ..common.wording import some
 from ..datasets.paths import (
     NamedSound,
+    Sound,
     as_path_text,
     find_sounds,
     is_table_name,
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 
     from ..datasets.listing import Listing
 
+GUESS_COLUMN = "doubtful_guess"  # in which the browse page repeats a label that nobody has checked
+
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
 
@@ -48,6 +51,7 @@ class LibraryInput:
     skipped: Skipped = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     are_predictions: bool = False  # so a label that nobody has changed is still in doubt
+    guesses: dict[str, str] = field(default_factory=dict)  # the same, from `GUESS_COLUMN`
 
     @property
     def files(self) -> list[str]:
@@ -79,7 +83,9 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     names = openable_names(listing)
     sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}
     labels = dict(zip(names, listing.rows[column], strict=True)) if column else {}
-    return LibraryInput(list(sounds.items()), listing.skipped, labels, listing.is_predictions)
+    guesses = dict(zip(names, listing.rows.get(GUESS_COLUMN, ()), strict=False))
+    found = list(sounds.items())
+    return LibraryInput(found, listing.skipped, labels, listing.is_predictions, guesses)
 
 
 def openable_names(listing: "Listing") -> list[str]:
@@ -124,30 +130,36 @@ class Library:
     def __init__(
         self, listed: LibraryInput, model: Model, extraction: Extraction, strict: bool = False
     ) -> None:
-        described = describe([sound for _, sound in listed.sounds], model.settings, extraction)
-        names = [name for name, _ in listed.sounds]
-        is_usable = [isinstance(each, Heard) for each in described]
         self.model, self.extraction = model, extraction
-        self.skipped = listed.skipped + [
-            {"path": name, "reason": each.reason}
-            for name, each in zip(names, described, strict=True)
-            if isinstance(each, Failure)
-        ]
-        if not any(is_usable):
-            raise InputError(
-                f"no file could be used: {name_skipped(self.skipped) or 'none was found'}"
-            )
-        report_skipped(self.skipped, strict)
-        self.paths = list(compress(names, is_usable))
-        self.sounds = [sound for _, sound in compress(listed.sounds, is_usable)]
-        self.described = [each for each in described if isinstance(each, Heard)]
+        self.paths: list[str] = []
+        self.sounds: list[str | Sound] = []
+        self.described: list[Heard] = []
+        self.skipped: Skipped = []
+        skipped = list(listed.skipped)
+        described = describe([sound for _, sound in listed.sounds], model.settings, extraction)
+        for (name, sound), each in zip(listed.sounds, described, strict=True):
+            if isinstance(each, Failure):
+                skipped.append({"path": name, "reason": each.reason})
+            else:
+                self.paths.append(name)
+                self.sounds.append(sound)
+                self.described.append(each)
+        if not self.paths:
+            raise InputError(f"no file could be used: {name_skipped(skipped) or 'none was found'}")
+        self.skip(skipped, strict)
         self.given_labels = [listed.labels.get(path, "") for path in self.paths]
+        self._guesses = listed.guesses
         self._are_predictions = listed.are_predictions
         self._answers: dict[int, Answer] = {}
         self._warn_of_files()
 
     def __len__(self) -> int:
         return len(self.paths)
+
+    def skip(self, skipped: Skipped, strict: bool) -> None:
+        """Report files as left out."""
+        report_skipped(skipped, strict)
+        self.skipped += skipped
 
     def answer(self, position: int) -> Answer:
         """What `predict` says of a sound."""
@@ -170,9 +182,10 @@ class Library:
         """A sound's `label`, `family` and `doubtful` flag: from a manifest, or else the model."""
         label = self.given_labels[position]
         answer = self.answer(position)
+        is_guess = bool(label) and label == self._guesses.get(self.paths[position])
         if label and label != answer["label"]:
-            return {"label": label, "family": family_of(label, self.model), "doubtful": False}
-        is_doubtful = answer["uncertain"] and not (label and not self._are_predictions)
+            return {"label": label, "family": family_of(label, self.model), "doubtful": is_guess}
+        is_doubtful = is_guess or (answer["uncertain"] and (self._are_predictions or not label))
         return {
             "label": answer["label"],
             "family": answer.get("family", ""),
@@ -184,15 +197,21 @@ class Library:
         self.answers(range(len(self)))
         return list(map(self.verdict, range(len(self))))
 
-    @cached_property
-    def copy_groups(self) -> list[list[int]]:
-        return self.extraction.copy_groups([each.signature for each in self.described])
+    def digests(self, positions: Sequence[int]) -> list[bytes]:
+        """The SHA-256 of each one's file. What is no readable file gets bytes of its own."""
+        files = {n: x for n in positions if isinstance(x := self.sounds[n], str)}
+        found = dict(zip(files, self.extraction.digests(list(files.values())), strict=True))
+        return [found.get(n) or os.urandom(32) for n in positions]
+
+    def copy_groups(self, slack: float = 1.0) -> list[list[int]]:
+        """The sounds whose signatures match: close enough to share a fold, but not confirmed."""
+        return self.extraction.copy_groups([each.signature for each in self.described], slack)
 
     @property
     def copy_numbers(self) -> np.ndarray:
         """A number that each sound shares with its copies, or NaN if it has none."""
         numbers = np.full(len(self), np.nan)
-        for number, copies in enumerate(self.copy_groups):
+        for number, copies in enumerate(self.copy_groups()):
             numbers[copies] = number
         return numbers
 

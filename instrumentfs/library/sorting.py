@@ -1,137 +1,190 @@
 """A folder of links or copies, by family and instrument. No original is touched."""
 
 import errno
-import filecmp
-import itertools
 import logging
 import os
-import re
 import shutil
-import sys
-from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..common.output import scratch_path
-from ..datasets.paths import folded
-from ..errors import InputError
+from ..common.wording import count, some
+from ..errors import InputError, warn
+from ..recognition.model import answer_described, load_model
 from .collection import Library
+from .file_names import FreeNames, folder_name
+from .sorted_folder import Holding, Placing, SortedFolder
 
 DOUBTFUL = "doubtful"
-
-_ILLEGAL_CHARACTERS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]+|[. ]+$')
-# Windows keeps these names for itself, with any extension.
-_DEVICE = re.compile(r"(?i)^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))")
-_NUMBERS = re.compile(r"(?: \(\d+\))+$")
-_LONGEST_NAME = 230  # bytes, with room for a number
-_LONGEST_PATH = 259  # UTF-16 units; many Windows programs can open nothing longer
-_LONGEST_LABEL, _SHORTEST_CUT = 50, 50  # letters
 
 _log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Step:
+    """What becomes of one sound."""
+
+    holding: Holding
+    now: Path | None  # its link or copy, if it has one
+    to: Path
+    is_ours: bool  # `sort` chose the place, and may change it
+    is_taught: bool
+
+
 def sort_library(
-    library: Library, folder: Path, *, copy: bool, dry_run: bool
+    library: Library, folder: SortedFolder, holdings: list[Holding], *, copy: bool, dry_run: bool
 ) -> list[dict[str, Any]]:
-    """Link or copy each sound into the folder, unless it is already somewhere inside it."""
-    present, placed = _FolderContents(folder), []
-    files = list(map(str, library.sounds))
-    for path, file, verdict in zip(library.paths, files, library.verdicts(), strict=True):
-        target, action = present.place_of(file), "present"
-        if target is None:
-            levels = [DOUBTFUL * verdict["doubtful"], verdict["family"], verdict["label"]]
-            subfolder = folder.joinpath(*(_safe_name(x[:_LONGEST_LABEL]) for x in levels if x))
-            target, action = present.free_name(subfolder, Path(file).name), "new"
-        placed.append({"path": path, "to": str(target), "action": action} | verdict)
-    for file, entry in zip(files, placed, strict=True):
-        if entry["action"] == "new":
-            if not dry_run:
-                copy = _place(Path(file), Path(entry["to"]), copy)
-            entry["action"] = "copy" if copy else "link"
+    """Bring the folder up to date with the sounds and their labels."""
+    verdicts = library.verdicts()
+    steps = _plan(library, folder, holdings, verdicts)
+    if not dry_run:
+        for file in folder.scratch:
+            with suppress(OSError):
+                file.unlink()
+        _record(folder, steps, is_done=False)
+    writer, placed = _Writer(folder, copy, dry_run), []
+    for path, step, verdict in zip(library.paths, steps, verdicts, strict=True):
+        try:
+            entry = {"path": path, "to": str(step.to), "action": writer.carry_out(step)}
+        except OSError as error:
+            raise InputError(f"cannot write {step.to}: {error.strerror or error}") from error
+        moved = {"from": str(step.now)} if step.now not in (None, step.to) else {}
+        placed.append(entry | moved | verdict)
+    if not dry_run:
+        _record(folder, steps, is_done=True)
+    _warn_of_other_links(folder, holdings, copy)
     return placed
 
 
-class _FolderContents:
-    """The names that are taken in the folder, and the files that its links and copies are of."""
+def _plan(
+    library: Library, folder: SortedFolder, holdings: list[Holding], verdicts: list[dict[str, Any]]
+) -> list[_Step]:
+    taken = dict.fromkeys([*folder.folders, *folder.files], "") | folder.links
+    names = FreeNames(taken | {path: each.original for each in holdings for path in each.paths})
+    model, bundled = library.model, load_model()
+    is_own_model = not np.array_equal(model.network.output_weights, bundled.network.output_weights)
 
-    def __init__(self, folder: Path) -> None:
-        self._taken: set[str] = set()
-        self._links: dict[str, Path] = {}
-        self._copies: dict[tuple[str, int], list[Path]] = defaultdict(list)
-        for parent, subfolders, names in os.walk(folder):
-            self._taken.update(folded(str(Path(parent, name))) for name in subfolders + names)
-            for path in (Path(parent, name) for name in sorted(names)):
-                if path.is_symlink():
-                    self._links[os.path.realpath(path)] = path
-                else:
-                    self._copies[_copy_key(path)].append(path)
+    def was_sorted_there(path: Path, position: int) -> bool:
+        """Without a record: whether it is among the doubtful, or where the bundled model says."""
+        if path.relative_to(folder.path).parts[0] == DOUBTFUL:
+            return True
+        if model.settings != bundled.settings:
+            return False
+        (answer,) = answer_described(bundled, [library.described[position]])
+        return path.parent == _subfolder(folder.path, answer | {"doubtful": answer["uncertain"]})
 
-    def place_of(self, file: str) -> Path | None:
-        """A link to the file, or a copy of it that no other file has claimed."""
-        if self._links and (link := self._links.get(os.path.realpath(file))):
-            return link
-        copies = self._copies.get(_copy_key(Path(file)), []) if self._copies else []
-        for copy in copies:
-            if filecmp.cmp(file, copy, shallow=False):
-                copies.remove(copy)
-                return copy
-        return None
-
-    def free_name(self, subfolder: Path, name: str) -> Path:
-        """`name`, or `name (2)` and so on, cut to a length that every system can open."""
-        fit = Path(_safe_name(name))
-        endings = (f" ({n}){fit.suffix}" if n > 1 else fit.suffix for n in itertools.count(1))
-        paths = (_cut_to_fit(subfolder, fit.stem, ending) for ending in endings)
-        path = next(each for each in paths if folded(str(each)) not in self._taken)
-        self._taken.add(folded(str(path)))
-        return path
-
-
-def _copy_key(file: Path) -> tuple[str, int]:
-    """The start of the name, and the size. Only files with equal keys are compared in full."""
-    return folded(_NUMBERS.sub("", Path(_safe_name(file.name)).stem))[:20], file.stat().st_size
+    steps, by_user, by_teaching = [], list[str](), list[str]()
+    for position, (each, verdict) in enumerate(zip(holdings, verdicts, strict=True)):
+        wanted = _subfolder(folder.path, verdict)
+        if each.placing:
+            ours = [x for x in each.paths if folder.place(x) in each.placing.places]
+        else:
+            ours = [x for x in each.paths if x.parent == wanted or was_sorted_there(x, position)]
+        now = next(iter(ours + each.paths), None)
+        is_taught = is_own_model or bool(library.given_labels[position])
+        was_taught = bool(ours and each.placing and each.placing.is_taught)
+        may_move = bool(ours) and (is_taught or not was_taught)
+        is_misplaced = now is not None and folder.place(now.parent) != folder.place(wanted)
+        if now is None or (is_misplaced and may_move):
+            to = names.take(wanted, Path(str(library.sounds[position])).name, each.original)
+        else:
+            to = now
+            (by_teaching if ours else by_user).extend([now.name] * is_misplaced)
+        steps.append(_Step(each, now, to, bool(ours or not now), is_taught or was_taught))
+    for kept, where in [(by_user, "you moved"), (by_teaching, "your labels or your model put")]:
+        if kept:
+            _log.info("Left %s where %s them: %s.", count(len(kept), "sound"), where, some(kept))
+    return steps
 
 
-def _place(file: Path, target: Path, copy: bool) -> bool:
-    """Link or copy, never over anything, and say whether it was a copy."""
-    try:
+def _subfolder(folder: Path, verdict: dict[str, Any]) -> Path:
+    levels = [DOUBTFUL * verdict["doubtful"], verdict["family"], verdict["label"]]
+    return folder.joinpath(*(folder_name(level) for level in levels if level))
+
+
+def _record(folder: SortedFolder, steps: list[_Step], is_done: bool) -> None:
+    """Until the run is done, the record keeps the earlier places too, in case it is killed."""
+    if is_done:
+        replaced = {id(step.holding.placing) for step in steps}
+        folder.record = {x: each for x, each in folder.record.items() if id(each) not in replaced}
+    for step in steps:
+        paths = [step.to] if is_done else [step.to, step.now or step.to]
+        places = list(dict.fromkeys(map(folder.place, paths))) if step.is_ours else []
+        folder.record[step.holding.original] = Placing(step.holding.sha256, places, step.is_taught)
+    folder.save_record()
+
+
+def _warn_of_other_links(folder: SortedFolder, holdings: list[Holding], copy: bool) -> None:
+    held = {path for each in holdings for path in each.paths}
+    others = [link for link in folder.links if link not in held]
+    if dead := [str(link) for link in others if not link.exists()]:
+        warn(f"the originals of {count(len(dead), 'link')} cannot be found: {some(dead)}")
+    if copy and (live := [str(link) for link in others if link.exists()]):
+        warn(
+            f"links to sounds that are not in DATA were not made into copies, so keep their "
+            f"originals: {some(live)}"
+        )
+
+
+@dataclass
+class _Writer:
+    """Makes, moves and replaces links and copies. It never writes over any other file."""
+
+    folder: SortedFolder
+    copy: bool
+    dry_run: bool
+    has_links: bool = True
+
+    def carry_out(self, step: _Step) -> str:
+        """Return the action's name."""
+        original = step.holding.original
+        if step.now is None:
+            return self._write(original, step.to, replace=False)
+        action = "present"
+        for link in (path for path in step.holding.paths if path in self.folder.links):
+            if self.copy or self.folder.links[link] != original:
+                kind = self._write(original, link, replace=True)
+                action = "copy" if kind == "copy" else "repaired"
+        if step.now == step.to:
+            return action
+        if not self.dry_run:
+            _move(step.now, step.to)
+            with suppress(OSError):  # which ends at the first folder that is not empty
+                for place in step.now.relative_to(self.folder.path).parents[:-1]:
+                    (self.folder.path / place).rmdir()
+        return "moved"
+
+    def _write(self, original: str, target: Path, replace: bool) -> str:
+        if self.dry_run:
+            return "copy" if self.copy else "link"
         target.parent.mkdir(parents=True, exist_ok=True)
-        if not copy:
-            with suppress(OSError, NotImplementedError):  # each system refuses in its own way
-                target.symlink_to(file.resolve())
-                if target.is_symlink():
-                    return False
-            _log.info("Links are not allowed in %s, so the files are copied.", target.parent)
         scratch = scratch_path(target.parent)
         try:
-            shutil.copyfile(file, scratch)
-            if os.path.lexists(target):
-                raise FileExistsError(errno.EEXIST, "it has appeared meanwhile")
-            scratch.rename(target)
+            if self.has_links and not self.copy:
+                with suppress(OSError, NotImplementedError):  # each system refuses in its own way
+                    scratch.symlink_to(original)
+                self.has_links = scratch.is_symlink()
+                if not self.has_links:
+                    _log.info(
+                        "Links are not allowed in %s, so the files are copied.", target.parent
+                    )
+            if not (is_link := scratch.is_symlink()):
+                shutil.copyfile(original, scratch)
+            if replace:
+                scratch.replace(target)
+            else:
+                _move(scratch, target)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
-    return True
+        return "link" if is_link else "copy"
 
 
-def _safe_name(name: str) -> str:
-    """A label or a file's name, as every system allows it."""
-    return _DEVICE.sub(r"\g<0>_", _ILLEGAL_CHARACTERS.sub("_", name))
-
-
-def _cut_to_fit(folder: Path, stem: str, ending: str) -> Path:
-    start = f"{folder.absolute()}{os.sep}"
-
-    def is_too_long() -> bool:
-        return len(f"{start}{stem}{ending}".encode("utf-16-le", "replace")) > 2 * _LONGEST_PATH
-
-    while len(stem) > _SHORTEST_CUT and (is_too_long() or len(os.fsencode(stem)) > _LONGEST_NAME):
-        stem = stem[:-1]
-    if sys.platform == "win32" and is_too_long():
-        raise InputError(
-            f"paths in {folder} would pass Windows' limit of 260 characters; name a folder that "
-            "is nearer the top of the drive"
-        )
-    return folder / f"{stem}{ending}"
+def _move(path: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if os.path.lexists(target):
+        raise FileExistsError(errno.EEXIST, "it has appeared meanwhile")
+    path.rename(target)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..audio.condition import RATE, Note, condition
-from ..audio.decode import from_array
-from ..audio.limits import MAX_RECORDING_SECONDS, check_not_too_long
+from ..audio.decode import from_array, mono_pieces
+from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.signatures import signature
 from ..audio.split import split_notes
-from ..audio.streams import CUT_OFF, Stream, open_stream
+from ..audio.streams import CUT_OFF, open_stream
 from ..datasets.paths import Sound
 from ..errors import AudioError
 from ..extraction.jobs import Failure, Job, attempt
@@ -24,7 +24,6 @@ from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence
 from .faults import clipped_share, noise_level
 
 _WINDOW_SECONDS = 40  # a longer recording is split a window at a time
-_MIXED_AT_ONCE = 1 << 20  # samples
 _POOLED_PER_SECOND, _ALWAYS_POOLED = 1, 8
 _SIGNATURE_SECONDS = 60
 _OUTLINE = 48  # points in the waveform's thumbnail
@@ -45,20 +44,23 @@ def _listen(settings: Settings, sound: str | Sound, every_note: bool) -> Heard:
         return replace(heard, warnings=whole.warnings)
     warnings: list[str] = []
     with open_stream(sound, MAX_RECORDING_SECONDS) as stream:
-        heard = _hear(_mono(stream, warnings), stream.rate, settings, every_note)
+        heard = _hear(mono_pieces(stream, warnings), stream.rate, settings, every_note)
     warnings = list(dict.fromkeys(warnings + [CUT_OFF] * stream.cut_off))
     return replace(heard, channels=stream.channels, format=stream.format, warnings=warnings)
 
 
 def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool) -> Heard:
     """Measure the notes, the signature and the waveform's outline in one pass over the audio."""
-    start, peaks, frames = [], [], 0
+    start: list[np.ndarray] = []
+    peaks, frames = [], 0
 
     def recorded_pieces() -> Iterator[np.ndarray]:
         nonlocal frames
         for piece in pieces:
-            if frames < _SIGNATURE_SECONDS * rate:
-                start.append(piece[: _SIGNATURE_SECONDS * rate - frames])
+            room = _SIGNATURE_SECONDS * rate - sum(map(len, start))
+            if room and (start or piece.any()):
+                silence = 0 if start else max(int((piece != 0).argmax()) - rate, 0)
+                start.append(piece[silence : silence + room])
             frames += len(piece)
             peaks.append(np.maximum.reduceat(np.abs(piece), np.arange(0, len(piece), rate // 200)))
             yield piece
@@ -66,7 +68,7 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_not
     split = _split_without_hum if _is_broad(settings) else split_notes
     windows = _windows(recorded_pieces(), rate, split)
     notes, values, opening = _measure(windows, rate, settings, every_note)
-    signed = signature(opening.get(frames) or condition(np.concatenate(start), rate))
+    signed = signature(opening.get(frames) or condition(np.concatenate(start), rate, hits=True))
     outline = np.concatenate(peaks)
     outline = np.maximum.reduceat(outline, np.arange(_OUTLINE) * len(outline) // _OUTLINE)
     levels = np.round(255 * (outline / outline.max())).astype(np.uint8)
@@ -77,33 +79,6 @@ class _Window(NamedTuple):
     offset: int
     samples: np.ndarray
     spans: list[tuple[int, int]]
-
-
-def _mono(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
-    """Mix the stream in pieces long enough to tell whether its channels cancel."""
-    waiting: list[np.ndarray] = []
-    frames = mixed = 0
-
-    def mix() -> np.ndarray:
-        block = np.concatenate(waiting) if len(waiting) > 1 else waiting[0]
-        waiting.clear()
-        # `from_array` takes fewer frames than channels for a transposed array.
-        spare = max(stream.channels - len(block), 0)
-        recording = from_array(np.pad(block, [(0, spare), (0, 0)]) if spare else block, stream.rate)
-        warnings.extend(recording.warnings)
-        return recording.samples
-
-    for block in stream.blocks():
-        waiting.append(block)
-        frames += len(block)
-        check_not_too_long(frames / stream.rate, MAX_RECORDING_SECONDS)
-        if (frames - mixed) * stream.channels >= _MIXED_AT_ONCE:
-            mixed = frames
-            yield mix()
-    if not frames:
-        raise AudioError("the file holds no samples")
-    if waiting:
-        yield mix()
 
 
 def _is_broad(settings: Settings) -> bool:
@@ -151,7 +126,9 @@ def _measure(
             first = 0 if len(spans) == 1 and start < _LEAD_IN_SECONDS * rate else start
             last = len(samples) if len(spans) == 1 else end
             try:
-                note = condition(samples[first:last], rate, keep_level=settings.keep_level)
+                note = condition(
+                    samples[first:last], rate, keep_level=settings.keep_level, hits=True
+                )
             except AudioError as error:
                 problem = problem or error
                 continue

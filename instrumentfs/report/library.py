@@ -14,6 +14,14 @@ Document = dict[str, Any]
 
 PAGE_MARK = '<meta name="generator" content="instrumentfs browse">'
 
+_SORT_COLUMNS = {
+    "link": "New",
+    "copy": "New",
+    "moved": "Moved here",
+    "repaired": "Repaired",
+    "present": "There already",
+}
+
 
 def similar_sections(document: Document) -> list[Section]:
     tables: list[Item] = []
@@ -41,7 +49,7 @@ def duplicate_sections(document: Document) -> list[Section]:
             each["path"],
             f"{each['format']}, {each['rate']} Hz",
             f"{each['seconds']:.2f} s",
-            each["keep"] * f"keep: {each['reason']}",
+            f"keep: {each['reason']}" if each["keep"] else each["match"],
         ]
         for each in _duplicate_rows(document)
     ]
@@ -74,17 +82,17 @@ def sort_sections(document: Document) -> list[Section]:
     if document["dry_run"]:
         rows: list[list[Cell]] = [[each["path"], each["action"], each["to"]] for each in placed]
         return _one_table(Table("sort", "Nothing was written", ["Sound", "Action", "Place"], rows))
-    places = [
-        (Path(each["to"]).parent.relative_to(folder).as_posix(), each["action"] == "present")
+    counts = Counter(
+        (Path(each["to"]).parent.relative_to(folder).as_posix(), _SORT_COLUMNS[each["action"]])
         for each in placed
-    ]
-    counts = Counter(places)
+    )
+    used = {"New", "There already", *(column for _, column in counts)}
+    columns = [column for column in dict.fromkeys(_SORT_COLUMNS.values()) if column in used]
     rows = [
-        [name, counts[name, False], counts[name, True]]
-        for name in sorted({name for name, _ in places})
+        [name, *(counts[name, column] for column in columns)]
+        for name in sorted({name for name, _ in counts})
     ]
-    columns = ["Folder", "New", "There already"]
-    return _one_table(Table("sort", f"Sorted into {folder}", columns, rows))
+    return _one_table(Table("sort", f"Sorted into {folder}", ["Folder", *columns], rows))
 
 
 def browse_sections(document: Document) -> list[Section]:
@@ -106,7 +114,7 @@ def write_findings(document: Document, output: Path) -> None:
         columns = ["query", "path", "similarity", "label", "pitch", "seconds"]
         found = [{"query": x["query"]} | each for x in document["matches"] for each in x["similar"]]
     elif "groups" in document:
-        columns = ["group", "path", "keep", "format", "rate", "seconds"]
+        columns = ["group", "path", "keep", "format", "rate", "seconds", "match"]
         found = _duplicate_rows(document)
     else:
         columns = ["path", "label", "suggested", "score", "fault", "detail"]

@@ -1,13 +1,16 @@
 """How many planted copies are found by their sound, and what else is grouped.
 
 Copies of some of the recordings are re-encoded, re-levelled, resampled, padded, flipped and made
-stereo, in random combinations. Groups among the originals are listed, since some may be real.
+stereo, in random combinations. They are counted twice: by signature alone, as folds find them, and
+by `duplicates`. Other recordings get a copy with a quarter of a second changed, which `duplicates`
+should keep apart. Groups among the originals are listed, since some may be real.
 """
 
 import argparse
 import tempfile
 import time
 from collections import Counter, defaultdict
+from itertools import compress, cycle, islice
 from pathlib import Path
 
 import av
@@ -15,6 +18,7 @@ import numpy as np
 import soundfile
 import soxr
 
+import instrumentfs as ifs
 from instrumentfs.audio.condition import Note, condition
 from instrumentfs.audio.copies import SIGNATURE_BYTES, same_sounds, signature
 from instrumentfs.audio.decode import Recording, decode
@@ -50,11 +54,23 @@ def plant(original: Recording, encoding: str, target: Path, rng: np.random.Gener
     kind, codec, bit_rate, options = FFMPEG[encoding]
     layout = ["mono", "stereo"][channels.shape[1] - 1]
     with av.open(str(target), "w", kind, options) as container:
-        track = container.add_stream(codec, 48_000 if codec == "libopus" else rate, layout=layout)
-        track.bit_rate = bit_rate
+        # The default AAC coder of some FFmpeg versions never ends on digital silence.
+        coding = {"b": str(bit_rate)} | ({"aac_coder": "fast"} if codec == "aac" else {})
+        track = container.add_stream(
+            codec, 48_000 if codec == "libopus" else rate, coding, layout=layout
+        )
         frame = av.AudioFrame.from_ndarray(channels.reshape(1, -1), "flt", layout)
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*track.encode(frame), *track.encode()])
+
+
+def changed(original: Recording, rng: np.random.Generator) -> Recording:
+    """The recording with a quarter of a second, after its first, reversed or 12 dB softer."""
+    samples, size = original.samples.copy(), original.rate // 4
+    starts = np.arange(5 * size, len(samples) - size, size)
+    part = samples[max(starts, key=lambda start: samples[start : start + size].std()) :][:size]
+    part[:] = part[::-1] if rng.random() < 0.5 else part / 4
+    return Recording(samples, original.rate)
 
 
 def note_of(path: Path) -> Note:
@@ -66,6 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, action="append", required=True, help="may repeat")
     parser.add_argument("--copies", type=int, default=900)
+    parser.add_argument("--changed", type=int, default=180)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--many", type=int, default=100_000, help="signatures to time grouping on")
     options = parser.parse_args()
@@ -85,25 +102,44 @@ def main() -> None:
         f"{len(paths)} sounds; {SIGNATURE_BYTES} bytes and {np.median(seconds) * 1e3:.2f} ms each"
     )
 
-    chosen = rng.permutation(len(paths))[: options.copies]
+    order = rng.permutation(len(paths))
+    chosen = order[: options.copies]
     encodings = [ENCODINGS[number % len(ENCODINGS)] for number in range(len(chosen))]
     with tempfile.TemporaryDirectory() as scratch:
-        for original, encoding in zip(chosen, encodings, strict=True):
-            plant(decode(paths[original]), encoding, Path(scratch, "copy"), rng)
+        copies = [Path(scratch, f"copy{number}") for number in range(len(chosen))]
+        for original, encoding, copy in zip(chosen, encodings, copies, strict=True):
+            plant(decode(paths[original]), encoding, copy, rng)
             try:
-                signatures.append(signature(note_of(Path(scratch, "copy"))))
+                signatures.append(signature(note_of(copy)))
             except AudioError:  # a tick that has become too short counts as missed
                 signatures.append(bytes(SIGNATURE_BYTES))
+        others = ((paths[n], decode(paths[n])) for n in order[options.copies :])
+        long = ((path, x) for path, x in others if x.samples[3 * x.rate // 2 :].any())
+        variants = {}
+        for encoding, (path, recording) in zip(cycle(ENCODINGS), islice(long, options.changed)):
+            variants[path] = Path(scratch, f"changed{len(variants)}")
+            plant(changed(recording, rng), encoding, variants[path], rng)
+        confirmed = ifs.duplicates([*paths, *copies, *variants.values()], cache=False)["groups"]
+    group_of = {Path(path): number for number, group in enumerate(confirmed) for path in group}
+
+    def are_grouped(one: Path, other: Path) -> bool:
+        return group_of.get(one, -1) == group_of.get(other, -2)
+
     groups = same_sounds(signatures)
-    is_found = groups[chosen] == groups[len(paths) :]
-    found = Counter(np.array(encodings)[is_found])
-    for encoding, planted in Counter(encodings).items():
-        print(f"{encoding}: {found[encoding]} of {planted}")
-    print(f"Found {is_found.sum()} of {len(chosen)} planted copies. Groups among the originals:")
-    members = defaultdict(list)
-    for path, group in zip(paths, groups, strict=False):
-        members[group].append(str(path))
-    print(*(" = ".join(group) for group in members.values() if len(group) > 1), sep="\n")
+    by_signature = groups[chosen] == groups[len(paths) :]
+    by_duplicates = [are_grouped(paths[n], copy) for n, copy in zip(chosen, copies, strict=True)]
+    for name, is_found, numbers in [
+        ("Signatures", by_signature, groups),
+        ("duplicates", by_duplicates, [group_of.get(path, path) for path in paths]),
+    ]:
+        found = Counter(compress(encodings, is_found))
+        print(f"{name} found {found.total()} of {len(chosen)} planted copies:", dict(found))
+        members = defaultdict(list)
+        for path, number in zip(paths, numbers, strict=False):
+            members[number].append(str(path))
+        print(*(" = ".join(group) for group in members.values() if len(group) > 1), sep="\n")
+    joined = sum(are_grouped(*pair) for pair in variants.items())
+    print(f"duplicates joined {joined} of {len(variants)} changed copies to their originals.")
 
     # Each made-up signature is a real one with the lowest bit of some bytes changed, so that every
     # one has near neighbours to confirm.

@@ -2,13 +2,16 @@
 
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
 import soundfile
+from playwright.sync_api import expect
 
 import instrumentfs as ifs
 from instrumentfs.library.browsing import map_positions
+from pages import label, shown
 from signals import write
 
 HOSTILE = ["<img src=x onerror=alert(1)>.wav", "a#b?c%20&d'\"é木.aiff", "=1+1 <!--<script>.w64"]
@@ -21,7 +24,9 @@ def site(tmp_path_factory, demo_files):
     for name, file in zip(HOSTILE, demo_files[::60], strict=True):
         write(folder / "my sounds/odd" / name, *soundfile.read(file))
     write(folder / "my sounds/odd/hiss.wav", np.random.default_rng(0).normal(size=30_000) / 9)
-    return Path(ifs.browse(folder / "my sounds", folder / "page")["page"])
+    (folder / "my sounds/<b>broken.wav").write_text("no sound")
+    with pytest.warns(ifs.DataWarning, match="broken"):
+        return Path(ifs.browse(folder / "my sounds", folder / "page")["page"])
 
 
 @pytest.fixture
@@ -35,10 +40,6 @@ def page(browser, site):
     yield page
     context.close()
     assert faults == []
-
-
-def shown(page):
-    return page.locator(".row .name").all_text_contents()
 
 
 def test_names_stay_text_and_every_format_plays(page):
@@ -71,7 +72,11 @@ def test_only_the_rows_in_sight_exist(page):
 def test_views_and_filters(page):
     page.click("[data-view=duplicates]")
     assert len(shown(page)) == 6
-    assert page.get_by_text("the one to keep").count() == 3
+    assert page.locator(".row.marked .label").all_text_contents() == ["the one to keep"] * 3
+    assert page.locator(".row.marked .remark").all_text_contents() == ["it is lossless"] * 3
+    assert page.get_by_text("OGG VORBIS, 44100 Hz").count() == 3
+    assert page.get_by_text("same recording").count() == 3
+    assert "Listen before you remove" in page.inner_text("#shown")
     page.click("[data-view=doubtful]")
     page.fill("#search", "hiss")
     assert shown(page) == ["hiss.wav"]
@@ -82,16 +87,97 @@ def test_views_and_filters(page):
     assert shown(page) == ["C4v10.ogg"]
 
 
-def test_more_like_this_agrees_with_similar(page, site):
+def test_unreadable_files_are_listed(page):
+    page.click("[data-view=unreadable]")
+    assert page.inner_text("#unreadable dt").endswith("<b>broken.wav")
+    assert "unknown format" in page.inner_text("#unreadable dd")
+
+
+def test_a_sound_can_be_taken_out(page, site):
+    original = site.parents[1] / "my sounds/odd" / HOSTILE[1]
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.fill("#search", "木")
+    page.keyboard.press("ArrowDown")
+    assert page.inner_text("#path") == str(original)
+    for copy in (lambda: page.keyboard.press("c"), lambda: page.click("#copy")):
+        page.evaluate("navigator.clipboard.writeText('').then(() => say(''))")
+        copy()
+        page.get_by_text("Copied the path of a#b").wait_for()
+        assert page.evaluate("navigator.clipboard.readText()") == str(original)
+    with page.expect_download() as download:
+        page.click("#path")
+    assert download.value.path().read_bytes() == original.read_bytes()
+    page.evaluate(
+        "() => { ondragstart = (x) => { dragged = x.dataTransfer.getData('DownloadURL'); }; }"
+    )
+    page.locator(".row").drag_to(page.locator("h1"))
+    assert unquote(page.evaluate("dragged")).endswith(unquote(original.as_uri()))
+
+
+@pytest.mark.parametrize(("width", "height"), [(683, 620), (800, 600), (390, 700)])
+def test_a_narrow_window_shows_the_playing_row_and_the_footer(page, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.keyboard.press("End")
+    for part in (".row.current", "#playing", "#load"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    page.click("[data-view=doubtful]")
+    least = 220 if width > 600 else 130
+    assert page.locator(".row .name").first.bounding_box()["width"] > least
+    assert page.locator(".row .remark").first.bounding_box()["width"] > least
+
+
+def test_filters_apply_after_back(page):
+    page.fill("#search", "v10")
+    page.select_option("#pitch", "C4")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("#search"), shown(page)) == ("v10", ["C4v10.ogg"])
+
+
+@pytest.mark.parametrize(
+    ("given", "search"),
+    [("hat", "hihat"), ("hat", "Hi Hats"), ("snare", "snares"), ("my hi-hat", "hihat")],
+)
+def test_search_knows_spellings_and_plurals(page, given, search):
     page.keyboard.press("Home")
+    label(page, given)
+    page.fill("#search", search)
+    assert set(shown(page)) - {"hiss.wav"} == {"A1.ogg"}
+
+
+def test_a_new_label_changes_no_colour(page):
+    colours = "[...legend.children].map((each) => each.textContent + each.style.cssText)"
+    before = page.evaluate(colours)
+    page.keyboard.press("Home")
+    label(page, "a pad")
+    page.reload()
+    assert set(before) < set(page.evaluate(colours))
+
+
+def test_more_like_this_agrees_with_similar(page, site):
+    page.fill("#search", "A3v10")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("m")
-    query, *alike = [
-        x.get_attribute("title").split("\n")[0] for x in page.locator(".row").all()[:6]
-    ]
-    root = site.parents[1] / "my sounds"
-    expected = ifs.similar(root / query, root, k=5)["matches"][0]["similar"]
-    assert len({str(root / x) for x in alike} & {x["path"] for x in expected}) >= 4
+    query, *alike = page.evaluate("state.shown.map((sound) => library.systemPath(sound))")
+    found = ifs.similar(query, site.parents[1] / "my sounds", k=100, exclude=["*broken*"])
+    expected = found["matches"][0]["similar"]
+    similarity = {each["path"]: each["similarity"] for each in expected}
+    assert [similarity[path] for path in alike] == pytest.approx([*similarity.values()], abs=1e-4)
+    assert alike[:20] == [*similarity][:20]
+
+    reach = """(rank) => {
+        const dots = [], sound = state.shown[rank], fill = map.fill;
+        map.fill = (pen, [each], colour, radius) => {
+            if (each === sound) dots.push(radius, pen.globalAlpha);
+        };
+        map.drawDots();
+        map.fill = fill;
+        return dots.slice(-2);
+    }"""
+    page.wait_for_function("() => map.width")
+    assert (np.array(page.evaluate(reach, 1)) > 1.5 * np.array(page.evaluate(reach, 99))).all()
+    page.keyboard.press("Escape")
+    assert (page.input_value("#search"), len(shown(page))) == ("A3v10", 1)
 
 
 def test_the_map_chooses_and_selects(page):

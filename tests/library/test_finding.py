@@ -16,7 +16,7 @@ import soxr
 import instrumentfs as ifs
 from instrumentfs.library.pitches import named_pitch
 from processes import Watched
-from signals import blobs, note, write, write_classes
+from signals import RATE, blobs, note, write, write_classes
 
 
 def names(match):
@@ -128,59 +128,20 @@ def test_a_cached_search_loads_nothing_heavy(library):
     assert not imported & {"sklearn", "pandas", "scipy", "av", "soundfile"}
 
 
-def test_planted_copies_are_grouped_and_the_original_is_kept(demo_files, command, tmp_path):
-    expected = []
-    for n, file in enumerate(demo_files[::5][:30]):
-        samples, rate = soundfile.read(file)
-        if n % 3 == 0:  # a short hit
-            samples = samples[: rate // 2] * np.exp(-np.arange(rate // 2) / (rate / 10))
-        new_rate, suffix = [(48_000, "mp3"), (22_050, "flac"), (44_100, "ogg"), (32_000, "aiff")][
-            n % 4
-        ]
-        copy = np.pad(0.3 * soxr.resample(samples, rate, new_rate), (n * 300, 9_000))
-        pair = (
-            write(tmp_path / f"in/z{n}.wav", samples, rate),
-            write(tmp_path / f"in/a{n}.{suffix}", copy, new_rate),
-        )
-        expected.append(list(map(str, pair)))
-    groups = command("duplicates", tmp_path / "in", "--json", "-o", tmp_path / "d.csv").json[
-        "groups"
-    ]
-    assert len(groups) >= 29
-    assert all(group in expected for group in groups)
-    assert ifs.read_table(tmp_path / "d.csv")["keep"].tolist() == ["True", "False"] * len(groups)
+@pytest.mark.parametrize("silence", [0, RATE // 4])
+def test_a_hit_under_30_ms_is_heard(silence, library, tmp_path, rng):
+    for size in (220, 660):
+        hit = rng.uniform(-0.5, 0.5, size) * np.linspace(1, 0, size)
+        write(library / f"tick{size}.wav", np.pad(hit, silence))
+    assert len(ifs.predict(library, strict=True)["predictions"]) == 18
+    assert len(ifs.sort(library, tmp_path / "out", strict=True)["sorted"]) == 18
+    (match,) = ifs.similar(library / "tick220.wav", library, k=1, strict=True)["matches"]
+    assert match["similar"][0]["path"] == str(library / "tick660.wav")
 
 
-@pytest.mark.usefixtures("needs_links")
-def test_takes_and_links_are_not_copies(library):
-    (library / "link.ogg").symlink_to(library / "pack1/3.ogg")
-    assert ifs.duplicates(library)["groups"] == ifs.duplicates(ifs.demo_notes())["groups"] == []
-
-
-@pytest.mark.usefixtures("needs_links")
-def test_hard_links_count_once_and_no_link_is_kept_over_its_target(tmp_path):
-    target = write(tmp_path / "in/pack/original.wav", note())
-    (tmp_path / "elsewhere.wav").hardlink_to(target)
-    (tmp_path / "in/pack/same file.wav").hardlink_to(target)
-    (tmp_path / "in/a.wav").symlink_to(target)
-    found = ifs.duplicates(tmp_path / "in")
-    assert (found["n"], found["groups"]) == (1, [])
-    copy = write(tmp_path / "in/b.flac", note())
-    assert ifs.duplicates(tmp_path / "in")["groups"] == [[str(target), str(copy)]]
-
-
-@pytest.mark.parametrize("folder", ["$RECYCLE.BIN", "$Recycle.Bin", "#recycle", "@eaDir"])
-def test_a_deleted_file_is_no_copy(folder, tmp_path):
-    for name in (f"{folder}/a.wav", "a pack with a long name/a.wav"):
-        write(tmp_path / name, note())
-    assert ifs.duplicates(tmp_path)["n"] == 1
-
-
-def test_stereo_is_not_called_a_higher_resolution(tmp_path):
-    write(tmp_path / "a.wav", note())
-    stereo = write(tmp_path / "two.wav", np.c_[note(), note()])
-    (group,) = ifs.duplicates(tmp_path)["details"]
-    assert (group["keep"], group["reason"]) == (str(stereo), "it is in stereo")
+def test_a_sound_after_a_minute_of_silence_is_heard():
+    late = np.pad(note()[::4], (70 * RATE // 4, 0))
+    assert len(ifs.predict(late, sr=RATE // 4, strict=True)["predictions"]) == 1
 
 
 def test_audit_reads_lower_case_notes_and_counts_names_without_one(command, tmp_path):

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 import instrumentfs as ifs
+from instrumentfs.library.sorted_folder import RECORD_NAME
 from signals import note, write
 
 MACOS_ENOTSUP = 45
 
 
 def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != RECORD_NAME)
+    return {file: file.read_bytes() for file in files}
 
 
 @pytest.mark.parametrize("flags", [[], ["--copy"]])
@@ -53,12 +55,12 @@ def test_equal_names_and_a_manifests_labels(library, tmp_path):
     (tmp_path / "out/string/Cello").mkdir(parents=True)
     (tmp_path / "out/string/Cello/0.OGG").write_text("mine")
     ifs.sort(manifest, tmp_path / "out")
-    assert sorted(x.name for x in (tmp_path / "out").iterdir()) == ["=x", "CON_", "__up", "string"]
+    assert sorted(x.name for x in (tmp_path / "out").glob("*/")) == ["=x", "CON_", "__up", "string"]
     assert sorted(x.name for x in (tmp_path / "out/string").glob("*/*")) == [
-        "0 (2).ogg",
-        "0 (3).ogg",
+        "0 (pack0).ogg",
+        "0 (pack1).ogg",
         "0.OGG",
-        "1 (2).ogg",
+        "1 (pack1).ogg",
         "1.ogg",
     ]
     assert (tmp_path / "out/string/Cello/0.OGG").read_text() == "mine"
@@ -93,7 +95,10 @@ def test_names_that_differ_only_in_unicode_form(tmp_path):
     for hz, form in [(200, "NFC"), (300, "NFD")]:
         write(tmp_path / "in" / form / unicodedata.normalize(form, "flûte.wav"), note(hz))
     placed = sorted_names(tmp_path / "in", tmp_path / "out")
-    assert [unicodedata.normalize("NFC", x.name) for x in placed] == ["flûte.wav", "flûte (2).wav"]
+    assert [unicodedata.normalize("NFC", x.name) for x in placed] == [
+        "flûte.wav",
+        "flûte (NFD).wav",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -120,3 +125,129 @@ def test_no_path_passes_windows_limit(tmp_path):
     placed = sorted_names(tmp_path / "in", tmp_path / "out", "long label " * 3)
     assert [len(str(each)) for each in placed] == [259, 259]
     assert placed[1].name.endswith("n (2).wav")
+
+
+def actions(*arguments, **options):
+    return [each["action"] for each in ifs.sort(*arguments, **options)["sorted"]]
+
+
+def labelled(library, label="oboe", **by_name):
+    """A manifest. `by_name` has other labels for a few of the first rows, as `row0="horn"`."""
+    manifest = ifs.scan(library).filter(["path"]).assign(label=label)
+    for row, other in by_name.items():
+        manifest.loc[manifest.index[int(row.removeprefix("row"))], "label"] = other
+    return manifest
+
+
+def places(out):
+    return {file.relative_to(out).as_posix() for file in out.rglob("*.ogg")}
+
+
+@pytest.mark.parametrize("copy", [False, True])
+def test_new_labels_move_what_was_placed_and_not_what_the_user_moved(copy, library, tmp_path):
+    out = tmp_path / "out"
+    ifs.sort(labelled(library, row0="flute"), out, copy=copy)
+    (out / "brass/tuba").mkdir(parents=True)
+    (out / "woodwind/oboe/1.ogg").rename(out / "brass/tuba/mine.ogg")
+    corrected, before = labelled(library, row0="horn", row1="horn"), places(out)
+    expected = ["moved"] + ["present"] * 15
+    assert actions(corrected, out, copy=copy, dry_run=True) == expected
+    assert places(out) == before
+    assert actions(corrected, out, copy=copy) == expected
+    assert places(out) ^ before == {"woodwind/flute/0.ogg", "brass/horn/0.ogg"}
+    assert (out / "brass/horn/0.ogg").read_bytes() == (library / "pack0/0.ogg").read_bytes()
+    assert not (out / "woodwind/flute").exists()
+    assert actions(labelled(library, row1="viola"), out, copy=copy) == expected
+
+
+def test_a_taught_model_moves_sounds_and_the_bundled_one_does_not_move_them_back(library, tmp_path):
+    out = tmp_path / "out"
+    ifs.sort(library, out)
+    taught = ifs.train(labelled(library, "my pad")[:8], extend="bundled")
+    placed = ifs.sort(library, out, model=taught)["sorted"]
+    pads = [each for each in placed if each["label"] == "my pad"]
+    assert len(pads) >= 6
+    assert {(x["action"], Path(x["to"]).parent.name) for x in pads} == {("moved", "my pad")}
+    assert set(actions(library, out)) == {"present"}
+    assert len(places(out)) == 16
+
+
+@pytest.mark.usefixtures("needs_links")
+def test_copies_take_the_place_of_links(library, tmp_path):
+    out = tmp_path / "out"
+    first = Path(ifs.sort(library, out)["sorted"][0]["to"])
+    first.rename(out / "mine.ogg")
+    (out / "other.wav").symlink_to(write(tmp_path / "other.wav", note()))
+    before = contents(out)
+    with pytest.warns(ifs.DataWarning, match="not made into copies.*other.wav"):
+        assert set(actions(library, out, copy=True)) == {"copy"}
+    assert contents(out) == before
+    assert [each.name for each in out.rglob("*") if each.is_symlink()] == ["other.wav"]
+
+
+@pytest.mark.usefixtures("needs_links")
+@pytest.mark.parametrize("has_record", [True, False])
+def test_links_are_repaired_after_the_library_moves(has_record, library, tmp_path):
+    out, old = tmp_path / "out", shutil.copytree(library, tmp_path / "old")
+    Path(ifs.sort(old, out)["sorted"][0]["to"]).rename(out / "mine.ogg")
+    before, new = contents(out), old.rename(tmp_path / "new")
+    if has_record:  # which knows a sound by its content
+        (new / "pack1/3.ogg").rename(new / "renamed.ogg")
+    else:
+        (out / RECORD_NAME).unlink()
+    assert set(actions(new, out)) == {"repaired"}
+    assert contents(out) == before
+
+
+@pytest.mark.usefixtures("needs_links")
+def test_a_link_to_an_unplugged_disk_is_not_given_to_its_namesake(tmp_path):
+    write(tmp_path / "disk/a.wav", note(200))
+    write(tmp_path / "here/a.wav", note(300))
+    link = Path(ifs.sort(tmp_path / "disk", tmp_path / "out")["sorted"][0]["to"])
+    (tmp_path / "disk").rename(tmp_path / "away")
+    with pytest.warns(ifs.DataWarning, match="1 link cannot be found"):
+        assert actions(tmp_path / "here", tmp_path / "out") == ["link"]
+    assert link.readlink() == tmp_path.resolve() / "disk/a.wav"
+
+
+@pytest.mark.parametrize("copy", [False, True])
+def test_a_folder_sorted_without_a_record_follows_new_labels(copy, library, tmp_path):
+    out = tmp_path / "out"
+    placed = ifs.sort(library, out, copy=copy)["sorted"]
+    (out / RECORD_NAME).unlink()
+    (out / "drums/kick").mkdir(parents=True)
+    Path(placed[1]["to"]).rename(out / "drums/kick/1.ogg")
+    assert actions(labelled(library, "pad"), out) == ["moved", "present"] + ["moved"] * 14
+    assert len(places(out)) == 16
+
+
+def test_originals_inside_the_output_folder_are_named(library):
+    out = library / "sorted"
+    ifs.sort(library, out, copy=True)
+    original = write(out / "recorded here.wav", note())
+    with pytest.warns(ifs.DataWarning, match="in the output folder"):
+        assert [each["path"] for each in ifs.sort(library, out)["skipped"]] == [str(original)]
+
+
+def test_a_clash_keeps_the_name_of_its_pack(tmp_path):
+    for hz, pack in [(200, "Acid"), (300, "Boom"), (400, "Vendor/Chrome")]:
+        write(tmp_path / "in" / pack / "Kicks/001.wav", note(hz))
+    names = [each.name for each in sorted_names(tmp_path / "in", tmp_path / "out")]
+    assert names == ["001.wav", "001 (Boom).wav", "001 (Vendor - Chrome).wav"]
+
+
+def test_a_killed_run_is_finished_and_cleared_up(library, tmp_path, monkeypatch):
+    out, copy_file = tmp_path / "out", shutil.copyfile
+
+    def copy_or_die(original, scratch):
+        copy_file(original, scratch)
+        if len(places(out)) == 3:
+            killed.setattr(Path, "unlink", lambda *arguments, **options: None)
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as killed, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        killed.setattr(shutil, "copyfile", copy_or_die)
+        ifs.sort(labelled(library), out, copy=True)
+    assert len(contents(out)) == 4
+    assert actions(labelled(library, "horn"), out, copy=True) == ["moved"] * 3 + ["copy"] * 13
+    assert sorted(contents(out).values()) == sorted(contents(library).values())

@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import instrumentfs as ifs
@@ -51,3 +53,14 @@ def test_a_record_of_format_1_opens_whole(name):
     paths = [ifs.demo_notes() / path for path in table["path"]]
     again = ifs.extract(paths, features="librosa", keep_level=True, jobs=1)
     np.testing.assert_allclose(again.iloc[:, 1:], table[again.columns[1:]], rtol=0.02, atol=0.02)
+
+
+def test_a_sorted_folders_record_of_format_1(tmp_path):
+    """Two horn notes were copied to `brass/tuba`. Since then, the user has moved the second."""
+    notes, out = [ifs.demo_notes() / f"brass/horn/{x}.ogg" for x in ("A1", "A3")], tmp_path / "out"
+    for note, folder in zip(notes, ["brass/tuba", "brass/trumpet"], strict=True):
+        (out / folder).mkdir(parents=True)
+        shutil.copy(note, out / folder)
+    shutil.copy(HERE / "sort-record-1.json", out / ".instrumentfs-sort.json")
+    placed = ifs.sort(pd.DataFrame({"path": notes, "label": "oboe"}), out, copy=True)["sorted"]
+    assert [each["action"] for each in placed] == ["moved", "present"]

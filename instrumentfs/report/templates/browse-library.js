@@ -1,23 +1,23 @@
-// The sounds, and the user's corrections of their labels. A sound is its position in the columns.
+// The sounds and what is known of them. A sound is its position in the columns.
 class Library {
-  static COLOURS = ["#f4a261", "#5ec2f2", "#7bd88f", "#f28cb8", "#c3a6ff", "#f6e05e", "#4fd1c5", "#ff7b72", "#b5c99a", "#9db4ff", "#e0b589", "#d0d5dd"];
+  static COLOURS = ["#f4a261", "#5ec2f2", "#7bd88f", "#f28cb8", "#c3a6ff", "#4fd1c5", "#b5c99a", "#ff7b72", "#9db4ff", "#f6e05e"];
 
   constructor(data) {
     Object.assign(this, data);
     this.size = data.paths.length;
     this.families = new Map(Object.entries(data.families));
-    this.vectors = new Int8Array(Library.bytes(data.vectors).buffer);
-    this.searchable = data.paths.map(Library.plain);
-    this.storeKey = `instrumentfs corrections ${data.root}`;
+    this.spellings = new Map(Object.entries(data.spellings));
+    this.searchable = data.paths.map(Library.squeezed);
     this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
-    this.history = [];
-    this.colours = new Map();
-    this.load();
-    this.kinds().forEach((labels, kind) => this.colour(kind));
+    this.colours = new Map(data.knownFamilies.map((family, number) => [family, Library.COLOURS[number]]));
+    this.copies = new Map(data.groups.flatMap((group) => group.map((copy, rank) => [copy.sound, { ...copy, isKept: !rank }])));
+    this.corrections = new Corrections(this);
   }
 
   static bytes(base64) {
-    return Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+    const text = atob(base64), bytes = new Uint8Array(text.length);
+    for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
+    return bytes;
   }
 
   // Sounds on several drives have no folder in common.
@@ -25,50 +25,52 @@ class Library {
     return folder ? `${folder.replace(/\/$/, "")}/${path}` : path;
   }
 
-  // Text without case, accents or underscores, for searching.
+  // Text without case, accents or underscores.
   static plain(text) {
     return text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
   }
 
-  load() {
-    try {
-      this.corrections = new Map(JSON.parse(localStorage.getItem(this.storeKey)));
-    } catch {
-      this.corrections = new Map();
-    }
-  }
-
-  // Whether the browser agreed to keep them.
-  save() {
-    try {
-      localStorage.setItem(this.storeKey, JSON.stringify([...this.corrections]));
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  // A null label takes the correction back.
-  correct(sounds, label) {
-    this.history.push(new Map(this.corrections));
-    for (const sound of sounds) {
-      if (label === null) this.corrections.delete(this.paths[sound]);
-      else this.corrections.set(this.paths[sound], label);
-    }
-    return this.save();
-  }
-
-  undo() {
-    this.corrections = this.history.pop() ?? this.corrections;
-    return this.save();
-  }
+  // The same, without spaces and hyphens either, so that "hihat" finds "Hi-Hat".
+  static squeezed(text) { return Library.plain(text).replace(/[\s-]/g, ""); }
 
   everyone() { return Array.from(this.paths.keys()); }
-  isCorrected(sound) { return this.corrections.has(this.paths[sound]); }
+  isCorrected(sound) { return this.corrections.label(sound) !== null; }
   isDoubtful(sound) { return sound in this.doubts && !this.isCorrected(sound); }
-  label(sound) { return this.corrections.get(this.paths[sound]) ?? this.labels[sound]; }
+  label(sound) { return this.corrections.label(sound) ?? this.labels[sound]; }
   fileName(sound) { return this.paths[sound].slice(this.paths[sound].lastIndexOf("/") + 1); }
   folder(sound) { return this.paths[sound].slice(0, Math.max(this.paths[sound].lastIndexOf("/"), 0)); }
+  wholePath(sound) { return Library.joined(this.root, this.paths[sound]); }
+  systemPath(sound) { return this.wholePath(sound).replaceAll("/", this.separator); }
+
+  // The sound whose path ends most like this one, or null if there is none or a tie.
+  find(path) {
+    const backwards = (text) => text.normalize().split(/[/\\]/).reverse();
+    if (!this.byName) {
+      this.byName = new Map();
+      for (const sound of this.paths.keys()) {
+        const [name] = backwards(this.paths[sound]);
+        this.byName.set(name, [...(this.byName.get(name) ?? []), sound]);
+      }
+    }
+    const names = backwards(path);
+    const shared = (sound) => [...backwards(this.wholePath(sound)), null].findIndex((name, depth) => name !== names[depth]);
+    const [best, second] = [...(this.byName.get(names[0]) ?? [])].sort((one, other) => shared(other) - shared(one));
+    return best === undefined || (second !== undefined && shared(best) === shared(second)) ? null : best;
+  }
+
+  // A test of whether a sound's path or label has every word, in the singular or another spelling.
+  matcher(text) {
+    const forms = (word) => [word, word.replace(/(?<=...)(?:(?<=ss|sh|ch|x)es|(?<!s)s)$/, "")];
+    const meanings = (word) => forms(word).map((form) => this.spellings.get(form));
+    const words = text.split(/\s+/).map(Library.squeezed).filter(Boolean).map((word) => [forms(word), meanings(word)]);
+    const whole = meanings(words.length > 1 ? Library.squeezed(text) : ""), labels = new Map();
+    return (sound) => {
+      const label = this.label(sound), kind = this.kind(sound);
+      if (!labels.has(label)) labels.set(label, `${Library.squeezed(label)} ${Library.squeezed(kind)}`);
+      const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form);
+      return whole.includes(label) || words.every(([spelt, meant]) => spelt.some(has) || meant.includes(label) || meant.includes(kind));
+    };
+  }
 
   // The family, or the label itself where it has none.
   kind(sound) {
@@ -86,33 +88,32 @@ class Library {
     return new Map([...kinds].sort(([one], [other]) => one.localeCompare(other)));
   }
 
+  // It follows from the name alone, so it is the same in every library. A user's own kinds are paler.
   colour(kind) {
-    if (!this.colours.has(kind)) this.colours.set(kind, Library.COLOURS[this.colours.size % Library.COLOURS.length]);
+    if (!this.colours.has(kind)) {
+      const hue = [...kind].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) * 137 % 360, 0);
+      this.colours.set(kind, `hsl(${hue} 45% 82%)`);
+    }
     return this.colours.get(kind);
   }
 
-  source(sound) {
+  original(sound) {
     const inner = this.addresses[sound] ?? this.paths[sound].split("/").map(encodeURIComponent).join("/");
-    if (sound in this.clips && !this.playsWhole.has(sound)) return this.clips[sound];
-    return Library.joined(this.address, inner);
+    return new URL(Library.joined(this.address, inner), location.href).href;
+  }
+
+  source(sound) {
+    return sound in this.clips && !this.playsWhole.has(sound) ? this.clips[sound] : this.original(sound);
   }
 
   // Every sound's similarity to this one, from -1 to 1.
   similarities(sound) {
-    const width = this.vectors.length / this.size;
-    const query = this.vectors.subarray(sound * width, (sound + 1) * width);
-    return Float32Array.from(this.paths, (path, other) => {
+    const vectors = (this.decodedVectors ??= new Int16Array(Library.bytes(this.vectors).buffer));
+    const width = vectors.length / this.size, query = vectors.subarray(sound * width, (sound + 1) * width);
+    return Float64Array.from(this.paths, (path, other) => {
       let sum = 0;
-      for (let axis = 0; axis < width; axis++) sum += query[axis] * this.vectors[other * width + axis];
-      return Math.min(sum / 127 ** 2, 1);
+      for (let axis = 0; axis < width; axis++) sum += query[axis] * vectors[other * width + axis];
+      return Math.min(sum / 32767 ** 2, 1);
     });
-  }
-
-  // A manifest with whole paths, so that it works from the downloads folder.
-  manifest(sounds) {
-    // An apostrophe stops a spreadsheet from running a cell, and instrumentfs takes it off again.
-    const cell = (text) => `"${text.replace(/^'*\s*(?:[=@]|[+-](?![\d.]+$))/, "'$&").replaceAll('"', '""')}"`;
-    const rows = sounds.map((sound) => `${cell(Library.joined(this.root, this.paths[sound]))},${cell(this.label(sound))}\n`);
-    return `\ufeffpath,label\n${rows.join("")}`;
   }
 }

@@ -5,16 +5,20 @@ class SoundList {
   constructor(box, library, actions) {
     Object.assign(this, { box, library, rows: box.firstElementChild, shown: [], selected: new Set(), current: null });
     box.addEventListener("scroll", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(box);
+    new ResizeObserver(() => {
+      if (this.current !== null) this.reveal(this.shown.indexOf(this.current));
+      this.draw();
+    }).observe(box);
     box.addEventListener("click", (event) => {
       const row = event.target.closest(".row");
       if (row) actions.choose(Number(row.dataset.sound), { extend: event.shiftKey, toggle: event.ctrlKey || event.metaKey });
     });
+    box.addEventListener("dragstart", (event) => actions.drag(Number(event.target.closest(".row").dataset.sound), event.dataTransfer));
   }
 
-  // `remark` gives the small print of a sound, and `opensGroup` whether a line goes above it.
-  show(sounds, remark, opensGroup) {
-    Object.assign(this, { shown: sounds, remark, opensGroup });
+  // `captions` gives a row's `place`, `title` and `remark`, whether it `isMarked`, and whether it `opensGroup`.
+  show(sounds, captions) {
+    Object.assign(this, { shown: sounds, captions });
     this.rows.style.height = `${sounds.length * SoundList.HEIGHT}px`;
     this.draw();
   }
@@ -40,17 +44,17 @@ class SoundList {
   }
 
   row(sound, position) {
-    const { library } = this;
+    const { library } = this, { place = library.folder(sound), title, remark, isMarked = false, opensGroup = false } = this.captions(sound);
     const row = element("div", "row", [
       this.waveform(sound),
-      element("div", "", [element("div", "name", library.fileName(sound)), element("div", "folder", library.folder(sound))]),
-      element("div", "", [element("div", "label", library.label(sound)), element("div", "remark", this.remark(sound))]),
+      element("div", "", [element("div", "name", library.fileName(sound)), element("div", "folder", place)]),
+      element("div", "", [element("div", "label", title), element("div", "remark", remark)]),
       element("div", "pitch", library.pitches[sound]),
       element("div", "seconds", `${library.seconds[sound].toFixed(1)} s`),
     ]);
-    const states = { current: sound === this.current, doubtful: library.isDoubtful(sound), corrected: library.isCorrected(sound), "opens-group": this.opensGroup(sound) };
+    const states = { current: sound === this.current, marked: isMarked, "opens-group": opensGroup };
     for (const [name, holds] of Object.entries(states)) row.classList.toggle(name, holds);
-    Object.assign(row, { id: `sound-${sound}`, title: `${library.paths[sound]}\n${this.remark(sound)}` });
+    Object.assign(row, { id: `sound-${sound}`, draggable: true, title: `${library.paths[sound]}\n${title}: ${remark}` });
     const attributes = { role: "option", "aria-selected": this.selected.has(sound), "aria-posinset": position + 1, "aria-setsize": this.shown.length, "data-sound": sound };
     for (const [name, value] of Object.entries(attributes)) row.setAttribute(name, value);
     row.style.top = `${position * SoundList.HEIGHT}px`;

@@ -16,8 +16,9 @@ class TimbreMap {
     canvas.addEventListener("dblclick", () => this.reset());
   }
 
-  show(sounds) {
-    this.shown = sounds;
+  // If they are ranked, the dots shrink and fade from the first to the last.
+  show(sounds, areRanked) {
+    Object.assign(this, { shown: sounds, areRanked });
     this.redraw(true);
   }
 
@@ -90,7 +91,7 @@ class TimbreMap {
     const { drag } = this;
     this.drag = null;
     const between = (value, axis) => (value - drag.start[axis]) * (value - drag.end[axis]) <= 0;
-    if (drag?.hasMoved && drag.isBox) this.actions.selectMany(this.shown.filter((sound) => between(this.x(sound), 0) && between(this.y(sound), 1)));
+    if (drag?.hasMoved && drag.isBox) this.actions.selectBox(this.shown.filter((sound) => between(this.x(sound), 0) && between(this.y(sound), 1)));
     else if (drag && !drag.hasMoved && this.nearest(event) !== null) this.actions.choose(this.nearest(event), { toggle: event.shiftKey || event.ctrlKey || event.metaKey });
     this.redraw(false);
   }
@@ -130,6 +131,7 @@ class TimbreMap {
     this.areDotsStale = false;
     const pen = this.cleared(this.dots), { library } = this, byKind = new Map();
     if (this.shown.length < library.size) this.fill(pen, library.paths.keys(), "#2d3442", this.radius * 0.8);
+    if (this.areRanked) return this.drawRanked(pen);
     for (const sound of this.shown) {
       const kind = library.kind(sound);
       if (!byKind.has(kind)) byKind.set(kind, []);
@@ -138,6 +140,14 @@ class TimbreMap {
     pen.globalAlpha = 0.85;
     const radius = this.shown.length <= 200 ? Math.max(this.radius, 3.5) : this.radius;
     byKind.forEach((sounds, kind) => this.fill(pen, sounds, library.colour(kind), radius));
+  }
+
+  drawRanked(pen) {
+    for (const [rank, sound] of [...this.shown.entries()].reverse()) {
+      const nearness = 1 / (1 + rank / 12);
+      pen.globalAlpha = 0.15 + 0.85 * nearness;
+      this.fill(pen, [sound], this.library.colour(this.library.kind(sound)), Math.max(this.radius, 4) * (0.55 + 0.85 * nearness));
+    }
   }
 
   drawMarks() {

@@ -1,72 +1,93 @@
 // What is shown, chosen and playing, and the controls that change it.
 const byId = (id) => document.getElementById(id);
 const library = new Library(JSON.parse(byId("library").textContent));
-const list = new SoundList(byId("list"), library, { choose });
-const map = new TimbreMap(byId("map"), byId("tip"), library, { choose, selectMany });
+const list = new SoundList(byId("list"), library, { choose, drag });
+const map = new TimbreMap(byId("map"), byId("tip"), library, { choose, selectBox });
 const player = byId("player");
-const groupOf = new Map(library.groups.flatMap((group) => group.map((sound) => [sound, group])));
+const groups = library.groups.map((group) => group.map(({ sound }) => sound));
+const FILTERS = ["search", "kind", "pitch", "length"];
 const MOST_ALIKE = 100;
 const VIEWS = {
   all: () => library.everyone(),
   doubtful: () => library.everyone().filter((sound) => library.isDoubtful(sound)).sort((a, b) => library.confidence[a] - library.confidence[b]),
-  duplicates: () => library.groups.flat(),
+  duplicates: () => groups.flat(),
   corrected: () => library.everyone().filter((sound) => library.isCorrected(sound)),
+  unreadable: () => [],
 };
-// `like` is the sound that the list is ordered by, and `anchor` is where a range starts.
-const state = { view: "all", like: null, similarity: null, shown: [], selected: new Set(), current: null, anchor: null };
+// `like` is the sound that the list is ordered by, and `filtersBefore` are those that found it.
+// `current` is one of the `selected`, and `anchor` is where a range starts.
+const state = { view: "all", like: null, similarity: null, filtersBefore: null, shown: [], selected: new Set(), current: null, anchor: null, playing: null };
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const say = (text) => { byId("status").textContent = text; };
+const listed = (names) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${(names.length - 2).toLocaleString("en")} more` : "");
+const named = (sounds) => listed(sounds.map((sound) => library.fileName(sound)));
+const say = (text) => Object.assign(byId("status"), { textContent: text, title: text });
+const filterValues = () => FILTERS.map((id) => byId(id).value);
+const isGrouped = () => state.view === "duplicates" && state.like === null;
+
+function setFilters(values) {
+  FILTERS.forEach((id, number) => {
+    byId(id).value = values[number] ?? "";
+    if (byId(id).selectedIndex < 0) byId(id).value = ""; // that label is no longer in use
+  });
+}
 
 function currentFilter() {
-  const words = Library.plain(byId("search").value).split(/\s+/).filter(Boolean);
-  const kind = byId("kind").value, pitch = byId("pitch").value;
-  const [shortest, longest] = (byId("length").value || "0 Infinity").split(" ").map(Number);
-  const plainLabels = new Map();
-  const plainLabel = (sound) => {
-    const label = library.label(sound);
-    if (!plainLabels.has(label)) plainLabels.set(label, Library.plain(`${label} ${library.kind(sound)}`));
-    return plainLabels.get(label);
-  };
+  const [search, kind, pitch, length] = filterValues(), matches = library.matcher(search);
+  const [shortest, longest] = (length || "0 Infinity").split(" ").map(Number);
   return (sound) =>
     library.seconds[sound] >= shortest && library.seconds[sound] < longest &&
     (!kind || kind === `kind ${library.kind(sound)}` || kind === `label ${library.label(sound)}`) &&
-    (!pitch || pitch === (library.pitches[sound] || "none")) &&
-    words.every((word) => library.searchable[sound].includes(word) || plainLabel(sound).includes(word));
+    (!pitch || pitch === (library.pitches[sound] || "none")) && matches(sound);
 }
 
-function remark(sound) {
-  if (state.like !== null && sound !== state.like) return `${Math.round(100 * state.similarity[sound])}% alike`;
-  if (state.view === "duplicates" && state.like === null) return groupOf.get(sound)[0] === sound ? "the one to keep" : "a copy";
-  if (library.isCorrected(sound)) return library.label(sound) === library.labels[sound] ? "confirmed" : `was ${library.labels[sound]}`;
-  if (library.isDoubtful(sound)) return library.doubts[sound];
-  return library.confidence[sound] === null ? "from your manifest" : `${library.confidence[sound]}% sure`;
+// What a row says after its name. `isMarked` draws the eye to its remark.
+function captions(sound) {
+  if (isGrouped()) {
+    const { isKept, format, match, remark } = library.copies.get(sound);
+    const place = [format, library.folder(sound)].filter(Boolean).join(" · ");
+    return { place, title: isKept ? "the one to keep" : match, remark, isMarked: isKept, opensGroup: isKept };
+  }
+  const title = library.label(sound), given = library.labels[sound], confidence = library.confidence[sound];
+  if (state.like !== null && sound !== state.like) return { title, remark: `${Math.round(100 * state.similarity[sound])}% alike` };
+  if (library.isCorrected(sound)) return { title, remark: title === given ? "confirmed" : `was ${given}`, isMarked: true };
+  if (library.isDoubtful(sound)) return { title, remark: library.doubts[sound], isMarked: true };
+  return { title, remark: confidence === null ? "from your manifest" : `${confidence}% sure` };
+}
+
+function heading() {
+  if (state.like !== null) return `Most like ${library.fileName(state.like)}`;
+  if (state.view === "unreadable") return `${counted(library.unreadable.length, "file")} could not be read`;
+  if (!state.shown.length) return "No sound matches";
+  return counted(state.shown.length, "sound") + (isGrouped() ? ". Nothing was deleted. Listen before you remove a file." : "");
 }
 
 function refresh() {
   const passes = currentFilter(), { like, similarity } = state;
-  const isGrouped = state.view === "duplicates" && like === null;
   if (like !== null) {
     const others = library.everyone().filter((sound) => sound !== like && passes(sound));
     state.shown = [like, ...others.sort((a, b) => similarity[b] - similarity[a]).slice(0, MOST_ALIKE)];
   } else {
-    state.shown = isGrouped ? library.groups.filter((group) => group.some(passes)).flat() : VIEWS[state.view]().filter(passes);
+    state.shown = isGrouped() ? groups.filter((group) => group.some(passes)).flat() : VIEWS[state.view]().filter(passes);
   }
-  // A label is never set on a sound that is out of sight.
-  const inSight = new Set(state.shown);
-  state.selected = new Set([...state.selected].filter((sound) => inSight.has(sound)));
-  list.show(state.shown, remark, (sound) => isGrouped && groupOf.get(sound)[0] === sound);
-  map.show(state.shown);
-  byId("shown").textContent = like !== null ? `Most like ${library.fileName(like)}` : state.shown.length ? counted(state.shown.length, "sound") : "No sound matches";
+  byId("list").hidden = state.view === "unreadable";
+  byId("list").classList.toggle("grouped", isGrouped());
+  byId("unreadable").hidden = !byId("list").hidden;
+  list.show(state.shown, captions);
+  map.show(state.shown, like !== null);
+  byId("shown").textContent = heading();
   byId("back").hidden = like === null;
   for (const button of byId("views").children) button.setAttribute("aria-pressed", like === null && button.dataset.view === state.view);
   for (const button of byId("legend").children) button.setAttribute("aria-pressed", button.value === byId("kind").value);
-  markChoice();
+  // A label is never set on a sound that is out of sight.
+  const inSight = new Set(state.shown);
+  selectMany([...state.selected].filter((sound) => inSight.has(sound)));
 }
 
 function refreshFromTop() {
   byId("list").scrollTop = 0;
   refresh();
+  keepPlace();
 }
 
 // The parts that depend on the labels.
@@ -83,43 +104,48 @@ function refreshLabels() {
     button.style.setProperty("--colour", library.colour(kind));
     return button;
   }));
-  const labels = new Set([...library.classes, ...library.labels, ...library.corrections.values()]);
+  const labels = new Set([...library.classes, ...library.labels, ...VIEWS.corrected().map((sound) => library.label(sound))]);
   byId("labels").replaceChildren(...[...labels].sort().map((label) => new Option(label)));
-  for (const button of byId("views").children) button.lastElementChild.textContent = VIEWS[button.dataset.view]().length.toLocaleString("en");
+  for (const { dataset: { view }, lastElementChild: number } of byId("views").children) {
+    if (view !== "unreadable") number.textContent = VIEWS[view]().length.toLocaleString("en");
+  }
   byId("download").disabled = !VIEWS.corrected().length;
   refresh();
 }
 
-function markChoice() {
-  const { selected, current } = state;
+// The footer always names the sounds that a label would go on.
+function selectMany(sounds) {
+  const selected = (state.selected = new Set(sounds));
+  if (!selected.has(state.current)) state.current = sounds[0] ?? null;
+  const { current } = state;
   list.mark(selected, current);
   map.mark(selected, current);
   byId("playing").textContent = selected.size > 1 ? `${counted(selected.size, "sound")} selected` : current === null ? "Choose a sound" : library.fileName(current);
-  byId("like").disabled = current === null;
-  byId("label").disabled = byId("apply").disabled = !selected.size;
-  byId("revert").disabled = ![...selected].some((sound) => library.isCorrected(sound));
+  byId("path").hidden = selected.size !== 1;
+  if (current !== null) Object.assign(byId("path"), { textContent: library.systemPath(current), href: library.original(current), download: library.fileName(current) });
+  byId("like").disabled = byId("copy").disabled = byId("apply").disabled = current === null;
+  byId("revert").disabled = !sounds.some((sound) => library.isCorrected(sound));
 }
 
 function choose(sound, { extend = false, toggle = false } = {}) {
   const position = state.shown.indexOf(sound), start = state.shown.indexOf(state.anchor);
-  if (extend && start >= 0) {
-    state.selected = new Set(state.shown.slice(Math.min(start, position), Math.max(start, position) + 1));
-  } else {
-    if (!toggle) state.selected.clear();
-    if (!state.selected.delete(sound)) state.selected.add(sound);
-    state.anchor = sound;
-  }
-  state.current = sound;
+  const isRange = extend && start >= 0, isDropped = !isRange && toggle && state.selected.has(sound);
+  const others = toggle ? [...state.selected].filter((each) => each !== sound) : [];
+  if (!isRange) state.anchor = sound;
+  if (!isDropped) state.current = sound;
+  selectMany(isRange ? state.shown.slice(Math.min(start, position), Math.max(start, position) + 1) : isDropped ? others : [...others, sound]);
+  byId("label").value = "";
+  byId("list").focus({ preventScroll: true });
+  if (isDropped) return;
   list.reveal(position);
   map.reveal(sound);
-  byId("list").focus({ preventScroll: true });
-  markChoice();
   play();
 }
 
-function selectMany(sounds) {
-  state.selected = new Set(sounds);
-  markChoice();
+function selectBox(sounds) {
+  selectMany(sounds);
+  if (state.current !== null) list.reveal(state.shown.indexOf(state.current));
+  byId("list").focus({ preventScroll: true });
 }
 
 function step(rows, extend) {
@@ -130,19 +156,23 @@ function step(rows, extend) {
 
 function play() {
   if (state.current === null) return;
-  say(library.folder(state.current));
-  player.src = library.source(state.current);
+  state.playing = state.current;
+  say("");
+  player.src = library.source(state.playing);
   player.play().catch(() => {}); // the next sound may interrupt it; a real failure is an error event
 }
 
 function followPlayer() {
-  const { style } = byId("list"), bars = Library.bytes(library.outlines[state.current]).length;
-  style.setProperty("--head", player.paused ? "hidden" : "visible");
-  style.setProperty("--played", `${bars * player.currentTime / library.seconds[state.current]}px`);
+  const { style } = byId("list"), { playing } = state, bars = Library.bytes(library.outlines[playing]).length;
+  style.setProperty("--head", player.paused || playing !== state.current ? "hidden" : "visible");
+  style.setProperty("--played", `${bars * player.currentTime / library.seconds[playing]}px`);
   if (!player.paused) requestAnimationFrame(followPlayer);
 }
 
+// The filters that found the sound are put aside until the user goes back.
 function showAlike(sound) {
+  if (sound !== null && state.like === null) state.filtersBefore = filterValues();
+  if (sound !== null || state.like !== null) setFilters(sound === null ? state.filtersBefore : []);
   Object.assign(state, { like: sound, similarity: sound === null ? null : library.similarities(sound) });
   refreshFromTop();
   list.reveal(Math.max(state.shown.indexOf(state.current), 0));
@@ -150,50 +180,59 @@ function showAlike(sound) {
   byId("list").focus({ preventScroll: true });
 }
 
-function afterCorrection(isKept, message) {
-  const position = state.shown.indexOf(state.current);
-  refreshLabels();
-  // In the doubtful view a corrected sound leaves, and the next takes its place.
-  if (!state.shown.includes(state.current) && state.shown.length && position >= 0) choose(state.shown[Math.min(position, state.shown.length - 1)]);
-  say(isKept ? message : "This browser cannot keep corrections, so download them before you leave.");
-  byId("list").focus({ preventScroll: true });
+async function copyPaths() {
+  const sounds = [...state.selected];
+  if (!sounds.length) return;
+  try {
+    await navigator.clipboard.writeText(sounds.map((sound) => library.systemPath(sound)).join("\n"));
+    say(`Copied the path of ${named(sounds)}.`);
+  } catch {
+    say("This browser does not let the page copy. Select the path and copy it yourself.");
+  }
 }
 
-function setLabel(event) {
-  event.preventDefault();
-  const typed = byId("label").value.trim().replace(/\s+/g, " ");
-  if (!typed) return;
-  const known = [...byId("labels").options].find((option) => Library.plain(option.value) === Library.plain(typed));
-  const label = known?.value ?? typed, size = state.selected.size;
-  byId("label").value = "";
-  afterCorrection(library.correct(state.selected, label), `Labelled ${counted(size, "sound")} ${label}.`);
-}
-
-function download(sounds, name) {
-  const address = URL.createObjectURL(new Blob([library.manifest(sounds)], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href: address, download: name }).click();
-  say(name === "corrections.csv" ? "Next: instrumentfs train corrections.csv --extend bundled -o mine.ifs" : "Next: instrumentfs sort labels.csv -o sorted");
+// Chromium hands over the file itself, and other browsers its address.
+function drag(sound, transfer) {
+  const address = library.original(sound);
+  transfer.effectAllowed = "copy"; // never a move
+  transfer.setData("DownloadURL", `application/octet-stream:${library.fileName(sound).replaceAll(":", "_")}:${address}`);
+  transfer.setData("text/uri-list", address);
+  transfer.setData("text/plain", library.systemPath(sound));
 }
 
 function shortcut(event) {
   const { key, shiftKey, target } = event, command = event.ctrlKey || event.metaKey;
-  const toList = () => byId("list").focus();
   if (target.matches("input, select")) {
-    if (key === "Escape" && (target.id !== "search" || !target.value)) return toList;
+    if (key === "Escape" && (target.id !== "search" || !target.value)) return () => { byId("label").value = ""; byId("list").focus(); };
     return target.id === "search" && ["ArrowDown", "Enter"].includes(key) ? () => step(-Infinity, false) : null;
   }
-  if (command) return { a: () => selectMany(state.shown), z: () => afterCorrection(library.undo(), "Undone.") }[key.toLowerCase()];
-  if (event.altKey || (target.matches("button") && [" ", "Enter"].includes(key))) return null;
+  if (command) return { a: () => selectMany(state.shown), c: getSelection().isCollapsed && copyPaths, z: undo }[key.toLowerCase()];
+  if (event.altKey || (target.matches("button, a") && [" ", "Enter"].includes(key))) return null;
   const rows = { ArrowDown: 1, ArrowUp: -1, PageDown: list.pageSize, PageUp: -list.pageSize, End: Infinity, Home: -Infinity }[key];
   if (rows) return () => step(rows, shiftKey);
   return {
     " ": () => (player.paused ? play() : player.pause()),
     enter: play,
-    m: () => showAlike(state.current),
-    l: () => byId("label").focus(),
+    c: copyPaths,
+    m: () => state.current === null || showAlike(state.current),
+    l: () => { byId("label").value = ""; byId("label").focus(); },
     "/": () => byId("search").select(),
-    escape: () => (state.like === null ? selectMany([]) : showAlike(null)),
+    escape: () => (state.like === null ? selectMany(state.current === null ? [] : [state.current]) : showAlike(null)),
   }[key.toLowerCase()];
+}
+
+// The view and the filters come back with the browser's Back button.
+function keepPlace() {
+  try {
+    history.replaceState({ view: state.view, filters: state.like === null ? filterValues() : state.filtersBefore }, "");
+  } catch {} // Safari limits how often
+}
+
+function restorePlace() {
+  if (!history.state || performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
+  state.view = history.state.view;
+  setFilters(history.state.filters);
+  refresh();
 }
 
 function listPitches() {
@@ -220,13 +259,11 @@ byId("legend").addEventListener("click", ({ target }) => {
 });
 byId("like").addEventListener("click", () => showAlike(state.current));
 byId("back").addEventListener("click", () => showAlike(null));
-byId("relabel").addEventListener("submit", setLabel);
-byId("revert").addEventListener("click", () => afterCorrection(library.correct(state.selected, null), "Reverted."));
-byId("download").addEventListener("click", () => download(VIEWS.corrected(), "corrections.csv"));
-byId("download-all").addEventListener("click", () => download(library.everyone(), "labels.csv"));
+byId("copy").addEventListener("click", copyPaths);
+byId("path").addEventListener("dragstart", (event) => drag(state.current, event.dataTransfer));
 player.addEventListener("playing", followPlayer);
-player.addEventListener("error", () => say("This sound cannot be played. If it or this page has moved, run browse again. Otherwise, try another browser."));
-addEventListener("storage", () => { library.load(); refreshLabels(); }); // another tab has corrected one
+player.addEventListener("error", () => say(`${library.fileName(state.playing)} cannot be played. If it or this page has moved, run browse again. Otherwise, try another browser.`));
 
 listPitches();
 refreshLabels();
+restorePlace();

@@ -1,0 +1,165 @@
+"""Whether two whole recordings are one: align them, match their levels, and subtract.
+
+The limits lie between what altered copies leave, and what loops with one changed beat and
+drum-machine sounds one knob setting apart leave. `scripts/benchmarks/copies.py` counts both.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+import scipy.ndimage
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .streams import resampled
+
+_HIGHEST_RATE = 48_000
+_PASSBAND = 0.38  # of the sample rate; resamplers differ above it
+_HOP_SECONDS, _FRAMES_AT_ONCE = 0.023, 512
+_ALIGNED_SECONDS = 60
+_EDGES_HZ = [30, 125, 250, 500, 1000, 2000, 3000, 4500, 6500, 9000, 13_000, np.inf]
+# Every codec keeps the waveform from 125 to 2000 Hz, and the level up to 4500 Hz.
+_WAVEFORM_BANDS, _LEVEL_BANDS = slice(1, 5), slice(1, 7)
+_QUIET = 1e-3  # a band or frame with less of the energy than this is judged more leniently
+_MASKING = 0.1  # of a frame's energy, added to that of each of its bands
+
+
+class Take(NamedTuple):
+    """A recording as mono pieces. `depth` is its bits a sample, or None if it is lossy."""
+
+    pieces: Iterable[np.ndarray]
+    rate: int
+    depth: int | None
+    format: str = ""
+
+
+def is_same_recording(one: Take, other: Take) -> bool:
+    """Whether what is left is no more than resampling, rounding or a codec would leave."""
+    rate = min(one.rate, other.rate, _HIGHEST_RATE)
+    hop = scipy.fft.next_fast_len(round(_HOP_SECONDS * rate))
+    signals = _aligned([resampled(x.pieces, x.rate, rate) for x in (one, other)], rate)
+    first, second, cross = _band_energies(signals, rate, hop)
+    if not (first[:, _LEVEL_BANDS].any() and second[:, _LEVEL_BANDS].any()):
+        return False
+    gain = np.sqrt(first[:, : _LEVEL_BANDS.stop].sum() / second[:, : _LEVEL_BANDS.stop].sum())
+    second *= gain**2
+    residual = first + second - 2 * gain * np.sign(cross.sum()) * cross
+    steps = [x.depth and scale * 2.0 ** (1 - x.depth) for x, scale in [(one, 1), (other, gain)]]
+    rounding = 3 / 8 * hop**2 * sum(step**2 for step in steps if step)  # at most, in one frame
+    left = _differences(first, second, residual, rounding)
+
+    if min(one.depth or 0, other.depth or 0) >= 16:
+        return left.whole < -35 and left.band < -32 and left.frame < -25
+    # Two files of one format are more often neighbours in a pack than copies.
+    is_one_format = (one.format, one.rate) == (other.format, other.rate)
+    band_limit = max(-26, left.whole + 4) if is_one_format else max(-20, left.whole + 8)
+    # A codec's error is spread evenly. A change stands out from the rest, in a band or in time.
+    return (
+        left.whole < -2.5
+        and left.envelope < -14
+        and left.band < band_limit
+        and left.low_frame < max(-7, left.whole + 6)
+        and left.cell < max(-12, left.whole + 10)
+    )
+
+
+class _Differences(NamedTuple):
+    """In decibels, each relative to the sound in the same place."""
+
+    whole: float  # the residual
+    frame: float  # the residual of the worst frame
+    low_frame: float  # the same, in `_WAVEFORM_BANDS`
+    envelope: float  # the gap in level of the worst frame
+    band: float  # the gap in level of the worst of `_LEVEL_BANDS`
+    cell: float  # the gap in level of the worst band in any one frame
+
+
+def _differences(
+    first: np.ndarray, second: np.ndarray, residual: np.ndarray, rounding: float
+) -> _Differences:
+    energy = (first + second) / 2
+    frames = energy.sum(axis=1)
+    # A codec smears an attack into the frames around it.
+    nearby = scipy.ndimage.maximum_filter1d(frames, 5) + _QUIET * frames.max()
+    around = scipy.ndimage.maximum_filter1d(energy, 3, axis=0) + _MASKING * nearby[:, None]
+    all_rounding = rounding * np.count_nonzero(frames > rounding / 10)
+
+    bands = np.array([first.sum(axis=0), second.sum(axis=0)])
+    gaps = np.maximum(np.ptp(np.sqrt(bands), axis=0) - np.sqrt(all_rounding) / 2, 0) ** 2
+    in_both = bands.min(axis=0) > 0.3 * bands.max(axis=0)  # a codec may drop the treble
+    levels = [np.sqrt(each[:, in_both].sum(axis=1)) for each in (first, second)]
+    shares = [
+        (residual.sum() - all_rounding) / frames.sum(),
+        (residual.sum(axis=1) - rounding) / nearby,
+        (residual[:, _WAVEFORM_BANDS].sum(axis=1) - rounding) / nearby,
+        (np.square(levels[0] - levels[1]) - rounding) / nearby,
+        (gaps / (bands.mean(axis=0) + _QUIET * frames.sum()))[_LEVEL_BANDS],
+        (((np.sqrt(first) - np.sqrt(second)) ** 2 - rounding) / around)[:, in_both],
+    ]
+    return _Differences(*(float(10 * np.log10(np.max(x, initial=1e-12))) for x in shares))
+
+
+def _aligned(signals: list[Iterator[np.ndarray]], rate: int) -> list[Iterator[np.ndarray]]:
+    """The same signals, with silence before the earlier one."""
+    size = _ALIGNED_SECONDS * rate
+    starts = [_read(each, size) for each in signals]
+    # The fade favours the first of a loop's equal repeats.
+    first, second = (x[:size] * (1 - np.arange(len(x[:size]), dtype="f") / size) for x in starts)
+    length = scipy.fft.next_fast_len(len(first) + len(second), real=True)
+    spectrum = scipy.fft.rfft(first, length) * scipy.fft.rfft(second, length).conj()
+    best = int(np.abs(scipy.fft.irfft(spectrum, length)).argmax())
+    delays = (0, best) if best < len(first) else (length - best, 0)
+    return [
+        chain([np.zeros(delay, np.float32), start], rest)
+        for delay, start, rest in zip(delays, starts, signals, strict=True)
+    ]
+
+
+def _read(pieces: Iterator[np.ndarray], size: int) -> np.ndarray:
+    """The next pieces, joined: `size` samples or more, unless they end first."""
+    taken = [np.zeros(0, np.float32)]
+    while size > 0 and (piece := next(pieces, None)) is not None:
+        taken.append(piece)
+        size -= len(piece)
+    return np.concatenate(taken)
+
+
+def _spectra(pieces: Iterator[np.ndarray], hop: int) -> Iterator[np.ndarray]:
+    """Blocks of frames x bins, of frames that overlap by half."""
+    window, size = np.hanning(2 * hop + 1)[:-1].astype(np.float32), (_FRAMES_AT_ONCE + 1) * hop
+    pieces, samples = chain(pieces, [np.zeros(2 * hop, np.float32)]), np.zeros(hop, np.float32)
+    while True:
+        if len(samples) < size:
+            samples = np.concatenate([samples, _read(pieces, size - len(samples))])
+        if len(samples) < 2 * hop:
+            return
+        yield scipy.fft.rfft(sliding_window_view(samples[:size], 2 * hop)[::hop] * window)
+        samples = samples[size - hop :]
+
+
+def _band_energies(signals: list[Iterator[np.ndarray]], rate: int, hop: int) -> np.ndarray:
+    """Frames x bands of each signal's energy, and of their product."""
+    cycles = scipy.fft.rfftfreq(2 * hop)  # a sample
+    in_band = np.digitize(cycles * rate, _EDGES_HZ)[:, None] == np.arange(1, len(_EDGES_HZ))
+    in_band &= cycles[:, None] < _PASSBAND
+    blocks, shift = [], None
+    spectra = (_spectra(each, hop) for each in signals)
+    for pair in zip_longest(*spectra, fillvalue=np.zeros((0, hop + 1), np.complex64)):
+        first, second = (np.pad(x, [(0, max(map(len, pair)) - len(x)), (0, 0)]) for x in pair)
+        cross = first * second.conj()
+        if shift is None and cross.any():
+            shift = _fractional_delay(cross.sum(axis=0) * in_band.any(axis=1), cycles)
+        products = abs(first) ** 2, abs(second) ** 2, (cross * (1 if shift is None else shift)).real
+        blocks.append([each @ in_band.astype(np.float64) for each in products])
+    return np.concatenate(blocks, axis=1)
+
+
+def _fractional_delay(cross: np.ndarray, cycles: np.ndarray) -> np.ndarray:
+    """The factor for each bin that takes out the delay which is left, of under a sample."""
+    per_sample = 64
+    correlation = scipy.fft.irfft(cross, per_sample * 2 * (len(cross) - 1))
+    lags = np.arange(-per_sample, per_sample + 1)
+    delay = lags[np.abs(correlation[lags]).argmax()] / per_sample
+    return np.exp(2j * np.pi * cycles * delay)
