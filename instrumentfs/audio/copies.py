@@ -36,11 +36,11 @@ _DC_FILTER_HZ = 3  # Opus has a DC filter, which shifts the phases of low partia
 _GRID_HZ, _LAG_SIZE, _LONGEST_LAG = 8, 4096, 0.03
 
 
-def same_sounds(signatures: Sequence[bytes | np.ndarray], slack: float = 1.0) -> np.ndarray:
+def same_sounds(signatures: Sequence[bytes | np.ndarray]) -> np.ndarray:
     """A group number for each `signature`, from 0. Copies of one recording share a number.
 
     Each round takes candidate pairs from the leaves of a random projection tree, compares them in
-    full, and merges the groups of those that match. `slack` multiplies the allowed mismatch.
+    full, and merges the groups of those that match.
     """
     distinct: dict[bytes, int] = {}
     positions = [distinct.setdefault(bytes(each), len(distinct)) for each in signatures]
@@ -64,8 +64,7 @@ def same_sounds(signatures: Sequence[bytes | np.ndarray], slack: float = 1.0) ->
         tried = np.concatenate([tried, pairs])
         batches = np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1)
         copies = [
-            each[_are_copies(sounds(each // count), sounds(each % count), slack)]
-            for each in batches
+            each[_are_copies(sounds(each // count), sounds(each % count))] for each in batches
         ]
         ends = groups[np.array(np.divmod(np.concatenate(copies), count))]
         links = coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count))
@@ -118,7 +117,7 @@ def _candidate_pairs(
     return np.concatenate(pairs)
 
 
-def _are_copies(one: np.ndarray, other: np.ndarray, slack: float) -> np.ndarray:
+def _are_copies(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """For each pair, whether the partials differ by no more than a codec could make them."""
     first, second = _heights(one), _heights(other)
     shared = np.sqrt(first * second)
@@ -143,7 +142,7 @@ def _are_copies(one: np.ndarray, other: np.ndarray, slack: float) -> np.ndarray:
     is_possible &= ~(_lacks_a_partial(first, second) | _lacks_a_partial(second, first))
     is_possible &= apart < _FARTHEST_ENVELOPE
 
-    strictness = (1 + 3 * apart) * _strictness(shared, spread) / slack
+    strictness = (1 + 3 * apart) * _strictness(shared, spread)
 
     def is_small(errors: np.ndarray) -> np.ndarray:
         mismatch = (weights * np.minimum(np.sqrt(errors) / allowed, _BAND_MISMATCH_CAP)).sum(axis=2)

@@ -35,26 +35,31 @@ class Take(NamedTuple):
     format: str = ""
 
 
-def is_same_recording(one: Take, other: Take) -> bool:
-    """Whether what is left is no more than resampling, rounding or a codec would leave."""
+def residual_db(one: Take, other: Take) -> float:
+    """What is left, or infinity if that is more than resampling, rounding or a codec leaves."""
     rate = min(one.rate, other.rate, _HIGHEST_RATE)
     hop = scipy.fft.next_fast_len(round(_HOP_SECONDS * rate))
     signals = _aligned([resampled(x.pieces, x.rate, rate) for x in (one, other)], rate)
     first, second, cross = _band_energies(signals, rate, hop)
     if not (first[:, _LEVEL_BANDS].any() and second[:, _LEVEL_BANDS].any()):
-        return False
+        return np.inf
     gain = np.sqrt(first[:, : _LEVEL_BANDS.stop].sum() / second[:, : _LEVEL_BANDS.stop].sum())
     second *= gain**2
     residual = first + second - 2 * gain * np.sign(cross.sum()) * cross
     steps = [x.depth and scale * 2.0 ** (1 - x.depth) for x, scale in [(one, 1), (other, gain)]]
     rounding = 3 / 8 * hop**2 * sum(step**2 for step in steps if step)  # at most, in one frame
     left = _differences(first, second, residual, rounding)
+    return left.whole if _is_explained(left, one, other, gain) else np.inf
 
+
+def _is_explained(left: "_Differences", one: Take, other: Take, gain: float) -> bool:
     if min(one.depth or 0, other.depth or 0) >= 16:
         return left.whole < -35 and left.band < -32 and left.frame < -25
-    # Two files of one format are more often neighbours in a pack than copies.
-    is_one_format = (one.format, one.rate) == (other.format, other.rate)
-    band_limit = max(-26, left.whole + 4) if is_one_format else max(-20, left.whole + 8)
+    band_limit = max(-20, left.whole + 8)
+    if (one.format, one.rate) == (other.format, other.rate) and 0.9 < gain < 1.1:
+        band_limit = max(-26, left.whole + 4)  # more often neighbours in a pack than copies
+    elif "MP3" in one.format + other.format:
+        band_limit = -8  # it may drop most of a weak band
     # A codec's error is spread evenly. A change stands out from the rest, in a band or in time.
     return (
         left.whole < -2.5

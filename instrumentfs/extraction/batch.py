@@ -124,12 +124,12 @@ class Extraction:
             found = fingerprints(whole, store, MAX_RECORDING_SECONDS, self.workers, self.verbose)
         return [found[file].digest for file in whole]
 
-    def copy_groups(self, signatures: Sequence[np.ndarray], slack: float = 1.0) -> list[list[int]]:
+    def copy_groups(self, signatures: Sequence[np.ndarray]) -> list[list[int]]:
         """The positions of the signatures in each set of copies. A long search is cached too."""
         digest = hashlib.sha256()
         for signature in signatures:
             digest.update(signature.data)
-        key = digest.digest() + b"copies %a" % slack
+        key = digest.digest() + b"copies"
         with Cache(self.cache and len(signatures) >= _MIN_TO_CACHE) as store:
             if known := dict(store.get([key])):
                 return known[key]["groups"]
@@ -137,7 +137,7 @@ class Extraction:
 
             if len(signatures) >= _MIN_TO_STOP_WORKERS:
                 self.workers.stop_processes()
-            numbers, members = same_sounds(signatures, slack), defaultdict(list)
+            numbers, members = same_sounds(signatures), defaultdict(list)
             for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
                 members[numbers[position]].append(position)
             groups = list(members.values())

@@ -203,15 +203,16 @@ class Library:
         found = dict(zip(files, self.extraction.digests(list(files.values())), strict=True))
         return [found.get(n) or os.urandom(32) for n in positions]
 
-    def copy_groups(self, slack: float = 1.0) -> list[list[int]]:
+    @cached_property
+    def copy_groups(self) -> list[list[int]]:
         """The sounds whose signatures match: close enough to share a fold, but not confirmed."""
-        return self.extraction.copy_groups([each.signature for each in self.described], slack)
+        return self.extraction.copy_groups([each.signature for each in self.described])
 
     @property
     def copy_numbers(self) -> np.ndarray:
         """A number that each sound shares with its copies, or NaN if it has none."""
         numbers = np.full(len(self), np.nan)
-        for number, copies in enumerate(self.copy_groups()):
+        for number, copies in enumerate(self.copy_groups):
             numbers[copies] = number
         return numbers
 

@@ -1,12 +1,15 @@
 """Groups of the same recording, and which copy of each to keep.
 
-Signatures propose a group. Each file in it is then compared, whole, with the one to keep, so no
-file is called a copy through a chain of others.
+Signatures propose a group. Each file in it is then compared, whole, with those to keep, and goes
+with the nearest. So no file is called a copy through a chain of others.
 """
 
+import math
 import os
 import re
+from collections import defaultdict
 from contextlib import ExitStack
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from ..audio.limits import MAX_RECORDING_SECONDS
@@ -22,7 +25,6 @@ IDENTICAL, SAME_RECORDING = "identical", "same recording"
 _LOSSLESS = re.compile(r"PCM|FLOAT|DOUBLE|FLAC|ALAC|WAVPACK|TTA|APE|LOSSLESS|ARRAY")
 _DEPTH = re.compile(r"(?:PCM|ALAC)_[SUF]?(\d+)")
 _CD_RATE, _CD_DEPTH = 44_100, 16
-_SLACK = 1.1  # signatures may differ more than for folds, since each pair is then confirmed
 _MIN_PAIRS_FOR_WORKERS, _PAIRS_PER_TASK = 48, 16
 
 Pair = tuple[int, int]
@@ -42,25 +44,33 @@ class Duplicates(NamedTuple):
 
 def find_duplicates(library: Library) -> list[Duplicates]:
     """The groups, in the order of their first sounds."""
-    candidates = library.copy_groups(_SLACK)
-    proposed = [n for group in candidates for n in group]
+    proposed = [n for group in library.copy_groups for n in group]
     library.answers(proposed)  # all at once
     merits = {n: _merits(library, n) for n in proposed}
     digests = dict(zip(proposed, library.digests(proposed), strict=True))
-    waiting = [
-        sorted(group, key=lambda n: list(merits[n].values()), reverse=True) for group in candidates
-    ]
-    found = []
+
+    def rank(position: int) -> list[float]:
+        return [*merits[position].values(), -position]
+
+    waiting = [sorted(group, key=rank, reverse=True) for group in library.copy_groups]
+    nearest: dict[int, tuple[float, int]] = {}  # each copy's residual, and the sound to keep
     while waiting:
-        matches = _matches(library, [(x[0], n) for x in waiting for n in x[1:]], digests)
-        for keep, *others in waiting:
-            if copies := [n for n in others if matches[keep, n]]:
-                best, second = merits[keep], merits[copies[0]]
-                reason = next((x for x in best if best[x] != second[x]), "they are equally good")
-                kinds = [IDENTICAL, *(matches[keep, n] for n in copies)]
-                found.append(Duplicates([keep, *copies], kinds, reason))
-        left = ([n for n in others if not matches[keep, n]] for keep, *others in waiting)
+        pairs = [(keep, n) for keep, *others in waiting for n in others]
+        for (keep, n), residual in _residuals(library, pairs, digests).items():
+            if residual < nearest.get(n, [math.inf])[0]:
+                nearest[n] = residual, keep
+        left = (list(dropwhile(nearest.__contains__, group[1:])) for group in waiting)
         waiting = [group for group in left if len(group) > 1]
+    copies = defaultdict(list)
+    for n in sorted(nearest, key=rank, reverse=True):
+        copies[nearest[n][1]].append(n)
+    found = []
+    for keep, others in copies.items():
+        best, second = merits[keep], merits[others[0]]
+        reason = next((x for x in best if best[x] != second[x]), "they are equally good")
+        sounds = [keep, *others]
+        matches = [IDENTICAL if digests[n] == digests[keep] else SAME_RECORDING for n in sounds]
+        found.append(Duplicates(sounds, matches, reason))
     return sorted(found, key=lambda group: min(group.sounds))
 
 
@@ -75,25 +85,22 @@ def describe_group(library: Library, group: Duplicates) -> dict[str, Any]:
     return {"keep": files[0]["path"], "reason": group.reason, "match": group.match, "files": files}
 
 
-def _matches(library: Library, pairs: list[Pair], digests: dict[int, bytes]) -> dict[Pair, str]:
-    """`IDENTICAL`, `SAME_RECORDING` or "" for each pair. Each comparison is cached."""
+def _residuals(library: Library, pairs: list[Pair], digests: dict[int, bytes]) -> dict[Pair, float]:
+    """Each pair's `residual_db`, which is cached."""
     keys = {(a, b): digests[a] + digests[b] + b"null test" for a, b in pairs}
     wanted = {key: (a, b) for (a, b), key in keys.items() if digests[a] != digests[b]}
     with Cache(library.extraction.cache) as store:
         known = dict(store.get(list(wanted)))
         missing = {key: pair for key, pair in wanted.items() if key not in known}
         outcomes = zip(missing, _compare_all(library, list(missing.values())), strict=True)
-        new = {key: {"is_same": is_same} for key, is_same in outcomes if is_same is not None}
+        new = {key: {"residual": residual} for key, residual in outcomes if residual is not None}
         store.put(new)
-    same = {key for key, record in (known | new).items() if record["is_same"]}
-    return {
-        pair: SAME_RECORDING * (key in same) if key in wanted else IDENTICAL
-        for pair, key in keys.items()
-    }
+    found = dict.fromkeys(wanted, math.inf) | {k: x["residual"] for k, x in (known | new).items()}
+    return {pair: found.get(key, -math.inf) for pair, key in keys.items()}
 
 
-def _compare_all(library: Library, pairs: list[Pair]) -> list[bool | None]:
-    """Whether each pair is one recording, or None if it could no longer be read."""
+def _compare_all(library: Library, pairs: list[Pair]) -> list[float | None]:
+    """Each pair's residual, or None if it could no longer be read."""
 
     def source(position: int) -> str | Sound:
         sound = library.sounds[position]
@@ -103,7 +110,7 @@ def _compare_all(library: Library, pairs: list[Pair]) -> list[bool | None]:
     tasks = [(sources[n : n + _PAIRS_PER_TASK],) for n in range(0, len(pairs), _PAIRS_PER_TASK)]
     extraction, is_few = library.extraction, len(pairs) < _MIN_PAIRS_FOR_WORKERS
     here = enumerate(_compare(*task) for task in tasks)
-    outcomes: list[bool | None] = [None] * len(pairs)
+    outcomes: list[float | None] = [None] * len(pairs)
     with progress("Comparing", len(pairs), show=extraction.verbose and not is_few) as advance:
         for number, batch in here if is_few else extraction.workers.run(_compare, tasks):
             if isinstance(batch, list):  # unless its worker crashed
@@ -112,9 +119,9 @@ def _compare_all(library: Library, pairs: list[Pair]) -> list[bool | None]:
     return outcomes
 
 
-def _compare(pairs: list[list[str | Sound]]) -> list[bool | None]:
+def _compare(pairs: list[list[str | Sound]]) -> list[float | None]:
     from ..audio.decode import from_array, mono_pieces
-    from ..audio.null_test import Take, is_same_recording
+    from ..audio.null_test import Take, residual_db
     from ..audio.streams import open_stream
 
     def take(sound: str | Sound) -> Take:
@@ -123,11 +130,11 @@ def _compare(pairs: list[list[str | Sound]]) -> list[bool | None]:
         stream = files.enter_context(open_stream(sound, MAX_RECORDING_SECONDS))
         return Take(mono_pieces(stream, []), stream.rate, _depth(stream.format), stream.format)
 
-    outcomes: list[bool | None] = []
+    outcomes: list[float | None] = []
     for one, other in pairs:
         try:
             with ExitStack() as files:
-                outcomes.append(is_same_recording(take(one), take(other)))
+                outcomes.append(residual_db(take(one), take(other)))
         except AudioError:
             outcomes.append(None)
     return outcomes

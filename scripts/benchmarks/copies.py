@@ -64,6 +64,12 @@ def plant(original: Recording, encoding: str, target: Path, rng: np.random.Gener
         container.mux([*track.encode(frame), *track.encode()])
 
 
+def is_sustained(recording: Recording) -> bool:
+    """Whether it still comes within 20 dB of its peak after 1.5 s."""
+    levels = np.abs(recording.samples)
+    return levels[3 * recording.rate // 2 :].max(initial=0) > levels.max() / 10
+
+
 def changed(original: Recording, rng: np.random.Generator) -> Recording:
     """The recording with a quarter of a second, after its first, reversed or 12 dB softer."""
     samples, size = original.samples.copy(), original.rate // 4
@@ -114,7 +120,7 @@ def main() -> None:
             except AudioError:  # a tick that has become too short counts as missed
                 signatures.append(bytes(SIGNATURE_BYTES))
         others = ((paths[n], decode(paths[n])) for n in order[options.copies :])
-        long = ((path, x) for path, x in others if x.samples[3 * x.rate // 2 :].any())
+        long = ((path, x) for path, x in others if is_sustained(x))
         variants = {}
         for encoding, (path, recording) in zip(cycle(ENCODINGS), islice(long, options.changed)):
             variants[path] = Path(scratch, f"changed{len(variants)}")

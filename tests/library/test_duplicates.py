@@ -73,7 +73,7 @@ def test_a_comparison_is_cached(own_cache, tmp_path, monkeypatch):
     for name in ("a.wav", "a.flac"):
         write(tmp_path / "in" / name, note())
     groups = ifs.duplicates(tmp_path / "in")["groups"]
-    monkeypatch.setattr(null_test, "is_same_recording", None)
+    monkeypatch.setattr(null_test, "residual_db", None)
     assert ifs.duplicates(tmp_path / "in")["groups"] == groups != []
 
 
@@ -84,8 +84,9 @@ def test_a_long_loop_is_compared_to_its_end(is_changed, rng):
     copy = np.pad(loop, (3 * rate + 5, 0))
     copy[-rate:] *= 0.5 if is_changed else 1
     takes = [null_test.Take(np.array_split(x, n), rate, 16) for x, n in [(loop, 7), (copy, 2)]]
-    assert null_test.is_same_recording(*takes) != is_changed
-    assert null_test.is_same_recording(*takes[::-1]) != is_changed
+    for pair in (takes, takes[::-1]):
+        residual = null_test.residual_db(*pair)
+        assert residual == np.inf if is_changed else residual < -50
 
 
 def test_planted_copies_are_grouped_and_the_original_is_kept(demo_files, command, tmp_path):
