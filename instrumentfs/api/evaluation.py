@@ -326,9 +326,9 @@ def run_study(
     data : DataFrame, path or list of paths
         As in `evaluate`.
     full : bool
-        Add every selection method, projections and the worst mistakes.
+        Add every selection method, and projections.
     audio : bool
-        Put a clip beside each of those mistakes.
+        Put a clip beside each of the worst mistakes.
     classifier : str, estimator or list of them
         They join the study's own, and the first gives the headline figures.
     tune : bool

@@ -15,6 +15,7 @@ from ..evaluation.selecting import (
     STUDY_RANKERS,
     Picks,
     check_selection,
+    method_name,
     named_methods,
     pick,
     rank_features,
@@ -115,7 +116,7 @@ def select(
     seed : int
         The seed of every random choice.
     output : path, optional
-        Write the table there, without the other features.
+        Write the table there, without the other features. Its record makes `evaluate` warn.
 
     Returns
     -------
@@ -137,7 +138,9 @@ def select(
         problem = loader.problem(data)
     selected = pick(problem, selection, seed, loader.workers.jobs, loader.verbose)
     if output is not None:
-        write_table(problem.reduced_to(list(selected.scores)), output)
+        reduced = problem.reduced_to(list(selected.scores))
+        reduced.attrs = problem.table.attrs | {"selected": method_name(method)}
+        write_table(reduced, output)
     table = _frame(selected.picks, "pick")
     table.attrs = problem.summary | ({"curve": selected.curve} if selected.curve else {})
     return table

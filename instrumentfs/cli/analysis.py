@@ -37,7 +37,7 @@ InnerFolds = Annotated[
     int | None, option("--folds", help="Folds of a search's objective.", metavar="N", min=2)
 ]
 
-_IN_TERMINAL = ("left_out", "classifiers", "feature_sets")
+_IN_TERMINAL = ("left-out", "classifiers", "feature-sets")  # the first table of each
 
 
 @dataclass
@@ -276,7 +276,7 @@ def _print_study(study: "ifs.Study", output: Path, as_json: bool) -> None:
     if as_json:
         print_json(dict(study))
         return
-    print_tables(t for section in study._sections for t in section.tables if t.name in _IN_TERMINAL)
+    print_tables(part.tables[0] for part in study._sections if part.name in _IN_TERMINAL)
     for finding in study.findings:
         print(textwrap.fill(printable(finding), 96, initial_indent="- ", subsequent_indent="  "))
     print("\nReport:", printable(output / "report.html"))

@@ -65,6 +65,8 @@ def train(
     if "accuracy" in result:
         by_class = class_table("classes", "Each class, on notes left out", result)
         print_tables([summary_table(result), by_class])
+    else:
+        print(f"Estimate: {result['validation']}.")
     if extend:
         added = some(result["added"], 20) or "none"
         print(printable(f"New classes: {added}. Earlier answers kept: {result['kept']:.1%}."))

@@ -35,6 +35,16 @@ _ENOUGH_ROWS = 12
 _MOSTLY = 0.8
 
 
+def as_pandas(table: Any) -> Any:
+    """A polars table as a pandas one, and anything else as it is."""
+    if type(table).__module__.partition(".")[0] != "polars" or not hasattr(table, "lazy"):
+        return table
+    columns = table.lazy().collect().get_columns()
+    return pd.DataFrame(
+        {x.name: x.to_numpy() if x.dtype.is_numeric() else x.to_list() for x in columns}
+    )
+
+
 def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis([str(name) for name in table.columns], axis=1)
 
@@ -176,6 +186,14 @@ def _names_rows(column: pd.Series) -> bool:
     if (len(column) < _ENOUGH_ROWS and not has_id_name) or holds_quantities(column):
         return bool(has_id_name and column.astype(str).is_unique)
     return bool(as_text(column).nunique() > _MOSTLY * len(column))
+
+
+def file_column(table: pd.DataFrame) -> str | None:
+    """The column that says which file each row came from, if one does."""
+    if named := optional_column(table, "path"):
+        return named
+    texts = (name for name, dtype in table.dtypes.items() if dtype.kind == "O")
+    return next((x for x in texts if all(map(is_audio_name, table[x].iloc[:_ENOUGH_ROWS]))), None)
 
 
 def note_names(table: pd.DataFrame) -> list[str]:

@@ -14,6 +14,8 @@ _MIN_FEATURES = 5
 _SEARCHED_FEATURES = 12
 # In standard deviations. Saving a note at another rate or depth moves no feature this far.
 _TOLERANCE = 0.03
+_ROUNDINGS = [(digits, False) for digits in range(7)] + [(digits, True) for digits in range(2, 7)]
+_FEWEST_ROUNDED = 3  # rows
 
 
 def duplicate_numbers(table: pd.DataFrame, sounds: np.ndarray | None) -> np.ndarray:
@@ -39,6 +41,43 @@ def _equal_features(table: pd.DataFrame) -> np.ndarray:
     second = near[first, second]
     same = np.abs(distinct[first] - distinct[second]).max(axis=1) < _TOLERANCE
     return _components(len(distinct), first[same], second[same])[which.ravel()]
+
+
+def row_numbers(features: pd.DataFrame) -> np.ndarray:
+    """For a plain table: a number shared by equal rows, and by a row and a rounded copy of it."""
+    codes = [cells.cat.codes for _, cells in features.select_dtypes("category").items()]
+    values = np.column_stack([features.select_dtypes("number").to_numpy(np.float64), *codes])
+    values = np.nan_to_num(values.clip(-1e30, 1e30), nan=-2e30)
+    has_fractions = (values % 1 != 0).any(axis=0)
+    keys = [_hashes(np.where(has_fractions, values.astype(np.float32), values))]
+    sample = values[:, has_fractions][:, :_SEARCHED_FEATURES]
+    for digits, are_significant in _ROUNDINGS if sample.size else ():
+        is_round = np.isclose(_rounded(sample, digits, are_significant), sample, 2e-7, 0).all(
+            axis=1
+        )
+        if not _FEWEST_ROUNDED <= is_round.sum() < len(values):
+            continue
+        rounded = np.where(has_fractions, _rounded(values, digits, are_significant), values)
+        hashes = _hashes(rounded)
+        # Rounding that is coarse enough to join different rows shows nothing.
+        keeps_rows_apart = len(set(hashes[~is_round])) > 0.9 * len(set(keys[0][~is_round]))
+        if (
+            keeps_rows_apart
+            and np.isin(hashes[is_round], hashes[~is_round]).sum() >= _FEWEST_ROUNDED
+        ):
+            keys.append(hashes)
+    return _linked(keys)
+
+
+def _rounded(values: np.ndarray, digits: int, are_significant: bool) -> np.ndarray:
+    if not are_significant:
+        return values.round(digits)
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(values) + 1e-30)))
+    return np.round(values * scale) / scale
+
+
+def _hashes(rows: np.ndarray) -> np.ndarray:
+    return np.array([hash(row.tobytes()) for row in rows + 0.0])  # which makes -0.0 into 0.0
 
 
 def original_numbers(

@@ -1,5 +1,6 @@
 """Tidy label columns, so that one class has one spelling."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
@@ -54,12 +55,35 @@ def tidy_labels(column: pd.Series) -> pd.Series:
     spellings = defaultdict(list)
     for label, _ in sorted(labels.value_counts().items(), key=lambda item: (-item[1], item[0])):
         spellings[spelling_key(label)].append(label)
+    _warn_of_near_spellings(labels)
     merged = {other: best for best, *others in spellings.values() for other in others}
     if not merged:
         return labels
     pairs = some(f"{other!r} as {best!r}" for other, best in merged.items())
     warn(f"in {column.name!r}, read {pairs}")
     return _rename(labels, lambda label: merged.get(label, label))
+
+
+def _warn_of_near_spellings(labels: pd.Series) -> None:
+    """A class of one row may be a slip of the hand, but it may also be meant, so it is kept."""
+    sizes = labels.value_counts()
+    keys = {
+        label: re.sub(r"[^\w#+]|_", "", unicodedata.normalize("NFKC", label).casefold())
+        for label in sizes.index
+    }
+    commonest = {key: label for label, key in reversed(keys.items())}
+    slips = [
+        f"{label!r} and {commonest[key]!r}"
+        for label, key in keys.items()
+        if sizes[label] == 1 < sizes[commonest[key]]
+        and label.casefold() != commonest[key].casefold()
+        and any(map(str.isalpha, key))
+    ]
+    if slips:
+        warn(
+            f"in {labels.name!r}, a class of one row differs from another only by punctuation or "
+            f"letter width: {some(slips)}; if they are one class, respell it"
+        )
 
 
 def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:

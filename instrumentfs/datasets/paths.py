@@ -18,6 +18,8 @@ from ..audio.not_sound import ARCHIVE, NOT_DOWNLOADED, name_in_icloud, reason_by
 from ..common.wording import count, some
 from ..errors import InputError, Skipped, warn
 
+GUESS_COLUMN = "doubtful_guess"  # of a manifest: it repeats a label that nobody has checked
+
 _STRAY_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 

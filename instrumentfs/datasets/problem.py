@@ -20,9 +20,12 @@ from .columns import (
     ORIGIN_COLUMNS,
     catalogue_columns,
     default_target,
+    file_column,
     find_column,
     find_columns,
     is_measured,
+    listed,
+    note_names,
     optional_column,
     row_naming_columns,
     with_text_names,
@@ -32,6 +35,8 @@ from .labels import as_text, is_missing, tidy_labels
 from .taxonomy import find_instrument
 
 MOST_CLASSES = 2_000
+
+_FEWEST_FILES = 5  # a `path` with fewer values is a nominal feature, such as a route
 
 _log = logging.getLogger(__name__)
 
@@ -119,7 +124,22 @@ class Problem:
             keys = [other_formats(paths)]
             if self.is_split and self.keeps_recordings_whole:
                 keys.append(paths)
+        if (same_file := self.same_files) is not None:
+            keys.append(same_file)
         return original_numbers(self.table, self.duplicates, keys)
+
+    @cached_property
+    def same_files(self) -> pd.Series | None:
+        """Each row's file, or its part of one, if any comes twice and they can be kept together."""
+        column = None if self.is_two_tables else file_column(self.table)
+        if column is None or column in (self.target, self.group):
+            return None
+        files = as_text(self.table[column])
+        if self.is_split:
+            files = pd.Series(note_names(self.table), files.index)
+        classes = np.zeros(len(self.labels)) if self.is_measured else self.labels
+        are_enough = files.groupby(classes).nunique().max() > 1 and files.nunique() >= _FEWEST_FILES
+        return files if are_enough and files[files != ""].duplicated().any() else None
 
     def reduced_to(self, names: list[str]) -> pd.DataFrame:
         """The table with only these features. Other columns stay before or after the features."""
@@ -171,6 +191,7 @@ def make_problem(table: pd.DataFrame, **roles: Any) -> Problem:
     table.attrs = {}  # pandas would copy them at every step
     if table.columns.has_duplicates:
         raise InputError(f"two columns are called {table.columns[table.columns.duplicated()][0]!r}")
+    given = _with_declared_roles(given, table, attrs.get("roles", {}))
     catalogue = catalogue_columns(table.columns)
     table = table.rename(columns=catalogue)
     made = Settings.recorded(attrs)
@@ -189,6 +210,17 @@ def make_problem(table: pd.DataFrame, **roles: Any) -> Problem:
         _log.info("Treating as nominal: %s.", some(nominal))
     table.attrs = attrs
     return Problem(table, features, target, labels).with_group(group)
+
+
+def _with_declared_roles(given: Roles, table: pd.DataFrame, declared: dict[str, str]) -> Roles:
+    """The user's options and, where those are silent, the roles that the table's header gives."""
+    roles = {name: role for name, role in declared.items() if name in table}
+    if not roles:
+        return given
+    target = given.target or next((name for name in roles if roles[name] == "target"), None)
+    asked = find_columns(table, [*listed(given.columns), *filter(None, [target, given.group])])
+    aside = [name for name in roles if name not in asked]
+    return replace(given, target=target, ignore=[*listed(given.ignore), *aside])
 
 
 def without_small_classes(table: pd.DataFrame, target: str, fewest: int) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import PurePath
 
 import numpy as np
@@ -9,23 +10,20 @@ import pandas as pd
 
 from ..common.wording import count, some
 from ..datasets.columns import note_names, optional_column
+from ..datasets.copies import row_numbers
 from ..datasets.feature_types import name_rows
 from ..datasets.labels import as_text, is_missing
 from ..datasets.paths import on_disk
 from ..datasets.problem import Problem
 from ..errors import AudioError, warn
-from ..features.catalogue import FEATURES
+from .label_leaks import confounded_labels, label_copies
 from .recipes import sample_rows
 
-_ENOUGH_ROWS = 20
 _TINY_CLASS = 10
 _SMALL_SET = 400
 _LEAK_THRESHOLD = 0.8  # precision and recall
-_AS_GOOD_AS_THE_LABEL = 0.98  # the share of the majority-class errors that a column removes
-_AS_GOOD_AS_THE_TARGET = 0.999  # a rank correlation
 _MOST_HEADERS = 1_000
 _MOST_CLASSES = 50  # the largest are checked for leaks through length, rate or format
-_SAMPLED_ROWS = 2_000
 
 
 def warn_of_leaks(problem: Problem, seed: int = 0) -> None:
@@ -35,7 +33,23 @@ def warn_of_leaks(problem: Problem, seed: int = 0) -> None:
             "notes of one recording are on both sides of the split, because a class has only one "
             "recording; that flatters the figures"
         )
-    for message in (*_duplicates(problem), *_label_copies(problem), *_file_leaks(problem, seed)):
+    if (
+        (selected := problem.table.attrs.get("selected"))
+        and problem.names
+        and not problem.is_two_tables
+    ):
+        warn(
+            f"these features were selected by {selected} on all of the rows, so the test rows "
+            "helped to choose them, which flatters the figures; test the whole table with --select"
+        )
+    if (files := problem.same_files) is not None:
+        again = files[files.duplicated() & (files != "")]
+        warn(
+            f"duplicates, kept on one side of a split: {count(len(again), 'row')} with the same "
+            f"{files.name or 'path'} as an earlier one ({some(again.unique(), 3)})"
+        )
+    checks = _duplicates(problem), label_copies(problem), confounded_labels(problem)
+    for message in chain(*checks, _file_leaks(problem, seed)):
         warn(message)
 
 
@@ -69,12 +83,10 @@ def study_cautions(problem: Problem) -> list[str]:
 
 def _duplicates(problem: Problem) -> Iterator[str]:
     if not problem.is_audio:
-        numbers = problem.features.select_dtypes("number").to_numpy(np.float64) + 0.0
-        codes = [cells.cat.codes for _, cells in problem.features.select_dtypes("category").items()]
-        rows = np.column_stack([numbers, *codes])
-        if repeats := len(rows) - len({row.tobytes() for row in rows}):
+        if repeats := len(problem.labels) - len(set(row_numbers(problem.features))):
             yield (
-                f"duplicates: {count(repeats, 'row')} with the same features as an earlier one. "
+                f"duplicates: {count(repeats, 'row')} with the same features as an earlier one, "
+                "exactly or once rounded. "
                 "If they are copies, they flatter the figures"
             )
         return
@@ -87,53 +99,6 @@ def _duplicates(problem: Problem) -> Iterator[str]:
         yield f"duplicates, kept on one side of a split: {count(copies.ngroups, 'set')} ({sets})"
         if conflicts := int((copies["label"].nunique() > 1).sum()):
             yield f"duplicates filed under different labels: {count(conflicts, 'set')}"
-
-
-def _label_copies(problem: Problem) -> Iterator[str]:
-    """Report the user's own columns that only encode the target."""
-    if len(problem.labels) < _ENOUGH_ROWS or not problem.names:
-        return
-    rows = sample_rows(problem.labels, _SAMPLED_ROWS, 0)
-    own = problem.features.loc[:, ~problem.features.columns.isin(FEATURES)].iloc[rows]
-    numeric, nominal = own.select_dtypes("number"), own.select_dtypes("category")
-    names = np.array([*numeric.columns, *nominal.columns], dtype=object)
-    codes = [cells.cat.codes for _, cells in nominal.items()]
-    values = np.column_stack([numeric.to_numpy(np.float64, na_value=np.inf), *codes])
-    find = _monotonic_columns if problem.is_measured else _class_code_columns
-    if leaking := names[find(values, problem.labels[rows])].tolist():
-        yield (
-            f"{some(map(repr, leaking))} alone gives {problem.target!r} away: it looks like the "
-            "label in another form. If so, leave it out with --ignore"
-        )
-
-
-def _monotonic_columns(values: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Which columns rise or fall exactly with a measured target."""
-    ranks = pd.DataFrame(np.column_stack([values, target])).rank().to_numpy()
-    ranks = ranks - (len(target) + 1) / 2
-    sizes = np.linalg.norm(ranks, axis=0)
-    return np.abs(ranks[:, -1] @ ranks[:, :-1]) > _AS_GOOD_AS_THE_TARGET * sizes[-1] * sizes[:-1]
-
-
-def _class_code_columns(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Which columns of few values determine the class, or are the indicator of one class."""
-    classes = pd.factorize(labels)[0]
-    sizes, ordered = np.bincount(classes), np.sort(values, axis=0)
-    levels = (ordered[1:] != ordered[:-1]).sum(axis=0) + 1
-    found = np.zeros(values.shape[1], bool)
-    for column in np.flatnonzero((levels > 1) & (levels <= max(len(sizes), len(labels) // 5))):
-        level = np.unique(values[:, column], return_inverse=True)[1]
-        pairs = np.bincount(level * len(sizes) + classes, minlength=levels[column] * len(sizes))
-        counts = pairs.reshape(-1, len(sizes))
-        wrong, majority_wrong = len(labels) - counts.max(axis=1).sum(), len(labels) - sizes.max()
-        is_indicator = (
-            (counts == sizes)
-            & (counts.sum(axis=1, keepdims=True) == sizes)
-            & (sizes >= _TINY_CLASS)
-        )
-        is_code = wrong <= (1 - _AS_GOOD_AS_THE_LABEL) * majority_wrong
-        found[column] = is_code or (len(counts) == 2 and is_indicator.any())
-    return found
 
 
 def _file_leaks(problem: Problem, seed: int) -> Iterator[str]:

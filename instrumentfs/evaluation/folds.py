@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 
 from ..common.wording import count, some
+from ..datasets.copies import row_numbers
 from ..datasets.problem import Problem, label_column
 from ..errors import InputError, warn
 from ..selection.folds import stratified_group_folds
@@ -159,7 +160,7 @@ def _without_overlap(problem: Problem, train: np.ndarray, test: np.ndarray) -> F
             warn(f"not trained on: {count(shared.sum(), 'row')} whose {problem.group} is tested")
         train = train[~shared]
     if not problem.is_audio:
-        rows = pd.util.hash_pandas_object(problem.features, index=False).to_numpy()
+        rows = row_numbers(problem.features)
         if (seen := np.isin(rows[test], rows[train])).any():
             warn(f"{seen.sum():,} of {len(test):,} test rows equal a training row; copies flatter")
     copies = np.isin(problem.originals[train], problem.originals[test])

@@ -193,7 +193,7 @@ def _measure_set(
         order = pd.Index(result.names).get_indexer(names)
         return replace(result, values=result.values[:, order])
 
-    return own_set(chosen.name, names, chosen.function), list(map(aligned, results))
+    return own_set(chosen.name, names, chosen.function).probed(), list(map(aligned, results))
 
 
 def _without_stale(rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:

@@ -3,15 +3,16 @@
 It imports nothing heavy, since the command line, the docs and the report all read it.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ..common.wording import function_name, some
-from ..errors import AudioError, InputError
+from ..errors import AudioError, InputError, warn
 from .broad.catalogue import BROAD_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
 from .robust.catalogue import ROBUST_FEATURES
@@ -41,6 +42,7 @@ class FeatureSet:
     summary: str
     features: tuple[Feature, ...]
     function: str | FeatureFunction | None
+    probe: Mapping[str, float] = field(default_factory=dict, compare=False)  # see `own.probe`
 
     @property
     def names(self) -> list[str]:
@@ -49,6 +51,13 @@ class FeatureSet:
     @property
     def is_own(self) -> bool:
         return self.version == _OWN
+
+    def probed(self) -> Self:
+        """An own set, with the `probe` that its function gives now."""
+        from .own import probe
+
+        assert callable(self.function)
+        return replace(self, probe=probe(self.function, self.name))
 
     def compute(self, note: "Note") -> "np.ndarray":
         """One value for each feature."""
@@ -183,15 +192,19 @@ class Settings:
         if not record.get("feature_set"):
             return None
         own, versions = record.get("own_features", {}), record.get("feature_versions", {})
+        probes = record.get("own_probes", {})
         sets = [
-            own_set(name, own[name]) if name in own else feature_set(name, versions.get(name))
+            replace(own_set(name, own[name]), probe=dict(probes.get(name, {})))
+            if name in own
+            else feature_set(name, versions.get(name))
             for name in record["feature_set"].split("+")
         ]
         return cls(tuple(sets), bool(record.get("keep_level")))
 
     def record(self) -> dict[str, Any]:
         """The settings as plain data, which names a user's function but holds no code."""
-        return {
+        probes = {each.name: dict(each.probe) for each in self.sets if each.probe}
+        return ({"own_probes": probes} if probes else {}) | {
             "feature_set": self.features,
             "feature_versions": {each.name: each.version for each in self.sets if not each.is_own},
             "own_features": {each.name: each.names for each in self.sets if each.is_own},
@@ -234,7 +247,24 @@ class Settings:
         if len(given) == len(needed) == 1:
             given = dict(zip(needed, given.values(), strict=True))
         sets = [replace(each, function=given.get(each.name, each.function)) for each in self.sets]
+        if probed := [each for each in sets if each.probe and each.name in given]:
+            self.warn_of_changes(Settings(tuple(each.probed() for each in probed)))
         return replace(self, sets=tuple(sets))
+
+    def warn_of_changes(self, other: "Settings") -> None:
+        """Warn if a user's function gave other values there than here, on the same note."""
+        theirs = {column: x for each in other.sets for column, x in each.probe.items()}
+        for each in self.sets:
+            if changed := [
+                f"{column} was {x:.4g}, and is {theirs[column]:.4g}"
+                for column, x in each.probe.items()
+                if not math.isclose(x, theirs.get(column, x), rel_tol=1e-3, abs_tol=1e-6)
+            ]:
+                warn(
+                    f"the function {each.name} has changed since the model or table was made "
+                    f"({some(changed, 2)}), so the answers are unreliable; restore the function, "
+                    "or extract and train again"
+                )
 
     def enough_for(self, columns: Iterable[str]) -> Self:
         """These settings without the sets that give none of the columns."""

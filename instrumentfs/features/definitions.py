@@ -20,9 +20,14 @@ def _over_frames(stem: str, group: str, unit: str, meaning: str) -> list[Feature
     ]
 
 
+# As notes are usually measured, and with the level kept.
+RMS_MEANINGS = (
+    "fullness: root mean square of a frame, once the note is scaled to a peak of 1",
+    "level: root mean square of a frame, as recorded",
+)
 _PERCEPTION = [
     ("ZCR", "1/s", "zero-crossing rate: high for noisy or high sounds"),
-    ("RMS", "", "level (root mean square) of a frame"),
+    ("RMS", "", RMS_MEANINGS[0]),
     ("Centroid", "Hz", "spectral centroid: brightness"),
     ("Bandwidth", "Hz", "absolute distance of the spectrum from its centroid"),
     ("Flux", "", "Euclidean distance between consecutive spectra"),

@@ -24,10 +24,32 @@ def own_values(function: Callable[..., Any], name: str, note: Note) -> dict[str,
     for key, value in result.items() if hasattr(result, "items") else [(name, result)]:
         numbers = _numbers(value, f"{name} gave {key!r}")
         keys = [f"{key}_{n}" for n in range(1, len(numbers) + 1)] if len(numbers) > 1 else [key]
+        if twice := values.keys() & set(map(str, keys)):
+            raise AudioError(
+                f"{name} gave two values for the column {min(twice)!r}; a vector is numbered from "
+                "_1, so rename one of them"
+            )
         values |= dict(zip(map(str, keys), numbers, strict=True))
     if not values:
         raise AudioError(f"{name} gave no values")
     return values
+
+
+def probe(function: Callable[..., Any], name: str) -> dict[str, float]:
+    """The function's values on one fixed note, by which a later change in it shows.
+
+    A value that differs between two calls is left out, and a function that fails gives none.
+    """
+    times = np.arange(RATE) / RATE
+    partials = sum(np.sin(2 * np.pi * 220 * n * times) / n for n in range(1, 13))
+    noise = np.sin(2 * np.pi * 10_000 * times**2) / 20  # a sweep, which is the same everywhere
+    samples = (partials + noise) * np.minimum(times / 0.03, np.exp(-2 * times))
+    note = Note((samples / np.abs(samples).max()).astype(np.float32))
+    try:
+        first, second = (own_values(function, name, note) for _ in range(2))
+    except AudioError:
+        return {}
+    return {column: value for column, value in first.items() if second.get(column) == value}
 
 
 def _numbers(value: Any, subject: str) -> list[float]:

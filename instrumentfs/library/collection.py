@@ -13,6 +13,7 @@ import numpy as np
 from ..common.output import PathLike, identity, is_same_file, relative_path
 from ..common.wording import some
 from ..datasets.paths import (
+    GUESS_COLUMN,
     NamedSound,
     Sound,
     as_path_text,
@@ -37,8 +38,6 @@ if TYPE_CHECKING:
 
     from ..datasets.listing import Listing
 
-GUESS_COLUMN = "doubtful_guess"  # in which the browse page repeats a label that nobody has checked
-
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
 
@@ -60,7 +59,7 @@ class LibraryInput:
 
 def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -> LibraryInput:
     """List the sounds. Labels come only from a manifest, whose loader is slow to import."""
-    is_table = hasattr(data, "columns") or any(
+    is_table = hasattr(type(data), "columns") or any(
         isinstance(each, str) and is_table_name(each) for each in paths_and_sounds(data, sr)
     )
     if not is_table:

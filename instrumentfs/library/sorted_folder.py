@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from ..common.output import is_scratch_name, write_text
@@ -122,7 +123,7 @@ class SortedFolder:
                 placing = self.record.get(original)
                 gone[placing.sha256 if placing else Path(original).name].append(original)
         new = [each for each in holdings if not each.placing] if gone else []
-        root_depth = len(os.path.commonprefix([Path(x.original).parent.parts for x in new]))  # noqa: RUF071
+        root_depth = _shared_start([Path(x.original).parent.parts for x in new])
         matches = []
         for each in new:
             path = Path(each.original)
@@ -160,7 +161,12 @@ class SortedFolder:
 
 def _shared_end(one: str, other: Path) -> int:
     """How many of their last names two paths share."""
-    return len(os.path.commonprefix([Path(one).parts[::-1], other.parts[::-1]]))  # noqa: RUF071
+    return _shared_start([Path(one).parts[::-1], other.parts[::-1]])
+
+
+def _shared_start(paths: list[tuple[str, ...]]) -> int:
+    levels = zip(*paths, strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
 def _read_record(path: Path) -> dict[str, Placing]:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..common.output import PathLike, check_output, protect_inputs
+from ..common.wording import count
 from ..datasets.columns import catalogue_columns, note_names
 from ..datasets.listing import Listing
 from ..datasets.problem import Problem, Roles, make_problem, with_test_rows
 from ..errors import InputError, report_skipped, warn
 from ..extraction.batch import Extraction
-from ..extraction.table import extract_table, signatures_of
+from ..extraction.table import extract_table, listing_of, signatures_of
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, Features, Settings
 from ..workers import Workers
 from .opening import Data, DataOptions, Opened, describe, labelled, open_data, paths_in
@@ -81,10 +82,19 @@ class Loader:
     def with_copies(self, problem: Problem) -> Problem:
         """For a table that does not record its copies, find them from any audio at hand."""
         table = problem.table
-        if not problem.is_audio or "path" not in table:
-            return problem
         recorded = {name for same in table.attrs.get("copies", [[None]]) for name in same}
-        if not recorded or not recorded.isdisjoint(note_names(table)):  # else its paths changed
+        if not problem.is_audio or not recorded:
+            return problem
+        if "path" in table and not recorded.isdisjoint(note_names(table)):  # else its paths changed
+            return problem
+        at_hand = listing_of(table)
+        if missing := len(table) - (len(at_hand.rows) if at_hand else 0):
+            warn(
+                f"copies could not be checked in {count(missing, 'row')}: the table has no record "
+                "of them, and their audio is not at hand. A re-encoded copy may be on both sides "
+                "of a split; keep the table's .meta.json file, or extract it again"
+            )
+        if not at_hand:
             return problem
         return replace(problem, copies=self._copy_numbers([table]))
 
@@ -151,6 +161,8 @@ class Loader:
                 f"the training table holds {made[0]!r} features, and the test table {made[1]!r}; "
                 "extract both in the same way"
             )
+        if len(made) == 2:
+            made[0].warn_of_changes(made[1])
         return made[0] if made else None
 
     def as_asked(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from ..common.wording import count, some
 from ..datasets.columns import (
     LABEL_COLUMNS,
     ORIGIN_COLUMNS,
+    as_pandas,
     catalogue_columns,
     default_target,
     find_column,
@@ -174,6 +175,7 @@ def describe(listing: Listing) -> None:
 
 
 def _items(data: Data, sr: int | None) -> list[Any]:
+    data = as_pandas(data)
     return [data] if isinstance(data, pd.DataFrame) else paths_and_sounds(data, sr)
 
 

@@ -64,6 +64,7 @@ class Model:
     traits: list[str] = field(default_factory=list, repr=False)  # see `answers.TRAITS`
     fallback: "Model | None" = field(default=None, repr=False)  # for tables of an older set
     skipped: Skipped = field(default_factory=list, repr=False)  # by `train`; not stored
+    learnt: np.ndarray | None = field(default=None, repr=False)  # see `memory.note_marks`
 
     @property
     def families(self) -> list[str]:
@@ -166,6 +167,9 @@ class Model:
 
     def predict_features(self, table: "pd.DataFrame") -> "pd.DataFrame":
         """Answer as `predict` does, for each row of a feature table, with no path or pitch."""
+        from ..datasets.columns import as_pandas
+
+        table = as_pandas(table)
         has_own = all(name in table for name in self.features)
         if not has_own and self.fallback and all(name in table for name in self.fallback.features):
             return self.fallback.predict_features(table)
@@ -227,6 +231,8 @@ def feature_values(model: Model, table: "pd.DataFrame") -> np.ndarray:
     held = Settings.recorded(table.attrs)
     if held and not model.settings.agrees_with(held, model.features):
         raise InputError(f"the model reads {model.settings!r} features, not {held!r}")
+    if held:
+        model.settings.warn_of_changes(held)
     if not held and model.settings.features not in LEVEL_FREE_SETS:
         warn(
             "the table has no record of how it was made, so it is assumed to hold "
@@ -247,19 +253,29 @@ def answer_sounds(
 ) -> tuple[list[Answer], Skipped]:
     """Pool each recording's notes into one answer, which may also hold its `timeline`."""
     with Workers(jobs, scheduler) as workers:
-        extraction = Extraction(workers, cache, verbose)
-        described = describe([sound for _, sound in sounds], model.settings, extraction, timeline)
-    answered, skipped = [], []
-    readable = [each for each in described if isinstance(each, Heard)]
-    usable = answer_described(model, readable, timeline)
+        described, skipped = describe_sounds(
+            model, sounds, Extraction(workers, cache, verbose), timeline
+        )
+    found = answer_described(model, [heard for _, heard in described], timeline)
+    return [
+        {"path": path} | each for (path, _), each in zip(described, found, strict=True)
+    ], skipped
+
+
+def describe_sounds(
+    model: Model, sounds: list[NamedSound], extraction: Extraction, every_note: bool = False
+) -> tuple[list[tuple[str, Heard]], Skipped]:
+    """The usable sounds' names and descriptions, and the others' reasons."""
+    described = describe([sound for _, sound in sounds], model.settings, extraction, every_note)
+    usable, skipped = [], []
     for (path, _), heard in zip(sounds, described, strict=True):
         if isinstance(heard, Failure):
             skipped.append({"path": path, "reason": heard.reason})
             continue
         for message in heard.warnings:
             warn(f"{path}: {message}")
-        answered.append({"path": path} | next(usable))
-    return answered, skipped
+        usable.append((path, heard))
+    return usable, skipped
 
 
 def answer_described(

@@ -11,14 +11,16 @@ from ..common.wording import some
 from ..datasets.columns import ORIGIN_COLUMNS, catalogue_columns, default_target, find_column
 from ..datasets.labels import spelling_key
 from ..datasets.listing import Listing
-from ..datasets.paths import on_disk
+from ..datasets.paths import GUESS_COLUMN, on_disk
 from ..datasets.problem import Problem, label_column, without_small_classes
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, report_skipped, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
+from ..extraction.table import listing_of
 from ..loading import Data, Loader, describe
-from .model import Model, answer_sounds, load_model
+from .memory import has_learnt
+from .model import Model, answer_described, describe_sounds, feature_values, load_model
 
 
 def evaluate_model(
@@ -32,11 +34,20 @@ def evaluate_model(
     if not isinstance(model, Model):
         model = load_model(model, features=options.features)
     opened = loader.open(data, need_labels=True, want_audio=True)
+    if isinstance(opened, Listing) and (opened.is_predictions or GUESS_COLUMN in opened.rows):
+        warn(
+            "DATA holds a model's own predictions, so a label that nobody has checked agrees with "
+            "that model whether it is right or wrong; this is no test of accuracy"
+        )
     if isinstance(opened, Listing) and not opened.spans:
-        rows, answers = _listen(model, opened, loader)
+        rows, answers, known = _listen(model, opened, loader)
     else:
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
-        answers = model.predict_features(rows)
+        answers, known = model.predict_features(rows), 0
+        if all(name in rows for name in model.features):
+            known = int(has_learnt(model, feature_values(model, rows)).sum())
+    if known:
+        warn(f"the model learnt from {known:,} of these {len(rows):,} notes, which flatters it")
     group = find_column(rows, options.group) if options.group else None
     taken = {*ORIGIN_COLUMNS, *catalogue_columns(rows.columns), *model.settings.names, group}
     labels = [name for name in rows if name not in taken]
@@ -47,28 +58,27 @@ def evaluate_model(
         target = model.target if is_own else default_target(rows, labels)
     rows = without_small_classes(rows.assign(_row=range(len(rows))), target, options.min_class_size)
     problem = Problem(rows, rows[[]], target, label_column(rows, target))
-    warn_of_leaks(loader.with_copies(problem))
+    warn_of_leaks(loader.with_copies(problem) if listing_of(rows) else problem)
     result, predictions = _score_answers(model, rows, answers.iloc[rows["_row"]], target, group)
     return result | problem.summary, predictions
 
 
-def _listen(model: Model, listing: Listing, loader: Loader) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _listen(
+    model: Model, listing: Listing, loader: Loader
+) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+    """The usable rows, their answers, and how many of them the model has learnt."""
     describe(listing)
-    options, paths = loader.options, listing.rows["path"]
+    paths = listing.rows["path"]
     sounds = [(path, listing.sounds.get(path) or on_disk(listing.root, path)) for path in paths]
-    answers, failed = answer_sounds(
-        model,
-        sounds,
-        jobs=options.jobs,
-        scheduler=options.scheduler,
-        cache=options.cache,
-        verbose=loader.extraction.verbose,
-    )
+    described, failed = describe_sounds(model, sounds, loader.extraction)
     rows = replace(listing, skipped=listing.skipped + failed).as_table()
-    report_skipped(rows.attrs["skipped"], options.strict)
-    if not answers:
+    report_skipped(rows.attrs["skipped"], loader.options.strict)
+    if not described:
         raise InputError("no file could be used")
-    return rows[~paths.isin([each["path"] for each in failed]).to_numpy()], pd.DataFrame(answers)
+    heard = [each for _, each in described]
+    firsts = np.array([each.values[0, model.positions] for each in heard])
+    rows = rows[~paths.isin([each["path"] for each in failed]).to_numpy()]
+    return rows, pd.DataFrame(answer_described(model, heard)), int(has_learnt(model, firsts).sum())
 
 
 def _score_answers(

@@ -15,6 +15,7 @@ from ..common.output import PathLike, to_json, whole_file
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, Settings
 from .calibration import Calibration
+from .memory import MARKS
 from .network import Exemplars, Network
 
 FORMAT, FORMAT_VERSION = "instrumentfs-model", 2
@@ -56,7 +57,8 @@ def write_model(fields: dict[str, Any], path: PathLike) -> None:
 
 def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> None:
     settings = fields["settings"]
-    parts = {key: settings.record()[key] for key in ("feature_versions", "own_features")}
+    keys = ("feature_versions", "own_features", "own_probes")
+    parts = {key: value for key, value in settings.record().items() if key in keys}
     is_plain = list(parts["feature_versions"]) == [settings.features]
     header = {
         "format": FORMAT,
@@ -69,7 +71,7 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
         **{name: fields[name] for name in (*_PLAIN_FIELDS, "traits")},
     }
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
-    arrays = fields["network"]._asdict()
+    arrays = fields["network"]._asdict() | {"learnt": fields["learnt"]}
     arrays |= dict(zip(_EXEMPLAR_ARRAYS, fields["exemplars"] or (), strict=False))
     for name, array in arrays.items():
         if array is not None:
@@ -108,14 +110,16 @@ def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
     header = json.loads(archive.read(folder + _HEADER))
     _check_version(header, path)
     arrays = {}
-    for name in (*Network._fields, *_EXEMPLAR_ARRAYS):
+    for name in (*Network._fields, *_EXEMPLAR_ARRAYS, "learnt"):
         if (member := f"{folder}{name}.npy") in archive.namelist():
             array = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
             _require(array.dtype in ("<f2", "<f4"), "numbers")
             arrays[name] = array.astype(np.float32)
     _require(all(np.isfinite(each).all() for each in arrays.values()), "numbers")
     exemplars = [arrays.pop(name) for name in _EXEMPLAR_ARRAYS if name in arrays]
-    fields = _fields(header, Network(**arrays))
+    learnt = arrays.pop("learnt", None)
+    _require(learnt is None or learnt.shape[1:] == (MARKS,), "array shapes")
+    fields = _fields(header, Network(**arrays)) | {"learnt": learnt}
     return fields | {"exemplars": _exemplars(fields["network"], *exemplars) if exemplars else None}
 
 

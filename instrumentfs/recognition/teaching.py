@@ -12,12 +12,14 @@ import numpy as np
 import scipy.optimize
 from threadpoolctl import threadpool_limits
 
+from ..common.wording import count
 from ..datasets.taxonomy import find_family, find_instrument
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..evaluation.folds import grouped_folds
 from ..evaluation.scores import score
 from .answers import families_of
 from .calibration import family_first
+from .memory import has_learnt, note_marks
 from .model import Model
 from .network import Examples, Exemplars, Network, choose_exemplars, log_softmax, standardise
 
@@ -72,10 +74,21 @@ def teach(
     rng = np.random.default_rng(seed)
     old = model.exemplars or _synthetic_exemplars(model.network, rng)
     old = old._replace(labels=old.labels + len(added) * (old.labels == len(model.classes)))
+    is_new = ~np.isin(sounds, sounds[has_learnt(model, values)])
+    if known := len(set(sounds[~is_new])):
+        warn(
+            f"the model had already learnt {known:,} of your {count(len(set(sounds)), 'example')}, "
+            "so the estimate does not count them as left out"
+        )
+    marks = note_marks(model.network, values)
     with threadpool_limits(1):
         tuner = _FineTuner(model.network, old.values, len(added), rng)
         network = tuner.fit(examples)
-        estimate = _estimate(tuner, examples, groups, outputs, families_of(classes, taxa), seed)
+        estimate = _estimate(
+            tuner, examples, groups, is_new, outputs, families_of(classes, taxa), seed
+        )
+    if "accuracy" in estimate and model.learnt is None:
+        estimate["validation"] += " (a fair test only if the first model never learnt them)"
     before, after = (
         each.run(old.values).scores.argmax(axis=1) for each in (model.network, network)
     )
@@ -86,6 +99,7 @@ def teach(
         taxa=taxa,
         network=network,
         exemplars=Exemplars(*map(np.concatenate, zip(old, new, strict=True))),
+        learnt=None if model.learnt is None else np.vstack([model.learnt, marks]),
         fallback=None,  # it has not been fine-tuned
         estimate=estimate | {"added": added, "kept": float((before == after).mean())},
         training={"extends": model.training, "examples": len(set(sounds)), "seed": seed},
@@ -160,16 +174,19 @@ def _estimate(
     tuner: _FineTuner,
     examples: Examples,
     groups: np.ndarray,
+    is_new: np.ndarray,
     outputs: list[str],
     families: list[str],
     seed: int,
 ) -> dict[str, Any]:
-    """Cross-validated scores of the fine-tuning, with one prediction for each file."""
+    """Cross-validated scores of the fine-tuning, with one prediction for each new file."""
     truth, guesses = [], []
+    if not is_new.any():
+        return {"validation": "none, since the model had already learnt every example"}
     folds = grouped_folds(examples.labels, groups, _FOLDS, seed)
     for train, test in folds:
         network = tuner.fit(examples.take(train))
-        for sound in np.unique(examples.notes[test]):
+        for sound in np.unique(examples.notes[test[is_new[test]]]):
             rows = examples.take(examples.notes == sound)
             pooled = network.run(rows.values).pooled(np.ones(len(rows.labels)), np.array([0]))
             best = -1 if pooled.other[0] > 0.5 else family_first(pooled.scores, families).argmax()

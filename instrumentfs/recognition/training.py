@@ -28,6 +28,7 @@ from ..features.catalogue import Settings
 from ..workers import Crashed, Workers, run_own_code
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
+from .memory import note_marks
 from .model import Model
 from .network import Examples, Network, Outputs, choose_exemplars, fit_network
 
@@ -123,6 +124,7 @@ def train_model(
         exemplars=choose_exemplars(
             examples._replace(values=examples.values[:, columns]), _EXEMPLARS, options.seed
         ),
+        learnt=note_marks(network, examples.values[all_rows][:, columns]),
     )
 
 

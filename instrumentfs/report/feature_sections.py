@@ -4,6 +4,7 @@ from typing import Any
 
 from ..common.wording import count, one, some
 from ..features.catalogue import FEATURES
+from .basis import ALL_ROWS
 from .feature_words import explained, meanings_of
 from .figures.ranking import ranking_plot
 from .figures.views import distribution_plot
@@ -22,14 +23,16 @@ def overview(results: Results) -> Section:
     picks = results["rankings"]["ig"][:_PICTURED]
     agreement, kinds = results.get("source_agreement"), {}
     if agreement:
-        kinds[f"leads in every {agreement['group']}"] = agreement["in_all"]
-    kinds["mostly pitch"] = results.get("confounds", {}).get("mostly_pitch", [])
+        ranked = count(len(agreement["classes"]), f"ranked {agreement['group']}")
+        kinds["leads"] = f"leads in the {ranked}", agreement["in_all"]
+    for key in ("pitch", "length"):
+        kinds[key] = f"mostly {key}", results.get("confounds", {}).get(f"mostly_{key}", [])
     caption = (
         f"The features that say the most about the {results['data']['target']} on their own. "
         "Information gain counts in bits: one bit halves the doubt."
     )
     plot = ranking_plot("top_features", caption, picks, meanings_of(results), kinds)
-    return Section("overview", "", items=[plot])
+    return Section("overview", "", items=[plot]).based_on(ALL_ROWS)
 
 
 def rankings_section(results: Results) -> Section:
@@ -53,6 +56,8 @@ def rankings_section(results: Results) -> Section:
             "bar the middle half, and the line runs from the 5th to the 95th percentile. The less "
             "the bars overlap, the better the feature tells the classes apart."
         )
+    top.basis = ALL_ROWS
+    section = Section("rankings", "Which features matter", text, items).based_on(ALL_ROWS)
     if meanings:
         named = [x["feature"] for x in results["rankings"]["ig"] if x["feature"] in meanings]
         words: list[list[Cell]] = [[name, meanings[name]] for name in named]
@@ -67,7 +72,13 @@ def rankings_section(results: Results) -> Section:
         columns = ["Rank", *(name.upper() for name in names)]
         title = "The published top 20"
         items.append(Table("published_rankings", title, columns, rows, published["note"]))
-    return Section("rankings", "Which features matter", text, items)
+    return section
+
+
+def _ranked_sources(agreement: Results) -> str:
+    """As in "the 3 of 9 sources"."""
+    ranked, unranked = len(agreement["classes"]), len(agreement["unranked"])
+    return f"the {f'{ranked} of ' * bool(unranked)}{count(ranked + unranked, agreement['group'])}"
 
 
 def shared_finding(results: Results, meanings: dict[str, str]) -> str:
@@ -75,11 +86,11 @@ def shared_finding(results: Results, meanings: dict[str, str]) -> str:
     agreement = results.get("source_agreement")
     if not agreement or not agreement["pairs"]:
         return ""
-    where = f"each of the {count(len(agreement['classes']), agreement['group'])} that can be ranked"
+    where = f"each of {_ranked_sources(agreement)} that can be ranked"
     if not (shared := agreement["in_all"]):
         return f"No feature is among the best {agreement['top']} within {where}."
     return (
-        f"Among the best {agreement['top']} within {where}: "
+        f"Within {where}, the best {agreement['top']} features include "
         f"{some((explained(name, meanings) for name in shared), 3)}."
     )
 
@@ -110,7 +121,7 @@ def sources_section(results: Results) -> Section | None:
     ]
     ranks = Table(
         "source_rankings",
-        f"Rank by information gain within each {group}",
+        f"Rank by information gain within {_ranked_sources(agreement)} that can be ranked",
         ["Feature", *sources, "Leads in all"],
         rows,
         f"In order of mean rank. A blank is no gain at all. The classes may differ: {held}.",
@@ -127,7 +138,7 @@ def sources_section(results: Results) -> Section | None:
                 "unrelated.",
             )
         )
-    return section
+    return section.based_on(ALL_ROWS)
 
 
 def confounds_section(results: Results) -> Section | None:
@@ -179,7 +190,7 @@ def confounds_section(results: Results) -> Section | None:
         section.items.append(
             Table("all_confounds", title, columns, rows[:_MOST_LISTED], folded=True)
         )
-    return section
+    return section.based_on(ALL_ROWS)
 
 
 def with_meanings(table: Table, meanings: dict[str, str]) -> Table:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..features.catalogue import FEATURE_SETS, FEATURES
+from ..features.definitions import RMS_MEANINGS
 
 
 def meanings_of(results: dict[str, Any]) -> dict[str, str]:
@@ -18,6 +19,8 @@ def meanings_of(results: dict[str, Any]) -> dict[str, str]:
             meanings[name] = FEATURES[name].meaning
         elif stem in FEATURES and ending in FEATURE_SETS:
             meanings[name] = f"{FEATURES[stem].meaning}, in {ending}"
+    if results["settings"].get("keep_level"):
+        meanings = {name: words.replace(*RMS_MEANINGS) for name, words in meanings.items()}
     return meanings
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from ..common.output import whole_file, write_text
 from ..common.wording import count, printable
 from .feature_words import meanings_of
-from .items import Plot, Section, Table
+from .findings import findings
+from .items import Clip, Plot, Section, Table
 from .latex import to_latex
-from .study_sections import findings, study_sections
+from .study_sections import study_sections
 
 if TYPE_CHECKING:
     from ..workers import Workers
@@ -20,11 +21,11 @@ _PICTURES = ("svg", "png", "pdf")
 
 def file_names(sections: list[Section]) -> Iterator[tuple[str, Table | Plot]]:
     """Each file's place in a report's folder, with what it holds."""
-    for section in sections:
-        for table in section.tables:
-            yield from ((f"tables/{table.name}.{kind}", table) for kind in ("csv", "tex"))
-        for plot in section.plots:
-            yield from ((f"figures/{plot.name}.{kind}", plot) for kind in _PICTURES)
+    for item in (item for section in sections for item in section.exhibits):
+        is_table = isinstance(item, Table)
+        folder, kinds = ("tables", ("csv", "tex")) if is_table else ("figures", _PICTURES)
+        for name in filter(None, [item.name, item.old_name]):
+            yield from ((f"{folder}/{name}.{kind}", item) for kind in kinds)
 
 
 def write_item(item: Table | Plot, path: Path) -> None:
@@ -37,7 +38,7 @@ def write_item(item: Table | Plot, path: Path) -> None:
     else:
         from ..datasets.tables import write_table
 
-        write_table(item.to_frame(), path)
+        write_table(item.to_export(), path)
 
 
 def draw_study(results: dict[str, Any], sections: list[Section], workers: "Workers") -> None:
@@ -54,7 +55,8 @@ def _draw(results: dict[str, Any], number: int) -> dict[str, bytes]:
     return {kind: plot.image(kind) for kind in _PICTURES}
 
 
-def study_page(results: dict[str, Any], sections: list[Section]) -> str:
+def study_page(results: dict[str, Any], sections: list[Section], has_files: bool = False) -> str:
+    """With `has_files`, the page links to those that `Study.save` writes beside it."""
     data = results["data"]
     sizes = [
         count(data["n"], "note" if data["is_audio"] else "row"),
@@ -68,6 +70,8 @@ def study_page(results: dict[str, Any], sections: list[Section]) -> str:
         findings=findings(results),
         sections=sections,
         meanings=meanings_of(results),
+        has_files=has_files,
+        has_clips=any(isinstance(x, Clip) and x.mp3 for part in sections for x in part.items),
     )
 
 
@@ -76,7 +80,9 @@ def render_page(template: str, **values: Any) -> str:
 
 
 def fragment(sections: list[Section], lead: list[str]) -> str:
-    return render_page("fragment.html", sections=sections, findings=lead, meanings={})
+    return render_page(
+        "fragment.html", sections=sections, findings=lead, meanings={}, has_files=False
+    )
 
 
 @cache

@@ -5,12 +5,12 @@ from typing import Any
 from ..common.wording import count, one
 from ..models.registry import PROJECTIONS
 from ..selection.registry import METHODS
+from .basis import ALL_ROWS, FLATTERING, Basis, tests_of
 from .feature_sections import with_meanings
 from .feature_words import meanings_of
 from .figures.maps import confusion_plot, redundancy_plot
-from .figures.sound import spectrogram_plot
 from .figures.views import residual_plot, view_plot
-from .items import Cell, Clip, Item, Percent, Points, Section, Table
+from .items import Cell, Item, Percent, Points, Section, Table, show
 from .result_sections import curves_section, plane_section
 from .score_tables import (
     HEADLINE,
@@ -31,58 +31,42 @@ _REPRESENTATIONS = {"all": "All features", "sfs": "Forward search"} | {
 
 def full_sections(results: Results) -> list[Section | None]:
     full = results["full"]
+    validation = full.get("validation", results["validation"])
     return [
-        _instruments(full["instruments"]),
-        _mistakes(full["mistakes"]),
-        _recommended(results),
+        _instruments(full["instruments"], results),
+        _recommended(results, validation),
         curves_section(full["curves"]),
         plane_section(full["plane"]),
         _features(full),
-        _projections(full),
-        _front_ends(full["front_ends"], results["validation"]),
+        _projections(full, validation),
+        _front_ends(full["front_ends"], results),
     ]
 
 
-def _instruments(scores: dict[str, Any] | None) -> Section | None:
+def _instruments(scores: dict[str, Any] | None, results: Results) -> Section | None:
     if not scores:
         return None
-    rows = [[scores["validation"], *headline(scores)]]
-    if scores["left_out"]:
-        rows.append(["sources left out", *headline(scores["left_out"])])
+    tests = [(Basis("SVM", scores["validation"]), scores)]
+    if left_out := scores["left_out"]:
+        lead = Basis("SVM", results["left_out"]["validation"])
+        tests = [(lead, left_out), (tests[0][0]._replace(flatters=True), scores)]
+    rows = [[basis.split, *headline(each)] for basis, each in tests]
     items: list[Item] = [
-        Table("instrument_accuracy", "SVM on all features", ["Test", *HEADLINE], rows),
-        confusion_plot(
-            "instrument_confusion", f"Under {scores['validation']}.", scores["confusion"]
-        ),
-        class_table("instruments", f"Each instrument: {scores['validation']}", scores),
+        Table("instrument_accuracy", "SVM on all features", ["Test", *HEADLINE], rows)
     ]
+    for basis, each in tests:
+        if "confusion" in each:
+            prefix = "left_out_" * (each is left_out)
+            table = class_table(f"{prefix}instruments", "Each instrument", each, basis)
+            table.folded = basis.flatters
+            items += [
+                confusion_plot(f"{prefix}instrument_confusion", each["confusion"], basis),
+                table,
+            ]
     return Section("instruments", "Instruments", [], items)
 
 
-def _mistakes(mistakes: list[dict[str, Any]]) -> Section | None:
-    if not mistakes:
-        return None
-    rows: list[list[Cell]] = [
-        [
-            each["name"],
-            each["label"],
-            each["predicted"],
-            f"{each['votes']} of {each['classifiers']}",
-        ]
-        for each in mistakes
-    ]
-    columns = ["Example", "Label", "Taken for", "Classifiers"]
-    items: list[Item] = [Table("mistakes", "Most agreed on", columns, rows)]
-    for number, each in enumerate(mistakes, 1):
-        if "spectrogram" in each:
-            caption = f"{each['name']}: {each['label']}, taken for {each['predicted']}."
-            plot = spectrogram_plot(f"mistake_{number}", caption, each["spectrogram"])
-            items.append(Clip(plot, each.get("clip")))
-    text = "When most classifiers give the same wrong answer, check the label before the features."
-    return Section("mistakes", "The worst mistakes", [text], items)
-
-
-def _recommended(results: Results) -> Section:
+def _recommended(results: Results, validation: str) -> Section:
     full = results["full"]
     chosen = full["recommended"]
     fewest, most = min(chosen["sizes_in_folds"]), max(chosen["sizes_in_folds"])
@@ -96,12 +80,14 @@ def _recommended(results: Results) -> Section:
     text += (
         f"Choosing that way inside each fold ({chosen.get('validation', results['validation'])}) "
         f"gave {spread}, and k-NN scored {chosen['accuracy']:.1%} "
-        f"(95% interval {interval(chosen)})."
+        f"(95% interval {show(interval(chosen))})."
     )
     if "all_features" in chosen:
         text += f" With all features it scored {chosen['all_features']:.1%}."
     rows: list[list[Cell]] = [[n, name] for n, name in enumerate(chosen["features"], 1)]
-    subset = Table("recommended", count(len(rows), "feature"), ["Pick", "Feature"], rows)
+    subset = Table(
+        "recommended", count(len(rows), "feature"), ["Pick", "Feature"], rows, basis=ALL_ROWS
+    )
     subset = with_meanings(subset, meanings_of(results))
     rows = [
         [
@@ -115,10 +101,10 @@ def _recommended(results: Results) -> Section:
     selection_bias = Table(
         "selecting_first",
         "Selecting inside the folds, and selecting first",
-        ["Method", "Inside the folds (fair)", "Selected first (flattering)", "Difference"],
+        ["Method", "Inside the folds", "Selected first (flattering)", "Difference"],
         rows,
-        f"Under {results['validation']}. Selecting first lets the test rows help to choose. Do not "
-        "report that figure.",
+        "Selecting first lets the test rows help to choose. Do not report that figure.",
+        basis=Basis("k-NN", validation),
     )
     return Section("recommended", "A recommended subset", [text], [subset, selection_bias])
 
@@ -126,12 +112,11 @@ def _recommended(results: Results) -> Section:
 def _features(full: dict[str, Any]) -> Section | None:
     if not full["redundancy"]:
         return None
-    return Section(
-        "features", "Features that say the same", [], [redundancy_plot(full["redundancy"])]
-    )
+    plot = redundancy_plot(full["redundancy"])
+    return Section("features", "Features that say the same", [], [plot]).based_on(ALL_ROWS)
 
 
-def _projections(full: dict[str, Any]) -> Section:
+def _projections(full: dict[str, Any], validation: str) -> Section:
     rows = [
         [
             _REPRESENTATIONS[name],
@@ -148,6 +133,7 @@ def _projections(full: dict[str, Any]) -> Section:
         ["Representation", "Dimensions", "SVM", "k-NN", *PAIRED],
         rows,
         f"The test is of k-NN, against forward search. {PAIRED_NOTE}",
+        basis=Basis("SVM and k-NN", validation),
     )
     views, labels = full["projections"]["methods"], full["projections"]["labels"]
     items: list[Item] = [table, residual_plot(views)] if views else [table]
@@ -155,21 +141,21 @@ def _projections(full: dict[str, Any]) -> Section:
         for dimensions in (2, 3) if len(view["coordinates"][0]) > 2 else (2,):
             items.append(view_plot(name, view["coordinates"], labels, dimensions))
     text = "The pictures are fitted on the rows shown. LDA sees their labels, so it flatters."
-    return Section("projections", "Projections and sparse codes", [text], items)
+    return Section("projections", "Projections and sparse codes", [text], items).based_on(ALL_ROWS)
 
 
-def _front_ends(sets: dict[str, Any], validation: str) -> Section | None:
+def _front_ends(sets: dict[str, Any], results: Results) -> Section | None:
     if not sets:
         return None
-    has_sources = all("left_out" in each for each in sets.values())
+    has_both = all("left_out" in each for each in sets.values())
     rows = [
-        [name, each["n_features"], *headline(each["main"])]
-        + (headline(each["left_out"])[::2] if has_sources else [])
+        [name, each["n_features"], *headline(each["left_out" if has_both else "main"])]
+        + [Percent(each["main"]["accuracy"])] * has_both
         for name, each in sets.items()
     ]
-    columns = ["Set", "Features", *HEADLINE]
-    if has_sources:
-        columns += ["Source left out", "Left out, balanced"]
+    columns = ["Set", "Features", *HEADLINE, *["Under random folds"] * has_both]
+    note = f"Random folds are {FLATTERING}." * has_both
+    basis = tests_of(results)[0].basis("SVM")
+    table = Table("front_ends", "All the features of each set", columns, rows, note, basis=basis)
     text = "The same notes and folds. auditory44 differs in Centroid, Bandwidth and Flux."
-    table = Table("front_ends", f"SVM on all features: {validation}", columns, rows)
     return Section("front-ends", "Other feature sets", [text], [table])

@@ -2,19 +2,19 @@
 
 import base64
 import io
+import textwrap
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..common.wording import printable
+from .basis import ALL_ROWS, Basis
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-Cell = str | int | float | None
 
 _STYLE: Any = {
     "text.parse_math": False,  # a label such as $x_^$ is text
@@ -28,9 +28,9 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#e3e3e3",
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-    "savefig.dpi": 130,
 }
+_DOTS_AN_INCH = {"png": 300, "svg": 130, "pdf": 300}  # an SVG's rasters go into the page
+_LETTERS_AN_INCH, _LINE_INCHES = 17, 0.15  # of the line that names a figure's test
 
 # Nothing that would make two runs' files differ.
 _METADATA: Any = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -56,6 +56,16 @@ class Points(float):
     """A difference of two fractions, shown in signed percentage points."""
 
 
+class Interval(NamedTuple):
+    """Shown in one cell as its ends are, and exported as two columns."""
+
+    low: float
+    high: float
+
+
+Cell = str | int | float | Interval | None
+
+
 @dataclass
 class Table:
     """`name` serves for files and links. `note` says how to read the figures."""
@@ -68,6 +78,14 @@ class Table:
     folded: bool = False  # a page shows it on request
     quiet_rows: list[int] = field(default_factory=list)
     is_glossed: bool = False  # the last column only explains, and may go if there is no room
+    basis: Basis | None = None
+    old_name: str = ""  # one that it also had in a release
+
+    @property
+    def heading(self) -> str:
+        """The title, with the classifier and the split if it does not name them."""
+        is_named = self.basis is None or self.basis.split in self.title
+        return self.title if is_named else f"{self.title}: {self.basis}"
 
     def add_quiet_row(self, row: list[Cell]) -> None:
         """Add a dimmed row for comparison, such as a published figure."""
@@ -76,25 +94,52 @@ class Table:
 
     def numeric_columns(self) -> list[bool]:
         return [
-            not any(isinstance(row[n], str) for row in self.rows) for n in range(len(self.columns))
+            not any(isinstance(row[n], str | Interval) for row in self.rows)
+            for n in range(len(self.columns))
         ]
 
     def to_frame(self) -> "pd.DataFrame":
-        """The cells unrounded, with percentages as fractions."""
-        import pandas as pd
+        """The cells unrounded, with percentages as fractions and intervals as text."""
+        rows = [[show(x) if isinstance(x, Interval) else x for x in row] for row in self.rows]
+        return _frame(self.columns, rows)
 
-        rows = [[printable(x) if isinstance(x, str) else x for x in row] for row in self.rows]
-        columns = list(map(printable, self.columns))
-        return pd.DataFrame(rows, columns=columns, dtype=object).infer_objects()
+    def to_export(self) -> "pd.DataFrame":
+        """As `to_frame`, with each interval as two numbers, and with the classifier and split."""
+        columns: list[tuple[str, list[Cell]]] = []
+        for number, name in enumerate(self.columns):
+            cells = [row[number] for row in self.rows]
+            if any(isinstance(cell, Interval) for cell in cells):
+                for end in Interval._fields:
+                    columns.append((f"{name}, {end}", [getattr(x, end, None) for x in cells]))
+            else:
+                columns.append((name, cells))
+        if self.basis and self.basis != ALL_ROWS:
+            for name, text in {
+                "Classifier": self.basis.classifier,
+                "Split": self.basis.split,
+            }.items():
+                if text:
+                    columns.append((name + "_" * (name in self.columns), [text] * len(self.rows)))
+        names, values = zip(*columns, strict=True)
+        return _frame(list(names), list(map(list, zip(*values, strict=True))))
 
     def shown_rows(self) -> list[list[str]]:
         return [[show(cell) for cell in row] for row in self.rows]
+
+
+def _frame(columns: list[str], rows: list[list[Any]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = [[printable(x) if isinstance(x, str) else x for x in row] for row in rows]
+    return pd.DataFrame(rows, columns=list(map(printable, columns)), dtype=object).infer_objects()
 
 
 def show(cell: Cell) -> str:
     """A cell as people read it."""
     if cell is None:
         return ""
+    if isinstance(cell, Interval):
+        return " to ".join(show(end).removesuffix("%") for end in cell)
     if isinstance(cell, Published):
         return f"{100 * cell:g}%"
     if isinstance(cell, Probability):
@@ -120,12 +165,23 @@ class Plot:
     caption: str
     draw: Callable[["Figure"], object]
     size: tuple[float, float] = (6.0, 3.6)
+    basis: Basis | None = None  # written above the picture, so that it goes wherever that does
+    old_name: str = ""  # one that it also had in a release
     images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
     _figure: Any = field(default=None, init=False, repr=False)
 
     @property
     def small(self) -> bool:
         return self.size[0] < 5
+
+    @property
+    def heading(self) -> str:
+        return f"{self.caption} From {self.basis}." if self.basis else self.caption
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        """The size, with the lines that name the test."""
+        return self.size[0], self.size[1] + _LINE_INCHES * len(self._basis_lines())
 
     def image(self, kind: str) -> bytes:
         """The figure as `svg`, `png` or `pdf`."""
@@ -138,20 +194,35 @@ class Plot:
     def data_address(self) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.image('svg')).decode()}"
 
+    def _basis_lines(self) -> list[str]:
+        if self.basis in (None, ALL_ROWS):
+            return []
+        width = int(_LETTERS_AN_INCH * self.size[0])
+        return textwrap.wrap(printable(self.basis), width, max_lines=3)
+
+    def _drawn(self) -> "Figure":
+        from matplotlib.figure import Figure
+        from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+        layout = ConstrainedLayoutEngine(rect=(0, 0, 1, self.size[1] / self.inches[1]))
+        self.draw(figure := Figure(figsize=self.inches, layout=layout))
+        if lines := self._basis_lines():
+            figure.text(0.5, 0.995, "\n".join(lines), ha="center", va="top", size=7.5)
+        return figure
+
     def _render(self, kind: str) -> bytes:
         import matplotlib.style
-        from matplotlib.figure import Figure
 
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
             if self._figure is None:
-                self._figure = Figure(figsize=self.size)
-                self.draw(self._figure)
+                self._figure = self._drawn()
             # Dense plots are rasterised to keep a page small, but stay as vectors in a PDF.
             rasters = self._figure.findobj(lambda artist: kind == "pdf" and artist.get_rasterized())
             for artist in rasters:
                 artist.set_rasterized(False)
-            self._figure.savefig(file := io.BytesIO(), format=kind, metadata=_METADATA[kind])
+            options = {"format": kind, "metadata": _METADATA[kind], "dpi": _DOTS_AN_INCH[kind]}
+            self._figure.savefig(file := io.BytesIO(), **options)
             self._figure.set_layout_engine("none")
             for artist in rasters:
                 artist.set_rasterized(True)
@@ -185,6 +256,16 @@ class Section:
     def plots(self) -> list[Plot]:
         figures = [item for item in self.items if not isinstance(item, Table)]
         return [item.plot if isinstance(item, Clip) else item for item in figures]
+
+    @property
+    def exhibits(self) -> list[Table | Plot]:
+        return [*self.tables, *self.plots]
+
+    def based_on(self, basis: Basis) -> "Section":
+        """The section, with this as the basis of whatever has none."""
+        for each in self.exhibits:
+            each.basis = each.basis or basis
+        return self
 
     def runs(self) -> list[tuple[str, list[Item]]]:
         """Consecutive items of a kind: `table`, `wide` figures or `small` ones."""

@@ -52,7 +52,9 @@ def to_latex(table: Table) -> str:
     )
     lines = []
     for page, part in enumerate(_pages(rows)):
-        caption = f"{table.title}, continued." if page else f"{table.title}. {table.note}".strip()
+        caption = (
+            f"{table.heading}, continued." if page else f"{table.heading}. {table.note}".strip()
+        )
         lines += [
             r"\begin{table}",
             r"\centering",

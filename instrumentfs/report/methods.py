@@ -9,6 +9,7 @@ from ..features.catalogue import FEATURE_SETS
 from ..models.registry import CLASSIFIERS, PROJECTIONS, classifier_title
 from ..selection.registry import METHODS
 from . import references
+from .basis import tests_of
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|$~^&@!]")
 _BINS = {
@@ -24,7 +25,8 @@ def paper_files(results: dict[str, Any]) -> dict[str, str]:
     """Each file's name and text."""
     writer = _Writer(results)
     methods = writer.document()
-    return {"methods.md": methods, "references.bib": references.bibliography(writer.cited)}
+    cited = references.bibliography(writer.cited, results["versions"]["instrumentfs"])
+    return {"methods.md": methods, "references.bib": cited}
 
 
 def plain(text: object) -> str:
@@ -244,19 +246,18 @@ class _Writer:
             yield "A pipeline, or an estimator that needs positive numbers, got them as they were."
 
     def _validation(self) -> Iterator[str]:
-        results, left_out = self.results, self.results["left_out"]
+        left_out, (lead, *others) = self.results["left_out"], tests_of(self.results)
         yield (
-            f"Accuracy was estimated by cross-validation, with {plain(results['validation'])} and "
+            f"Accuracy was estimated by cross-validation, with {plain(lead.validation)} and "
             f"the seed {plain(self.settings['seed'])}, and pooled over the test folds."
         )
-        if left_out and not self.settings["group"]:
+        for random in others:
             yield (
-                f"Since those folds put each {self.group} on both sides of a split, the accuracy "
-                f"on {one(self.group)} that training never saw was estimated with "
-                f"{plain(left_out['validation'])}."
+                f"The accuracy under {plain(random.validation)} is given beside it. Those folds "
+                f"put each {self.group} on both sides of a split, so they flatter."
             )
-        elif left_out:
-            yield "The accuracy under stratified random folds is given beside it for comparison."
+        if self.results["published"] and self.results.get("second_test"):
+            yield "The comparison with the published study uses random folds, as that study did."
         if self.data["is_audio"]:
             yield "Copies of a note were never on both sides of a split."
         yield "Balanced accuracy is the mean of the classes' own accuracies."
@@ -280,6 +281,8 @@ class _Writer:
             f"{plain(chosen.get('validation', self.results['validation']))}."
         )
         yield ""
+        validation = plain(full.get("validation", self.results["validation"]))
+        yield f"The next experiments used {validation}."
         yield (
             f"These selection methods were compared by the accuracy of k-NN on up to "
             f"{count(max(curves['sizes']), 'feature')}, and by the stability of their picks across "

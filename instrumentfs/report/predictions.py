@@ -10,7 +10,7 @@ from ..datasets.paths import on_disk
 from ..datasets.taxonomy import find_instrument
 from ..errors import InputError
 from ..recognition.doubts import AMBIGUOUS
-from .figures.marks import COLOURS, GREY, label
+from .figures.marks import GREY, label
 from .files import write_item
 from .items import Cell, Percent, Plot, Section, Table
 
@@ -27,7 +27,7 @@ _SHEET_COLUMNS = (
 
 Stretch = dict[str, Any]
 
-_SURE: dict[str, Any] = {"facecolor": COLOURS[0], "edgecolor": COLOURS[0]}
+_SURE: dict[str, Any] = {"facecolor": "#0072B2", "edgecolor": "#0072B2"}
 _UNCERTAIN: dict[str, Any] = {"facecolor": "#e8e8e8", "edgecolor": GREY, "hatch": "///"}
 _MINUTES_FROM_SECONDS = 300
 _ROOM_FOR_TEXT = 0.04  # of the picture's width

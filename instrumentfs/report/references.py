@@ -47,8 +47,9 @@ FOR_FEATURE_SETS = {
 }
 
 
-def bibliography(keys: Iterable[str]) -> str:
-    """The BibTeX entries with these keys, in the order of the keys' names."""
+def bibliography(keys: Iterable[str], version: str) -> str:
+    """The BibTeX entries with these keys, in the order of the keys' names. `version` is ours."""
     text = files("instrumentfs.report").joinpath("references.bib").read_text("utf-8")
+    text = text.replace("VERSION", re.sub(r"[^\w.+-]", "", version))
     entries = {each[1]: each[0] for each in re.finditer(r"@\w+\{(\w+),\n.*?\n\}\n", text, re.S)}
     return "\n".join(entries[key] for key in sorted(set(keys)))

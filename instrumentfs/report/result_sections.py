@@ -5,10 +5,11 @@ from typing import Any
 from ..features.catalogue import FEATURES
 from ..models.registry import classifier_title
 from ..selection.registry import METHODS
+from .basis import Basis
 from .figures.accuracy import curve_plot, interval_plot
 from .figures.maps import confusion_plot, plane_plot, stability_plot
 from .figures.sound import envelope_plot, nerve_plot, spectrogram_plot
-from .items import Cell, Clip, Item, Percent, Section, Table
+from .items import Cell, Clip, Item, Percent, Rough, Section, Table
 from .score_tables import (
     class_table,
     comparison_tables,
@@ -36,16 +37,16 @@ def evaluation_sections(result: dict[str, Any]) -> list[Section]:
     if 1 < len(result.get("per_group", ())) <= _MOST_GROUPS:
         items.append(group_table(result))
     if "confusion" in result:
-        caption = "Colour is the share of the row."
-        items.append(confusion_plot("confusion", caption, result["confusion"]))
-    return [Section("evaluation", "", items=items)]
+        items.append(confusion_plot("confusion", result["confusion"], Basis.of(result)))
+    return [Section("evaluation", "", items=items).based_on(Basis.of(result))]
 
 
 def comparison_sections(result: dict[str, Any]) -> list[Section]:
     items: list[Item] = [*comparison_tables(result)]
+    basis = Basis.of(result)
     if result["task"] == "classification":
-        items.append(interval_plot("sets", "Lines are 95% intervals.", {"sets": result["sets"]}))
-    return [Section("comparison", "", items=items)]
+        items.append(interval_plot("sets", "Lines are 95% intervals.", {basis: result["sets"]}))
+    return [Section("comparison", "", items=items).based_on(basis)]
 
 
 def note_sections(note: dict[str, Any]) -> list[Section]:
@@ -89,7 +90,7 @@ def curves_section(curves: dict[str, Any]) -> Section:
         "to add. The best of many curves is partly luck."
     )
     items += [_method_table(curves), stability_plot(curves), _curve_table(curves)]
-    return Section("methods", "Selection methods", [text], items)
+    return Section("methods", "Selection methods", [text], items).based_on(Basis.of(curves))
 
 
 def plane_section(plane: dict[str, Any]) -> Section:
@@ -99,7 +100,7 @@ def plane_section(plane: dict[str, Any]) -> Section:
         f"plane. Each cell is {classifier_title(plane['classifier'])} under {plane['validation']}."
     )
     rows: list[list[Cell]] = [
-        [name, f"{each['beta']:.2f}", f"{each['gamma']:.2f}", Percent(each["accuracy"])]
+        [name, Rough(each["beta"]), Rough(each["gamma"]), Percent(each["accuracy"])]
         for name, each in plane["named"].items()
     ]
     named = Table(
@@ -108,7 +109,8 @@ def plane_section(plane: dict[str, Any]) -> Section:
     weights = [f"{weight:.1f}" for weight in plane["weights"]]
     rows = [[g, *map(Percent, row)] for g, row in zip(weights, plane["accuracy"], strict=True)]
     grid = Table("beta_gamma_plane", "Every cell", ["Gamma \\ beta", *weights], rows, folded=True)
-    return Section("plane", "The beta-gamma plane", [text], [plane_plot(plane), named, grid])
+    items: list[Item] = [plane_plot(plane), named, grid]
+    return Section("plane", "The beta-gamma plane", [text], items).based_on(Basis.of(plane))
 
 
 def _measure(curves: dict[str, Any]) -> tuple[type[float], str]:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 from ..common.output import PathLike, keep_copy, protect_inputs, to_json, write_text
 from ..errors import InputError
 from .files import file_names, fragment, study_page, write_item
+from .findings import findings
 from .items import Section
 from .methods import paper_files
-from .study_sections import findings, study_sections
+from .study_sections import study_sections
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +50,8 @@ class Result(Mapping[str, Any]):
     @property
     def tables(self) -> "dict[str, pd.DataFrame]":
         """Each table by name, with accuracies as fractions."""
-        return {table.name: table.to_frame() for part in self._sections for table in part.tables}
+        tables = [table for part in self._sections for table in part.tables]
+        return {name: x.to_frame() for x in tables for name in (x.name, x.old_name) if name}
 
     def save(self, folder: PathLike) -> None:
         """Write `tables/` (CSV and LaTeX) and `figures/` (SVG, PNG and PDF) in a folder."""
@@ -63,7 +65,7 @@ class Result(Mapping[str, Any]):
         frames = [pd.DataFrame(table.shown_rows(), columns=table.columns) for table in tables]
         texts = [frame.to_string(index=False) for frame in frames]
         return "\n\n".join(
-            f"{table.title}\n{text}" for table, text in zip(tables, texts, strict=True)
+            f"{table.heading}\n{text}" for table, text in zip(tables, texts, strict=True)
         )
 
     def _repr_html_(self) -> str:
@@ -144,7 +146,7 @@ class Study(Result):
                     keep_copy(file, content)
             write_text(file, text)
         write_text(folder / "results.json", to_json(self._data))
-        self.to_html(folder / "report.html")
+        write_text(folder / "report.html", study_page(self._data, self._sections, has_files=True))
         super().save(folder)
         for name in earlier - names:
             (folder / name).unlink(missing_ok=True)

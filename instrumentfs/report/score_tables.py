@@ -7,7 +7,8 @@ from typing import Any
 from ..common.wording import count
 from ..models.registry import classifier_title
 from ..selection.registry import METHODS
-from .items import Cell, Percent, Points, Probability, Table
+from .basis import Basis
+from .items import Cell, Interval, Percent, Points, Probability, Table
 
 Scores = dict[str, Any]
 
@@ -19,11 +20,8 @@ PAIRED_NOTE = (
 )
 
 
-def interval(scores: Scores) -> str:
-    if not scores["interval"]:
-        return ""
-    low, high = scores["interval"]
-    return f"{100 * low:.1f} to {100 * high:.1f}"
+def interval(scores: Scores) -> Interval | None:
+    return Interval(*map(Percent, scores["interval"])) if scores["interval"] else None
 
 
 def method_title(name: str) -> str:
@@ -45,14 +43,9 @@ def headline_columns(scores: Scores) -> list[str]:
 
 
 def paired_cells(test: dict[str, Any], measured: bool = False) -> list[Cell]:
-    low, high = test["interval"]
-    if measured:
-        return [test["difference"], f"{low:+.3f} to {high:+.3f}", Probability(test["p_value"])]
-    return [
-        Points(test["difference"]),
-        f"{100 * low:+.1f} to {100 * high:+.1f}",
-        Probability(test["p_value"]),
-    ]
+    kind = float if measured else Points
+    ends = Interval(*map(kind, test["interval"]))
+    return [kind(test["difference"]), ends, Probability(test["p_value"])]
 
 
 PAIRED = ["Difference", "Its 95% interval", "p"]
@@ -119,10 +112,11 @@ def summary_table(result: Scores) -> Table:
         [*headline_columns(result), "Examples"],
         rows,
         note,
+        basis=Basis.of(result),
     )
 
 
-def class_table(name: str, title: str, scores: Scores) -> Table:
+def class_table(name: str, title: str, scores: Scores, basis: Basis | None = None) -> Table:
     classes, counts = scores["confusion"]["classes"], scores["confusion"]["counts"]
     rows: list[list[Cell]] = []
     for n, (each, row) in enumerate(zip(classes, counts, strict=True)):
@@ -130,19 +124,21 @@ def class_table(name: str, title: str, scores: Scores) -> Table:
             most, other = max(
                 [(0, ""), *((k, c) for c, k in zip(classes, row, strict=True) if c != each)]
             )
-            mistaken = f"{other} ({most})" if most else ""
-            rows.append([each, sum(row), Percent(row[n] / sum(row)), mistaken])
-    return Table(name, title, ["Class", "Examples", "Right", "Most often taken for"], rows)
+            mistaken: list[Cell] = [other, most] if most else ["", None]
+            rows.append([each, sum(row), Percent(row[n] / sum(row)), *mistaken])
+    columns = ["Class", "Examples", "Right", "Most often taken for", "Times"]
+    return Table(name, title, columns, rows, basis=basis)
 
 
-def confusion_table(name: str, title: str, scores: Scores) -> Table:
+def confusion_table(name: str, scores: Scores, basis: Basis) -> Table:
     classes, counts = scores["confusion"]["classes"], scores["confusion"]["counts"]
     rows = [[each, *row] for each, row in zip(classes, counts, strict=True)]
-    return Table(name, title, ["True \\ predicted", *classes], rows, folded=True)
+    columns = ["True \\ predicted", *classes]
+    return Table(name, "Confusion matrix", columns, rows, folded=True, basis=basis)
 
 
 def group_table(scores: Scores) -> Table:
-    groups, title = scores["per_group"], f"Each {scores['group']}, when left out"
+    groups, title = scores["per_group"], f"By {scores['group']}"
     if "r2" in scores:
         measures = [[name, each["n"], *headline(each)] for name, each in groups.items()]
         columns = [scores["group"], "Examples", *headline_columns(scores)]

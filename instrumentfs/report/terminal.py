@@ -21,7 +21,7 @@ def print_table(table: Table) -> None:
         drawn.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
     for number, row in enumerate(table.shown_rows()):
         drawn.add_row(*map(_text, row), style="dim" if number in table.quiet_rows else "")
-    console.print(_text(table.title), style="bold")
+    console.print(_text(table.heading), style="bold")
     console.print(drawn)
     if table.note:
         console.print(_text(table.note), style="dim")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from instrumentfs import InputError, read_table, write_table
+from instrumentfs import InputError, evaluate, read_table, write_table
 
 CLEAN = "size,weight,kind\n1.5,10,cat\n2.25,-3,dog\n0.125,7,NA\n"
 EXPECTED = {"size": [1.5, 2.25, 0.125], "weight": [10, -3, 7], "kind": ["cat", "dog", "NA"]}
@@ -91,8 +91,10 @@ def test_other_encodings_are_refused_with_the_way_round(encoding, read):
         read("a,b\n1,é\n", encoding=encoding)
 
 
-def test_rows_are_numbered_as_in_a_spreadsheet(read):
-    assert read("Title\n\na,b\n1,x\n\n2,y\n").index.tolist() == [4, 6]
+def test_messages_number_rows_as_a_spreadsheet_does(tmp_path):
+    (tmp_path / "t.csv").write_text("Title\n\na,b\n1,x\n\n2,\n3,y\n")
+    with pytest.raises(InputError, match="row 6"):
+        evaluate(tmp_path / "t.csv")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "arff", "parquet"])
@@ -152,7 +154,6 @@ def test_arff(read):
     np.testing.assert_array_equal(table["leaf size"], [1.5, np.nan, 4, 2])
     assert table["count"].tolist() == [2.5, 3, 0, 1]
     assert table["colour"].cat.codes.tolist() == [1, -1, 0, 2]
-    assert table.index.tolist() == [8, 9, 11, 12]
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,11 @@ from instrumentfs.datasets.problem import make_problem
 from instrumentfs.errors import collected_warnings
 from instrumentfs.evaluation.checks import study_cautions, warn_of_leaks
 from instrumentfs.evaluation.folds import make_folds
-from instrumentfs.evaluation.study.full import worst_mistakes
+from instrumentfs.evaluation.recipes import Recipe
+from instrumentfs.evaluation.study.mistakes import worst_mistakes
 from instrumentfs.evaluation.validation import Validator
 from instrumentfs.models import registry
+from instrumentfs.models.registry import FULL_STUDY_CLASSIFIERS
 from instrumentfs.workers import Workers
 from signals import blobs, note, write
 
@@ -137,5 +139,9 @@ def test_a_wrong_label_is_the_worst_mistake():
     table = blobs(noise_columns=0)
     table.loc[5, "label"] = "c"
     problem = make_problem(table)
-    worst = worst_mistakes(Validator(problem, make_folds(problem, 3), Workers(1)), audio=False)[0]
+    worst = worst_mistakes(
+        Validator(problem, make_folds(problem, 3), Workers(1)),
+        map(Recipe, FULL_STUDY_CLASSIFIERS),
+        audio=False,
+    )[0]
     assert (worst["name"], worst["predicted"], worst["votes"]) == ("row 5", "a", 8)

@@ -137,7 +137,7 @@ def test_every_citation_has_an_entry():
     assert set(references.FOR_CLASSIFIERS) <= set(CLASSIFIERS)
     tables = [table for name, table in vars(references).items() if name.startswith("FOR_")]
     keys = {key for table in tables for keys in table.values() for key in keys.split()}
-    assert references.bibliography(keys).count("@") == len(keys)
+    assert references.bibliography(keys, "1.0").count("@") == len(keys)
 
 
 @pytest.mark.slow

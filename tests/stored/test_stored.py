@@ -64,3 +64,24 @@ def test_a_sorted_folders_record_of_format_1(tmp_path):
     shutil.copy(HERE / "sort-record-1.json", out / ".instrumentfs-sort.json")
     placed = ifs.sort(pd.DataFrame({"path": notes, "label": "oboe"}), out, copy=True)["sorted"]
     assert [each["action"] for each in placed] == ["moved", "present"]
+
+
+def test_results_with_a_second_test(tmp_path):
+    content = gzip.decompress((HERE / "results-1-second-test.json.gz").read_bytes())
+    (tmp_path / "results.json").write_bytes(content)
+    study = ifs.Study.load(tmp_path / "results.json")
+    assert study.to_dict() == json.loads(content)
+    assert study.tables["left_out_classes"]["Examples"].sum() == 24
+
+
+def test_the_record_of_a_selected_table():
+    assert ifs.read_table(HERE / "record-1-selected.csv").attrs["selected"] == "fisher"
+
+
+def test_a_model_with_probes_and_marks():
+    def spread(y, sr):
+        return {"spread": 2 * y.std(), "crossings": (np.diff(np.sign(y)) != 0).mean()}
+
+    with pytest.warns(ifs.DataWarning, match=r"has changed .*\(spread was [^;]*\d\)"):
+        model = ifs.load_model(HERE / "model-2-probes.ifs", features=spread)
+    assert len(model.learnt) == 6

@@ -25,7 +25,7 @@ class _Quoted(str):
 
 class _Attribute(NamedTuple):
     name: str
-    kind: str  # numeric, nominal or text
+    kind: str  # numeric, nominal, text or unknown
     values: list[str]
 
 
@@ -112,6 +112,8 @@ def _attribute(tokens: list[str], number: int) -> _Attribute:
         return _Attribute(name, "numeric", [])
     if kind.lower() in ("string", "date"):
         return _Attribute(name, "text", [])
+    if kind.lower() == "unknown":  # openSMILE's default for the class
+        return _Attribute(name, "unknown", [])
     raise InputError(
         f"line {number}: the type of {name!r} must be numeric, string, date or a list in braces"
     )
@@ -137,6 +139,9 @@ def _column(attribute: _Attribute, cells: np.ndarray, lines: pd.Index) -> pd.Ser
     text = pd.Series(cells, lines, dtype=object)
     if attribute.kind == "text":
         return text
+    if attribute.kind == "unknown":
+        numbers = pd.to_numeric(text, errors="coerce")
+        return numbers if numbers.count() == text.count() else text
     if attribute.kind == "nominal":
         wrong, rule = ~text.isin(attribute.values), "one of its declared values"
     else:

@@ -14,9 +14,8 @@ import pandas as pd
 from ...common.wording import count
 from ...errors import InputError
 from ..paths import is_audio_name
+from .headers import Row, is_number, with_one_header
 from .spreadsheet import unshield
-
-Row = tuple[int, list[str]]
 
 ROW_NUMBERS = "column 1"  # what an unnamed first column is called
 
@@ -25,8 +24,6 @@ _SAMPLE_ROWS, _HEADER_CHECK_ROWS = 60, 1_000
 _WIDEST_MANIFEST = 200  # columns
 _SPACED_NUMBER = re.compile(r"\d +[-+.]?\d")
 
-
-_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # Python reads 007 and 1_2 as numbers, but they are codes.
 _CODE = re.compile(r"_|\n0\d")
@@ -43,6 +40,7 @@ def parse_delimited(text: str, keep_row_numbers: bool = False) -> pd.DataFrame:
     if len(rows) < 2:
         raise InputError("the table needs a header row and at least one row below it")
     start = _find_header(rows[:_SAMPLE_ROWS])
+    rows[start:], declared = with_one_header(rows[start:])
     if is_short := start > 0 and _is_r_header(rows[start - 1 : start + _SAMPLE_ROWS]):
         start -= 1
     if start:
@@ -62,7 +60,10 @@ def parse_delimited(text: str, keep_row_numbers: bool = False) -> pd.DataFrame:
     cells = np.array([_fit(row, width) for row in body], dtype=object).reshape(-1, width)
     index = pd.Index([number for number, _ in body], name="row")
     columns = _named_columns(header[:width], cells, keep_row_numbers)
-    return pd.DataFrame(type_columns(columns, index, separator), index=index)
+    table = pd.DataFrame(type_columns(columns, index, separator), index=index)
+    table = table.astype(dict.fromkeys(table.columns.intersection(declared.nominal), "category"))
+    table.attrs = {"roles": declared.roles} if declared.roles else {}
+    return table
 
 
 def _separator(text: str) -> str:
@@ -187,10 +188,6 @@ def _named_columns(
             raise InputError(f"two columns are called {name!r}; rename one")
         columns[name] = column
     return columns
-
-
-def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text) is not None
 
 
 def type_columns(

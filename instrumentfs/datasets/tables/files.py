@@ -19,6 +19,7 @@ import pandas as pd
 
 from ...common.output import PathLike, check_output, whole_file, write_text
 from ...errors import InputError
+from ..columns import as_pandas
 from .arff import arff_record, format_arff, is_arff, parse_arff
 from .delimited import parse_delimited
 from .record import Record, record_of, recorded_attrs, side_file, with_sample
@@ -46,9 +47,8 @@ def read_table(path: PathLike) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        Its index holds the row numbers that a user sees in the file. ``attrs["root"]`` is the
-        folder from which any `path` column starts. For a table from `extract`, `attrs` also says
-        how it was made.
+        Its rows are numbered from 0. ``attrs["root"]`` is the folder from which any `path` column
+        starts. For a table from `extract`, `attrs` also says how it was made.
 
     Examples
     --------
@@ -56,11 +56,14 @@ def read_table(path: PathLike) -> pd.DataFrame:
     >>> read_table("tuba.csv").attrs["feature_set"]
     'timbre44'
     """
-    return parse_table(Path(path).expanduser())
+    return parse_table(Path(path).expanduser()).reset_index(drop=True)
 
 
 def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
-    """`read_table`, which may keep an unnamed first column that only numbers the rows."""
+    """`read_table`, with the row numbers that a user sees in the file as its index.
+
+    It may keep an unnamed first column that only numbers the rows.
+    """
     record: str | Record
     try:
         if path.suffix.lower() in _WORKBOOKS:
@@ -75,11 +78,13 @@ def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
             record = side.read_text("utf-8", "replace") if os.path.isfile(side) else ""  # noqa: PTH113
         if table.empty:
             raise InputError("the table has no rows")
-        table.attrs = recorded_attrs(record, table, path)
+        table.attrs |= recorded_attrs(record, table, path)
     except UnicodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: the compressed file is damaged ({error})") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: there is not enough memory for it; use fewer rows") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except InputError as error:
@@ -122,7 +127,7 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     (44, 4)
     """
     check_table_name(path)
-    path = Path(path).expanduser()
+    table, path = as_pandas(table), Path(path).expanduser()
     suffix, record = path.suffix.lower(), record_of(table, path)
     bare = table.copy(deep=False)
     bare.attrs = {}
@@ -144,10 +149,18 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
 def _unpacked(path: Path) -> bytes:
     opener = _COMPRESSIONS.get(path.suffix.lower(), open)
     with _only_member(path) if path.suffix.lower() == ".zip" else opener(path, "rb") as file:
+        if file.seekable():  # seeking holds nothing in memory, even in a compressed file
+            file.seek(_MOST_MEGABYTES << 20)
+            _refuse_if(bool(file.read(1)))
+            file.seek(0)
         content = b"".join(islice(iter(lambda: file.read(1 << 20), b""), _MOST_MEGABYTES + 1))
-    if len(content) > _MOST_MEGABYTES << 20:
-        raise InputError(f"it holds more than the limit of {_MOST_MEGABYTES:,} MB")
+    _refuse_if(len(content) > _MOST_MEGABYTES << 20)
     return content
+
+
+def _refuse_if(is_too_large: bool) -> None:
+    if is_too_large:
+        raise InputError(f"it holds more than the limit of {_MOST_MEGABYTES:,} MB")
 
 
 def _only_member(path: Path) -> IO[bytes]:

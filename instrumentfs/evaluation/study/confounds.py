@@ -25,12 +25,17 @@ _BINS = 5
 _ROWS_FOR_NARROW_BANDS = 500
 _SHUFFLES = 20
 _FEWEST_ROWS = 10
+_RISKS = {
+    "pitch": "They may only tell which register a class lies in; the confounds show what each "
+    "tells once pitch is known",
+    "length": "They may only tell how long each class's notes were held or cut",
+}
 
 
 def confounds(
     problem: Problem, ranking: Picks, extraction: Extraction, settings: StudySettings
 ) -> dict[str, Any]:
-    """Each numeric feature's confounds, best feature first. Warns if a top one is mostly pitch."""
+    """Each numeric feature's confounds, best feature first. Warns of top ones that follow one."""
     numeric = problem.features.select_dtypes("number").reset_index(drop=True).astype(np.float64)
     numeric = numeric[[each["feature"] for each in ranking if each["feature"] in numeric]]
     pitch, length, origin = _pitch_and_length(problem, extraction, settings)
@@ -44,22 +49,24 @@ def confounds(
         columns["source"] = source_shares(numeric, problem.labels, problem.groups)
     table = pd.DataFrame(columns)
     top = [each["feature"] for each in ranking[:_TOP] if each["score"] > 0]
-    mostly = [
-        name
-        for name in top
-        if abs(columns.get("pitch", {}).get(name, 0)) >= _MOSTLY
-        and "pitch" not in (name.casefold(), problem.target.casefold())
-    ]
-    if mostly:
-        listed = some(_with_rho(name, table["pitch"][name]) for name in mostly)
-        warn(
-            f"among the best features, these are mostly pitch: {listed}. They may only tell which "
-            "register a class lies in; the confounds show what each tells once pitch is known"
-        )
+    mostly = {
+        key: [
+            name
+            for name in top
+            if abs(columns.get(key, {}).get(name, 0)) >= _MOSTLY
+            and not {name.casefold(), problem.target.casefold()} & own_names
+        ]
+        for key, own_names in [("pitch", {"pitch"}), ("length", {"length", "duration"})]
+    }
+    for key, risk in _RISKS.items():
+        if mostly[key]:
+            listed = some(_with_rho(name, table[key][name]) for name in mostly[key])
+            warn(f"among the best features, these are mostly {key}: {listed}. {risk}")
     return {
         **origin,
         "pitch_bands": _pitch_bands(origin["n_pitched"]),
-        "mostly_pitch": mostly,
+        "mostly_pitch": mostly["pitch"],
+        "mostly_length": mostly["length"],
         "features": table.astype(object).where(table.notna(), None).to_dict("index"),
     }
 

@@ -27,6 +27,7 @@ from ..validation import Validator
 from . import plan
 from .confounds import confounds, pitch_dependence
 from .geometry import distributions
+from .mistakes import worst_mistakes
 from .plan import StudySettings
 from .provenance import provenance
 from .published import FAMILIES, published_figures
@@ -59,12 +60,13 @@ def _results(problem: Problem, settings: StudySettings, extraction: Extraction) 
     )
     selected = pick(problem, settings.selection(len(names)), seed).picks
 
-    classifiers = settings.recipes(settings.full)
-    best = plan.best_subsets(names, settings.discretize)
-    sets = plan.feature_sets(problem, settings)
-    by_classifier = [subset.by(each) for subset in best.values() for each in classifiers.values()]
-    main.run([*by_classifier, *(subset.recipe for subset in sets.values())])
     random, grouped = both_validators(main, settings.folds)
+    second = random if main is grouped else grouped
+    tested = _tested(main, settings, "Cross-validating")
+    title = "Random folds" if main is grouped else "Leaving sources out"
+    second_test = second and _tested(second, settings, title)
+    recipes = settings.recipes(settings.full).values()
+    mistakes = worst_mistakes(grouped or main, recipes, audio=settings.audio)
     ranked = [each["feature"] for each in rankings["ig"]]
     sourced = grouped.problem if grouped else problem
     within = rank_within_sources(sourced, settings.discretize, seed)
@@ -72,9 +74,9 @@ def _results(problem: Problem, settings: StudySettings, extraction: Extraction) 
     origin = provenance(sourced, settings)
     results = {
         "data": _describe(problem),
-        "validation": folds.how,
+        **tested,
+        "second_test": second_test,
         "left_out": left_out_sources(random, grouped, settings) if grouped else None,
-        "overall": main.scores(settings.headline),
         "rankings": rankings,
         "source_rankings": within,
         "source_agreement": source_agreement(sourced, within),
@@ -82,21 +84,7 @@ def _results(problem: Problem, settings: StudySettings, extraction: Extraction) 
         "confounds": confounded,
         "distributions": distributions(problem, ranked),
         "selected": selected,
-        "classifiers": {
-            key: {
-                "title": subset.title,
-                **{name: brief(main.scores(subset.by(c))) for name, c in classifiers.items()},
-            }
-            for key, subset in best.items()
-        },
-        "feature_sets": {
-            key: {
-                "title": subset.title,
-                **brief(main.scores(subset.recipe)),
-                "against_all": paired(main, subset.recipe, sets["all"].recipe),
-            }
-            for key, subset in sets.items()
-        },
+        "mistakes": mistakes,
         "published": published_figures(settings.select is None and settings.k is None)
         if _is_comparable(problem)
         else None,
@@ -108,8 +96,34 @@ def _results(problem: Problem, settings: StudySettings, extraction: Extraction) 
     if settings.full:
         from .full import full_results
 
-        results["full"] = full_results(main, grouped, rankings, settings)
+        results["full"] = full_results(main, grouped, rankings, settings) | {"mistakes": mistakes}
     return results
+
+
+def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[str, Any]:
+    """The classifiers and the feature sets under one split."""
+    classifiers = settings.recipes(settings.full)
+    best = plan.best_subsets(validator.problem.names, settings.discretize)
+    sets = plan.feature_sets(validator.problem, settings)
+    by_classifier = [subset.by(each) for subset in best.values() for each in classifiers.values()]
+    validator.run([*by_classifier, *(subset.recipe for subset in sets.values())], title)
+    return {
+        "validation": validator.folds.how,
+        "overall": validator.scores(settings.headline),
+        "classifiers": {
+            key: {"title": subset.title}
+            | {name: brief(validator.scores(subset.by(c))) for name, c in classifiers.items()}
+            for key, subset in best.items()
+        },
+        "feature_sets": {
+            key: {
+                "title": subset.title,
+                **brief(validator.scores(subset.recipe)),
+                "against_all": paired(validator, subset.recipe, sets["all"].recipe),
+            }
+            for key, subset in sets.items()
+        },
+    }
 
 
 def _describe(problem: Problem) -> dict[str, Any]:
@@ -194,8 +208,6 @@ def left_out_sources(
     selected = plan.feature_sets(grouped.problem, settings)["selected"]
     recipes = {f"{classifier_title(c)}, all {len(names)}": r for c, r in settings.recipes().items()}
     recipes[f"k-NN, {selected.title.lower()}"] = selected.recipe
-    grouped.run(recipes.values(), "Leaving sources out")
-    random.run(recipes.values(), "Random folds")
     default = settings.headline
     return {
         "group": grouped.problem.group,

@@ -1,22 +1,14 @@
 """What the full study adds."""
 
-from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ...audio.decode import decode
-from ...audio.excerpt import excerpt
 from ...datasets.columns import optional_column
 from ...datasets.feature_types import typed_features
 from ...datasets.labels import as_text, is_missing
-from ...datasets.paths import on_disk
-from ...errors import AudioError
 from ...extraction.batch import Extraction
 from ...extraction.table import under_every_set
-from ...models.registry import DEFAULT_CLASSIFIER, FULL_STUDY_CLASSIFIERS
+from ...models.registry import DEFAULT_CLASSIFIER
 from ..curves import accuracy_curves, affordable, beta_gamma_plane, every_method
 from ..experiments import brief, paired
 from ..folds import make_folds
@@ -29,24 +21,23 @@ from .plan import StudySettings
 _DIMENSIONS = 10
 _ATOMS = 64
 
-_MOST_MISTAKES = 8
-
 
 def full_results(
     main: Validator, grouped: Validator | None, rankings: dict[str, Picks], settings: StudySettings
 ) -> dict[str, Any]:
-    problem = main.problem
+    """Where there are sources, every experiment leaves them out."""
+    problem, lead = main.problem, grouped or main
     ranked = [each["feature"] for each in rankings["ig"]]
     methods = [*every_method(len(ranked)), *([] if settings.select is None else [settings.select])]
     return {
-        "curves": accuracy_curves(main, methods, discretize=settings.discretize),
-        "recommended": _recommended(grouped or main),
-        "selecting_first": _selecting_first(main),
-        "plane": beta_gamma_plane(main),
-        "representations": _representations(main),
+        "validation": lead.folds.how,
+        "curves": accuracy_curves(lead, methods, discretize=settings.discretize),
+        "recommended": _recommended(lead),
+        "selecting_first": _selecting_first(lead),
+        "plane": beta_gamma_plane(lead),
+        "representations": _representations(lead),
         "front_ends": _front_ends(main, grouped, settings),
         "instruments": _instruments(main, grouped, settings.folds),
-        "mistakes": worst_mistakes(main, audio=settings.audio),
         "redundancy": redundancy(problem, ranked),
         "distributions": distributions(problem, ranked),
         "projections": projections(problem, main.seed),
@@ -145,34 +136,5 @@ def _instruments(main: Validator, grouped: Validator | None, n_folds: int) -> di
     found = {"validation": validator.folds.how, **validator.scores(recipe), "left_out": None}
     if grouped is not None and grouped is not main:
         left_out = replace(grouped, problem=grouped.problem.with_target(column))
-        found["left_out"] = brief(left_out.scores(recipe))
+        found["left_out"] = {"validation": left_out.folds.how, **left_out.scores(recipe)}
     return found
-
-
-def worst_mistakes(validator: Validator, *, audio: bool) -> list[dict[str, Any]]:
-    """Ordered by how many classifiers agree on one wrong answer, with excerpts where possible."""
-    problem = validator.problem
-    outcomes = [validator.outcome(Recipe(name)) for name in FULL_STUDY_CLASSIFIERS]
-    rows, votes = outcomes[0].rows, np.column_stack([each.predicted for each in outcomes])
-    wrong = votes != problem.labels[rows, None]
-    verdicts = {
-        n: Counter(votes[n][wrong[n]]).most_common(1)[0] for n in np.flatnonzero(wrong.any(axis=1))
-    }
-    mistakes = []
-    for n in sorted(verdicts, key=lambda n: (-verdicts[n][1], -wrong[n].sum()))[:_MOST_MISTAKES]:
-        row = problem.table.iloc[rows[n]]
-        mistake = {
-            "name": str(row.get("path", f"{problem.table.index.name or 'row'} {row.name}")),
-            "label": problem.labels[rows[n]],
-            "predicted": verdicts[n][0],
-            "votes": verdicts[n][1],
-            "classifiers": len(outcomes),
-        }
-        if problem.is_audio and "path" in row and "root" in problem.table.attrs:
-            has_span = "start" in row and "end" in row
-            span = (float(row["start"]), float(row["end"])) if has_span else None
-            with suppress(AudioError):  # a table can outlive its audio
-                recording = decode(on_disk(problem.table.attrs["root"], mistake["name"]))
-                mistake |= excerpt(recording, span, audio)
-        mistakes.append(mistake)
-    return mistakes

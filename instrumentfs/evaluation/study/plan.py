@@ -26,7 +26,7 @@ _SELECTED, _OF = 17, 44  # the published study selects 17 of its 44 features
 
 @dataclass(frozen=True)
 class StudySettings:
-    """`audio` puts clips in the full study. `cache` applies to steps that reread the audio.
+    """`audio` puts clips beside the mistakes. `cache` applies to steps that reread the audio.
 
     The first of `classifiers` gives the headline figures, and any others join the study's own.
     `select` and `k` take the place of forward search and its 17 features.

@@ -2,32 +2,39 @@
 
 from typing import Any
 
+from ..basis import FLATTERING, Basis
 from ..items import Plot
-from .marks import GREY, as_percent, label, mark
+from .marks import GREY, as_percent, label, mark, mark_of
 
 
-def interval_plot(name: str, caption: str, series: dict[str, dict[str, Any]]) -> Plot:
-    """`series` maps each legend entry to its scores by row title."""
-    rows = list(next(iter(series.values())))
+def interval_plot(name: str, caption: str, series: dict[Basis, dict[str, Any]]) -> Plot:
+    """`series` has the scores by row title under each split, the leading one first."""
+    lead, *others = series
+    rows = list(series[lead])
+    for other in others:
+        lead = lead._replace(
+            validation=f"{lead.validation}, beside {other.validation}", flatters=True
+        )
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        for n, (title, scores) in enumerate(series.items()):
+        for n, (basis, scores) in enumerate(series.items()):
             shift = 0.3 * (n - (len(series) - 1) / 2)
             places = [row + shift for row in range(len(rows))]
             lows, highs = zip(*(each["interval"] for each in scores.values()), strict=True)
-            axes.hlines(places, lows, highs, color=mark(n)["color"], linewidth=1.2)
+            axes.hlines(places, lows, highs, color=mark_of(basis)["color"], linewidth=1.2)
             values = [each["accuracy"] for each in scores.values()]
-            axes.plot(values, places, linestyle="", label=title, clip_on=False, **mark(n))
+            title = label(basis.validation, 36) + f" ({FLATTERING})" * bool(n)
+            axes.plot(values, places, linestyle="", label=title, clip_on=False, **mark_of(basis))
         axes.set_yticks(range(len(rows)), [label(row, 32) for row in rows])
         axes.set(xlabel="Accuracy", ylim=(len(rows) - 0.5, -0.5))
         axes.set_xlim(max(axes.get_xlim()[0], 0), min(axes.get_xlim()[1], 1))
         axes.grid(axis="x")
         as_percent(axes.xaxis)
         if len(series) > 1:
-            figure.legend(loc="outside upper center", ncols=len(series))
+            figure.legend(loc="outside lower center", ncols=len(series), fontsize=8)
 
-    return Plot(name, caption, draw, (6.0, 1.1 + 0.3 * len(rows)))
+    return Plot(name, caption, draw, (6.0, 1.1 + 0.3 * len(rows)), lead)
 
 
 def curve_plot(name: str, caption: str, curves: dict[str, Any], methods: list[str]) -> Plot:

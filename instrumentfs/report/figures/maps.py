@@ -4,21 +4,22 @@ from typing import Any
 
 import numpy as np
 
+from ..basis import Basis
 from ..items import Plot
-from .marks import as_percent, label
+from .marks import as_percent, label, shades_of
 
 _MOST_NAMED = 50
 _MOST_NUMBERED = 22
 _MOST_FEATURES = 24
 
 
-def confusion_plot(name: str, caption: str, confusion: dict[str, Any]) -> Plot:
+def confusion_plot(name: str, confusion: dict[str, Any], basis: Basis) -> Plot:
     classes, counts = confusion["classes"], np.array(confusion["counts"])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        _grid(axes, shares, classes, classes, "Blues")
+        _grid(axes, shares, classes, classes, shades_of(basis))
         axes.set(xlabel="Predicted", ylabel="True")
         if len(classes) <= _MOST_NUMBERED:
             for row, column in zip(*np.nonzero(counts), strict=True):
@@ -28,7 +29,8 @@ def confusion_plot(name: str, caption: str, confusion: dict[str, Any]) -> Plot:
                 axes.text(column, row, text, ha="center", va="center", color=colour, size=size)
 
     side = min(7.5, 2.9 + 0.25 * len(classes))
-    return Plot(name, caption, draw, (side, side - 0.3))
+    caption = "Confusions. Colour is the share of the row."
+    return Plot(name, caption, draw, (side, side - 0.3), basis)
 
 
 def redundancy_plot(redundancy: dict[str, Any]) -> Plot:
@@ -52,7 +54,7 @@ def stability_plot(curves: dict[str, Any]) -> Plot:
 
     def draw(figure: Any) -> None:
         grid = np.array([[each.get(name, 0) for name in features] for each in shares.values()])
-        image = _grid(figure.subplots(), grid, list(shares), features, "Blues")
+        image = _grid(figure.subplots(), grid, list(shares), features, "Greys")
         as_percent(figure.colorbar(image, shrink=0.5, label="Folds that selected it").ax.yaxis)
 
     caption = "How often each method picks the features that are picked most."

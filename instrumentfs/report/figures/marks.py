@@ -3,18 +3,30 @@
 from typing import Any
 
 from ...common.wording import printable
+from ..basis import Basis
 
-# Okabe and Ito's palette. Markers repeat on another cycle, so 56 classes differ.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# Blue dots are only ever a test on new data, and orange squares only random folds.
+_TESTS = ({"color": "#0072B2", "marker": "o"}, {"color": "#E69F00", "marker": "s"})
+_TEST_SHADES = ("Blues", "Oranges")
+# Classes and methods: from Paul Tol's muted palette. Markers have another cycle, so 56 differ.
+_COLOURS = ("#332288", "#CC6677", "#117733", "#AA4499", "#999933", "#44AA99", "#000000")
+_MARKERS = "^DvPX*<>"
 GREY = "#6b6b6b"
 
-_MARKERS = "os^DvPX*"
 _LONGEST_LABEL = 26
 
 
 def mark(number: int) -> dict[str, str]:
     """The colour and marker of the nth series."""
-    return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+    return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+
+
+def mark_of(basis: Basis) -> dict[str, str]:
+    return _TESTS[basis.is_random]
+
+
+def shades_of(basis: Basis) -> str:
+    return _TEST_SHADES[basis.is_random]
 
 
 def label(text: object, longest: int = _LONGEST_LABEL) -> str:

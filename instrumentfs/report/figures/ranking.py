@@ -3,11 +3,16 @@
 from typing import Any
 
 from ..items import Plot
-from .marks import COLOURS, label
+from .marks import label
 
 _PLAIN = "#a9b4bd"
 _LONGEST = 76  # characters
-_MARKS = ((COLOURS[0], ""), (COLOURS[4], "////"))  # the hatching survives grey print
+# A hatching lies over the colour, and survives grey print.
+_STYLES: dict[str, dict[str, Any]] = {
+    "leads": {"color": "#4d4d4d"},
+    "pitch": {"fill": False, "hatch": "/////", "edgecolor": "#e8112d"},
+    "length": {"fill": False, "hatch": "....", "edgecolor": "#00b159"},
+}
 
 
 def ranking_plot(
@@ -15,21 +20,19 @@ def ranking_plot(
     caption: str,
     picks: list[dict[str, Any]],
     meanings: dict[str, str],
-    kinds: dict[str, list[str]],
+    kinds: dict[str, tuple[str, list[str]]],
 ) -> Plot:
-    """`kinds` maps up to two legend entries to their features. The last is hatched."""
+    """`kinds` has the legend's text and the features for any of "leads", "pitch" and "length"."""
     features = [each["feature"] for each in picks]
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         scores = [each["score"] for each in picks]
-        axes.barh(range(len(picks)), scores, 0.36, color=_PLAIN if len(kinds) > 1 else COLOURS[0])
-        for (title, members), (colour, hatch) in zip(
-            kinds.items(), _MARKS[-len(kinds) :], strict=True
-        ):
+        axes.barh(range(len(picks)), scores, 0.36, color=_PLAIN)
+        for kind, (title, members) in kinds.items():
             if rows := [n for n, feature in enumerate(features) if feature in members]:
-                style = {"color": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
-                axes.barh(rows, [scores[n] for n in rows], 0.36, label=label(title, 34), **style)
+                style = _STYLES[kind] | {"linewidth": 0, "label": label(title, 40)}
+                axes.barh(rows, [scores[n] for n in rows], 0.36, **style)
         for row, feature in enumerate(features):
             words = label(feature, 40)
             if meaning := meanings.get(feature):
@@ -41,6 +44,6 @@ def ranking_plot(
         axes.set_xlim(0, 1.02 * max(scores) or 1)
         axes.spines["left"].set_visible(False)
         if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside lower center", ncols=2, fontsize=8)
+            figure.legend(loc="outside lower center", ncols=3, fontsize=8, columnspacing=1)
 
     return Plot(name, caption, draw, (5.0, 0.9 + 0.32 * len(picks)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...models.registry import PROJECTIONS
 from ..items import Plot
-from .marks import COLOURS, label, mark
+from .marks import GREY, label, mark
 
 _MOST_CLASSES = 30
 
@@ -77,8 +77,8 @@ def distribution_plot(
         axes = figure.subplots()
         lowest, low, median, high, highest = np.array(list(shown.values())).T
         places = np.arange(len(shown))
-        axes.hlines(places, lowest, highest, color=COLOURS[0], linewidth=1)
-        axes.hlines(places, low, high, color=COLOURS[0], linewidth=7)
+        axes.hlines(places, lowest, highest, color=GREY, linewidth=1)
+        axes.hlines(places, low, high, color=GREY, linewidth=7)
         axes.plot(median, places, "o", color="white", markeredgecolor="black", markersize=5)
         axes.set_yticks(places, [label(name, 18) for name in shown])
         axes.set(xlabel=label(feature, 40) + (f" ({unit})" if unit else ""))
@@ -86,5 +86,5 @@ def distribution_plot(
         axes.grid(axis="x")
 
     return Plot(
-        f"distribution_{number}", f"{number}. {caption}", draw, (4.2, 0.8 + 0.21 * len(shown))
+        f"distribution_{number}", f"{number}. {caption}.", draw, (4.2, 0.8 + 0.21 * len(shown))
     )

@@ -1,0 +1,132 @@
+"""A study's findings, in a few plain sentences. Each figure is from the leading test."""
+
+from ..common.wording import count, one, some
+from .basis import Results, headline_title, selection_title, tests_of
+from .feature_sections import shared_finding
+from .feature_words import explained, meanings_of
+from .terms import spelt_out
+
+_SIGNIFICANT = 0.05
+
+
+def findings(results: Results) -> list[str]:
+    """A feature comes with its meaning the first time that it is named."""
+    meanings = meanings_of(results)
+    best = [each["feature"] for each in results["rankings"]["ig"][:3] if each["score"] > 0]
+    unsaid = {name: words for name, words in meanings.items() if name not in best}
+    found = [
+        _left_out_finding(results),
+        _overall_finding(results),
+        _best_finding(best, meanings),
+        shared_finding(results, unsaid),
+        _confound_finding(results, "pitch", best, unsaid),
+        _confound_finding(results, "length", best, unsaid),
+        _full_finding(results) or _subset_finding(results),
+        _confusion_finding(results),
+    ]
+    return [sentence for sentence in found if sentence]
+
+
+def _with_interval(scores: Results) -> str:
+    low, high = scores["interval"]
+    return f"(95% interval {low:.1%} to {high:.1%}"
+
+
+def _left_out_finding(results: Results) -> str:
+    if not (left_out := results["left_out"]):
+        return ""
+    group, unseen = left_out["group"], left_out["unseen_classes"]
+    is_source = group.casefold() == "source" and results["data"]["is_audio"]
+    meaning = "That is the best guide here to how it would do elsewhere."
+    if unseen:
+        meaning = f"With their only {group} left out, {some(unseen)} could not be learnt at all."
+    return (
+        f"On {one(group)}{' (a collection of recordings)' * is_source} that it was not trained on, "
+        f"the {spelt_out(headline_title(results))} gets the {results['data']['target']} right "
+        f"{left_out['accuracy']:.1%} of the time {_with_interval(left_out)}; "
+        f"{left_out['balanced_accuracy']:.1%} with the classes weighted equally). {meaning}"
+    )
+
+
+def _overall_finding(results: Results) -> str:
+    data, left_out, scores = results["data"], results["left_out"], tests_of(results)[-1].overall
+    if left_out:
+        group = left_out["group"]
+        setting = f"Under random folds, which flatter it by putting each {group} on both sides, it"
+    else:
+        setting = (
+            f"Under {results['validation']}, the {spelt_out(headline_title(results))} on all "
+            f"{len(data['features']):,} features"
+        )
+    return (
+        f"{setting} scores {scores['accuracy']:.1%} {_with_interval(scores)}). Always guessing the "
+        f"commonest class would score {max(data['classes'].values()) / data['n']:.1%}."
+    )
+
+
+def _best_finding(best: list[str], meanings: dict[str, str]) -> str:
+    if not best:
+        return "By information gain, no feature on its own says anything about the class."
+    listed = some(explained(name, meanings) for name in best)
+    return f"On their own, these features say the most: {listed}."
+
+
+def _confound_finding(results: Results, key: str, best: list[str], meanings: dict[str, str]) -> str:
+    if not best or not (confounds := results.get("confounds")):
+        return ""
+    what = "the pitch" if key == "pitch" else "the note's length"
+    if mostly := confounds.get(f"mostly_{key}"):
+        first = explained(mostly[0], meanings)
+        if len(mostly) == 1:
+            return f"One of the best features, {first}, mostly follows {what}."
+        return f"Of the best features, {first} and {len(mostly) - 1} more mostly follow {what}."
+    names = [results["data"]["target"], *results["pitch_dependence"]]
+    if key == "length" or len(names) == 1 or "pitch" in map(str.casefold, names):
+        return ""
+    return "None of the best features mostly follows the pitch."
+
+
+def _subset_finding(results: Results) -> str:
+    lead, n_features = tests_of(results)[0], len(results["data"]["features"])
+    verdict = ""
+    if lead.feature_sets:
+        selected, everything = lead.feature_sets["selected"], lead.feature_sets["all"]
+        verdict = ": too close, or too few folds, to call"
+        if selected["against_all"]["p_value"] < _SIGNIFICANT:
+            verdict = ": a difference that chance is unlikely to explain"
+    else:
+        models = {name: each["left_out"] for name, each in results["left_out"]["models"].items()}
+        selected, everything = [*models.values()][-1], models[f"k-NN, all {n_features}"]
+    return (
+        f"With {count(len(results['selected']), 'feature')} chosen by {selection_title(results)}, "
+        f"{spelt_out('k-NN')} scores {selected['accuracy']:.1%} ({lead.validation}), against "
+        f"{everything['accuracy']:.1%} with all {n_features}{verdict}."
+    )
+
+
+def _confusion_finding(results: Results) -> str:
+    confusion = (results["left_out"] or results["overall"])["confusion"]
+    classes, counts = confusion["classes"], confusion["counts"]
+    cells = [(n, i, j) for i, row in enumerate(counts) for j, n in enumerate(row) if i != j]
+    most, true, predicted = max(cells)
+    if not most:
+        return ""
+    setting = f" on a left-out {results['left_out']['group']}" if results["left_out"] else ""
+    return (
+        f"The commonest mistake{setting} is {classes[true]} taken for {classes[predicted]} "
+        f"({most:,} of {sum(counts[true]):,})."
+    )
+
+
+def _full_finding(results: Results) -> str:
+    if not results["full"]:
+        return ""
+    recommended = results["full"]["recommended"]
+    against = ""
+    if "all_features" in recommended:
+        against = f", against {recommended['all_features']:.1%} with all features"
+    return (
+        f"The recommended subset has {count(len(recommended['features']), 'feature')}. Choosing "
+        f"one that way in each fold scores {recommended['accuracy']:.1%} with {spelt_out('k-NN')} "
+        f"({recommended.get('validation', results['validation'])}){against}."
+    )

@@ -1,0 +1,50 @@
+"""The terms of a report, in plain words."""
+
+from ..common.wording import one
+from .basis import Results
+from .items import Section
+
+_SHORT = {"SVM": "support vector machine", "k-NN": "nearest neighbour"}
+_CLASSIFIERS = {
+    "knn": "k-NN, or k nearest neighbours, gives an example the class of the most similar training "
+    "example.",
+    "nb": "Naive Bayes treats each feature as separate evidence for a class.",
+    "svm": "An SVM, or support vector machine, finds the boundary that leaves the widest gap "
+    "between the classes.",
+    "mlp": "An MLP, or multilayer perceptron, is a small neural network.",
+    "rbf": "An RBF network, or radial basis function network, scores an example by its nearness to "
+    "a few typical ones.",
+}
+_GROUPS = {
+    "mfcc": "MFCCs, or mel-frequency cepstral coefficients, describe the shape of a spectrum.",
+    "mpeg7": "MPEG-7 is a standard for describing media. Its timbre features measure a note's "
+    "harmonics and its attack.",
+    "perception": "The perception features measure noisiness, brightness and change.",
+}
+_STATISTICS = [
+    "Folds split the data into parts. Each part is tested by a model that learnt from the others.",
+    "Balanced accuracy is the mean of the classes' own accuracies.",
+    "A 95% interval is the range of accuracies that the test is consistent with.",
+    "p is how often chance alone would give so large a difference.",
+]
+
+
+def spelt_out(classifier: str) -> str:
+    """A classifier's title, with what its letters stand for."""
+    return f"{classifier} ({_SHORT[classifier]})" if classifier in _SHORT else classifier
+
+
+def terms_section(results: Results) -> Section:
+    """Those that this study uses."""
+    terms = []
+    if left_out := results["left_out"]:
+        group = left_out["group"]
+        meaning = f"a value of the column {group}"
+        if group.casefold() == "source" and results["data"]["is_audio"]:
+            meaning = "one collection of recordings, with its own players, room and microphones"
+        terms.append(f"{one(group)[0].upper()}{one(group)[1:]} is {meaning}.")
+    terms += [
+        words for name, words in _CLASSIFIERS.items() if name in results["classifiers"]["all"]
+    ]
+    terms += [words for name, words in _GROUPS.items() if name in results["feature_sets"]]
+    return Section("terms", "Terms", bullets=terms + _STATISTICS)

@@ -1,0 +1,84 @@
+"""Where there are sources, the left-out test leads, and everything says which test it is from."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import instrumentfs as ifs
+from instrumentfs.report.basis import FLATTERING
+
+LEFT_OUT = "each source left out in turn"
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def table(demo_table):
+    return demo_table.assign(source=np.resize(list("xyz"), len(demo_table)))
+
+
+@pytest.fixture(scope="module")
+def folder(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    ifs.run_study(table, select="jmi", folds=3, jobs=1).save(folder)
+    return folder
+
+
+@pytest.mark.parametrize("group", [None, "source"])
+def test_the_left_out_test_leads_each_section(group, table):
+    study = ifs.run_study(table, group=group, select="jmi", folds=3, jobs=1)
+    sections = {section.name: section for section in study._sections}
+    for name in ("classifiers", "feature-sets", "confusion", "mistakes"):
+        first, *others = [x.heading for x in sections[name].tables if "no test" not in x.heading]
+        assert LEFT_OUT in first
+        assert all((LEFT_OUT in each) != (FLATTERING in each) for each in others)
+    (published,) = [x for x in sections["feature-sets"].tables if x.quiet_rows]
+    assert FLATTERING in published.heading
+    assert "That study used random folds" in published.note
+
+    sets = ifs.compare(table, ["all", "mfcc"], "knn", group="source", jobs=1)
+    paired = sections["feature-sets"].tables[1].to_frame()
+    assert paired["p"][0] == pytest.approx(sets["paired_tests"][0]["p_value"])
+    assert "95% interval" in study.findings[0]
+    assert {"left_out_confusion", "confusion", "classifiers", "paired_tests"} <= set(study.tables)
+
+
+def test_exports_hold_numbers_and_name_their_test(folder):
+    captions = [
+        re.search(r"\\caption\{(.*)", file.read_text("utf-8"))[1] for file in folder.rglob("*.tex")
+    ]
+    assert len(set(captions)) == len(captions)
+    paired = pd.read_csv(folder / "tables/left_out_paired_tests.csv")
+    assert set(paired.select_dtypes(exclude="number")) == {"Features", "Classifier", "Split"}
+    assert (paired["Its 95% interval, low"] <= paired["Difference"]).all()
+    assert set(paired["Classifier"] + ", " + paired["Split"]) == {f"k-NN, {LEFT_OUT}"}
+    assert f"SVM, {LEFT_OUT}" in (folder / "figures/left_out_confusion.svg").read_text("utf-8")
+    with Image.open(folder / "figures/confusion.png") as picture:
+        assert picture.info["dpi"][0] == pytest.approx(300, abs=1)
+    ours = (folder / "references.bib").read_text("utf-8").partition("{instrumentfs,")[2]
+    assert re.match(rf"[^@]*version = {{{ifs.__version__}}},\s+year = {{20\d\d}}", ours)
+
+
+def test_the_page_leads_to_its_files_and_plays_one_clip_at_a_time(folder, browser):
+    page = browser.new_page(offline=True, viewport={"width": 360, "height": 700})
+    page.goto((folder / "report.html").as_uri())
+    links = {x.get_attribute("href") for x in page.locator("a:not([href^='#'])").all()}
+    files = {x.relative_to(folder).as_posix() for x in folder.rglob("*.*") if x.suffix != ".svg"}
+    assert links == files - {"report.html"}
+    for term in ("support vector machine", "nearest neighbour", "MPEG-7 is", "A source is"):
+        assert term in page.inner_text("main")
+
+    playing = """async () => {
+        const clips = [...document.querySelectorAll("audio")].slice(0, 2);
+        for (const clip of clips) { clip.muted = true; await clip.play(); }
+        return clips.map((clip) => clip.paused);
+    }"""
+    assert page.evaluate(playing) == [True, False]
+    wide = page.locator("#confounds .scroll").first
+    before = wide.locator("td").first.bounding_box()["x"]
+    assert wide.evaluate("box => { box.scrollLeft = 150; return box.scrollLeft; }") > 50
+    assert wide.locator("td").first.bounding_box()["x"] == pytest.approx(before, abs=1)
+    page.close()
