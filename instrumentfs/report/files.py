@@ -1,6 +1,7 @@
 """Results as files: HTML, CSV, LaTeX and pictures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,7 @@ def write_item(item: Table | Plot, path: Path) -> None:
         with whole_file(path) as scratch:
             scratch.write_bytes(item.image(path.suffix[1:]))
     elif path.suffix == ".tex":
-        write_text(path, to_latex(item))
+        write_text(path, to_latex(replace(item, name=path.stem)))  # which is its label
     else:
         from ..datasets.tables import write_table
 
