@@ -21,6 +21,7 @@ nav:
       - Features: features.md
       - Selection: selection.md
       - Recognition: recognition.md
+      - Several instruments: mixes.md
       - A sample library: library.md
       - Python: python.md
       - Public data sets: data-sets.md

@@ -87,7 +87,8 @@ def evaluate(
     -------
     Evaluation
         With the keys `accuracy`, `balanced_accuracy`, `per_class`, `n`, `interval` and `confusion`;
-        for a measured target, `r2`, `mae`, `rmse` and `n`.
+        for a measured target, `r2`, `mae`, `rmse` and `n`. With a `model` and an `instruments`
+        column such as ``violin;cello``: `precision`, `recall`, `f1`, `per_instrument` and `family`.
 
     Notes
     -----

@@ -9,7 +9,7 @@ from typing import Any
 from ..common.output import PathLike, check_output, earlier_kept
 from ..datasets.paths import find_sounds
 from ..errors import InputError, report_skipped
-from ..recognition.model import BUNDLED, Model, answer_sounds, load_model
+from ..recognition.model import BUNDLED, Model, answer_sounds, check_can_mix, load_model
 from ..report.predictions import (
     PICTURES,
     check_prediction_name,
@@ -24,6 +24,7 @@ def predict(
     model: Model | PathLike | None = None,
     *,
     timeline: bool = False,
+    mix: bool = False,
     among: str | Sequence[str] | None = None,
     sr: int | None = None,
     exclude: Sequence[str] = (),
@@ -44,6 +45,10 @@ def predict(
         The default is the bundled model.
     timeline : bool
         Give the start, end and label of each stretch too.
+    mix : bool
+        List the instruments that play together, under `instruments`: each an `instrument`, its
+        `family` and a `confidence`. The instrument is None where only the family is sure. A
+        timeline then has each one's own stretches, which may overlap.
     among : str or list of str, optional
         The only classes or families to choose from, such as ``"brass,woodwind,cello"``.
     output : path or list of paths
@@ -69,10 +74,13 @@ def predict(
         check_output(each, [model, BUNDLED, *(sound for _, sound in sounds)])
     if not isinstance(model, Model):
         model = load_model(model)
+    if mix:
+        check_can_mix(model)
     predictions, skipped = answer_sounds(
         model.among(among),
         sounds,
         timeline=timeline,
+        mix=mix,
         jobs=jobs,
         scheduler=scheduler,
         cache=cache,

@@ -142,13 +142,13 @@ def equalised(
     spectrum = scipy.fft.rfft(signal, size)
     hz = scipy.fft.rfftfreq(size, 1 / RATE).astype(np.float32)
     power = np.square(np.abs(spectrum))
-    spectrum *= _equaliser(hz, float(power @ hz / power.sum()), rng)
+    spectrum *= equaliser(hz, float(power @ hz / power.sum()), rng)
     if response is not None:
         spectrum *= scipy.fft.rfft(response, size)
     return scipy.fft.irfft(spectrum, size)[:length]
 
 
-def _equaliser(hz: np.ndarray, centre: float, rng: np.random.Generator) -> np.ndarray:
+def equaliser(hz: np.ndarray, centre: float, rng: np.random.Generator) -> np.ndarray:
     """A random gain at each frequency, for a sound whose power is centred at `centre` Hz."""
     octaves = np.linspace(np.log2(30), np.log2(RATE / 2), 96)
 

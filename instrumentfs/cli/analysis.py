@@ -70,13 +70,18 @@ def demo(
     columns: Columns,
     reading: Reading,
 ) -> None:
-    """Run the study on the bundled notes, and make a page for browsing them."""
+    """Run the study on the bundled notes, make a page for browsing them, and hear a trio."""
+    from ..datasets.demo_trio import write_trio
+
     study = ifs.run_study(ifs.demo_notes(), output=output, **studying, **columns, **reading)
     shared = {name: reading[name] for name in ("cache", "jobs", "scheduler")}
     page = ifs.browse(ifs.demo_notes(), output / "browse", **shared)["page"]
+    trio, picture = write_trio(output / "trio.wav"), output / "trio.png"
+    ifs.predict(trio, mix=True, timeline=True, output=picture, **shared)
     _print_study(study, output, as_json)
     if not as_json:
         print("Browse the notes:", printable(page))
+        print(printable(f"Who plays when in {trio}: {picture}"))
 
 
 def run(

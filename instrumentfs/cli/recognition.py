@@ -80,6 +80,7 @@ def predict(
     timeline: Annotated[
         bool, option("--timeline", help="Give the start, end and label of each stretch.")
     ] = False,
+    mix: Annotated[bool, option("--mix", help="List the instruments that play together.")] = False,
     among: Annotated[
         list[str] | None,
         option("--among", help="Choose only from these classes or families.", metavar="CLASS,..."),
@@ -97,9 +98,9 @@ def predict(
     as_json: Json = False,
     listening: Listening,
 ) -> None:
-    """Name the instrument in each recording. It is for one instrument at a time."""
+    """Name the instrument in each recording. For several at once, give --mix."""
     result = ifs.predict(
-        paths, timeline=timeline, among=among or None, output=outputs or (), **listening
+        paths, timeline=timeline, mix=mix, among=among or None, output=outputs or (), **listening
     )
     for output in outputs or []:
         say(f"Wrote {output}")

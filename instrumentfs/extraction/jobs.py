@@ -16,11 +16,15 @@ Outcome = TypeVar("Outcome")
 
 
 class Job(NamedTuple):
-    """A file or an array: as one note, `split` into notes, or only its `span` in seconds."""
+    """A file or an array: as one note, `split` into notes, or only its `span` in seconds.
+
+    `mix` asks also for the pitches that sound together in it.
+    """
 
     sound: str | Sound
     split: bool = False
     span: tuple[float, float] | None = None
+    mix: bool = False
 
 
 @dataclass

@@ -222,7 +222,9 @@ def _read_predictions(path: Path) -> pd.DataFrame:
         document = json.loads(path.read_bytes())
         answers = document["predictions"]
         rows = [{"path": a["path"]} | row for a in answers for row in a.get("timeline", [a])]
-        table = pd.DataFrame(rows).drop(columns=["probabilities", "runners_up"])
+        table = pd.DataFrame(rows).drop(
+            columns=["probabilities", "runners_up", "instruments"], errors="ignore"
+        )
         table.attrs["root"] = path.parent / document["root"] if "root" in document else "."
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: the only JSON that is DATA is what predict writes") from error

@@ -83,14 +83,27 @@ def weights_of(notes: list[HeardNote]) -> np.ndarray:
 
 
 def pooled_answers(
-    answerer: Answerer, groups: list[list[HeardNote]], outputs: Outputs
+    answerer: Answerer,
+    groups: list[list[HeardNote]],
+    outputs: Outputs,
+    several: Sequence[float | None] = (),
 ) -> list[Answer]:
-    """One answer for each group of one instrument's notes. `outputs` has a row for every note."""
+    """One answer for each group of one instrument's notes. `outputs` has a row for every note.
+
+    `several` has each group's chance of holding several instruments, where that is known.
+    """
     weights = list(map(weights_of, groups))
     firsts = np.cumsum([0, *map(len, groups[:-1])])
     pooled = answers(answerer, outputs.pooled(np.concatenate(weights), firsts))
     each_note = answerer.calibration.probabilities(outputs, answerer.families)
-    parts = zip(pooled, groups, weights, np.split(each_note, firsts[1:]), strict=True)
+    parts = zip(
+        pooled,
+        groups,
+        weights,
+        np.split(each_note, firsts[1:]),
+        several or [None] * len(groups),
+        strict=True,
+    )
     return [_with_notes(answerer, *part) for part in parts]
 
 
@@ -100,6 +113,7 @@ def _with_notes(
     notes: list[HeardNote],
     weights: np.ndarray,
     each_note: np.ndarray,
+    several: float | None,
 ) -> Answer:
     """The answer with the doubts that the notes raise, and with a pitch if they agree on one."""
     hz = notes[int(weights.argmax())].hz
@@ -111,7 +125,11 @@ def _with_notes(
         is_piano = answer.get("instrument") == "piano"
         hz = None if answer.get("instrument") in _UNPITCHED else hz
         is_hit = answer["family"] == "drums" if "family" in answer else not any(n.hz for n in notes)
-        if len(notes) > 1 and doubts.notes_disagree(each_note, weights, answerer.families):
+        if several is not None and several < doubts.UNLIKELY_SEVERAL:
+            answer["doubts"] = [
+                doubts.UNKNOWN if x == doubts.SEVERAL else x for x in answer["doubts"]
+            ]
+        if doubts.are_several(each_note, weights, answerer.families, several):
             answer["doubts"] = [doubts.SEVERAL]
             answer |= {key: True for key in ("uncertain", "family_uncertain") if key in answer}
         answer["doubts"] += doubts.recording_doubts(notes, weights, is_hit)

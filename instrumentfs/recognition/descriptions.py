@@ -44,6 +44,14 @@ class Heard:
     channels: int = 1
     format: str = "array"
     warnings: list[str] = field(default_factory=list)
+    several: float | None = (
+        None  # the chance of several instruments, unless it is too short for that
+    )
+    # The fields of `Pitches`, if they were asked for.
+    presence: np.ndarray | None = None
+    shares: np.ndarray | None = None
+    drums: np.ndarray | None = None
+    level: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.notes = list(map(HeardNote._make, self.notes))  # the cache gives plain lists
@@ -60,7 +68,11 @@ LISTENING = Work(
 
 
 def describe(
-    sounds: list[str | Sound], settings: Settings, extraction: Extraction, every_note: bool = False
+    sounds: list[str | Sound],
+    settings: Settings,
+    extraction: Extraction,
+    every_note: bool = False,
+    mix: bool = False,
 ) -> list[Heard | Failure]:
     """Describe each sound: all its notes with `every_note`, or else the longest and loudest."""
     if missing := settings.missing_functions:
@@ -70,7 +82,7 @@ def describe(
         )
     here = os.getcwd()  # noqa: PTH109 (plain strings, since a library has many files)
     whole = [os.path.join(here, x) if isinstance(x, str) else x for x in sounds]  # noqa: PTH118
-    return extraction.run(LISTENING, [Job(sound, every_note) for sound in whole], settings)
+    return extraction.run(LISTENING, [Job(sound, every_note, mix=mix) for sound in whole], settings)
 
 
 def evidence(seconds: np.ndarray, peaks: np.ndarray) -> np.ndarray:

@@ -6,7 +6,9 @@ from .descriptions import HeardNote
 
 CLIPPED, NOISY, SHORT = "clipped", "noisy", "too short"
 SEVERAL, UNKNOWN, AMBIGUOUS = "several instruments", "unlike anything known", "ambiguous"
+UNLIKELY_SEVERAL = 0.3  # a chance
 
+LIKELY_SEVERAL = 0.6
 _CLIPPED_SHARE = 0.02
 _NOISY_DB = -25
 _SHORT_SECONDS = 0.13
@@ -27,14 +29,24 @@ def recording_doubts(notes: list[HeardNote], weights: np.ndarray, is_hit: bool) 
     return [doubt for doubt, holds in found.items() if holds]
 
 
-def notes_disagree(probabilities: np.ndarray, weights: np.ndarray, families: list[str]) -> bool:
-    """Whether confident notes fall in several families, or the notes are a loop of mixed drums."""
+def are_several(
+    probabilities: np.ndarray, weights: np.ndarray, families: list[str], chance: float | None
+) -> bool:
+    """Whether several instruments play, by the `chance` that the model for mixes gives.
+
+    Where it has none, or is unsure, confident notes in several families decide. A loop of mixed
+    drums counts too.
+    """
+    if len(weights) < 2 or (chance or 0) >= LIKELY_SEVERAL:
+        return (chance or 0) >= LIKELY_SEVERAL
     names, members = np.unique(families, return_inverse=True)
     shares = probabilities @ np.eye(len(names))[members]
     best = shares.argmax(axis=1)
     is_drum = names[best] == "drums"
     if is_drum.sum() >= _NOTES_IN_A_LOOP and weights[is_drum].sum() > _RIVAL_SHARE * weights.sum():
         return len(set(probabilities.argmax(axis=1))) > 1
+    if chance is not None and chance < UNLIKELY_SEVERAL:
+        return False
     is_confident = shares.max(axis=1) > _CONFIDENT_PROBABILITY
     votes, totals = (np.bincount(best, each * is_confident) for each in (1, weights))
     return bool(((votes >= _RIVAL_NOTES) & (totals > _RIVAL_SHARE * weights.sum())).sum() > 1)

@@ -22,37 +22,43 @@ from ..features.catalogue import Settings
 from ..features.pitch import estimate_pitch
 from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence
 from .faults import clipped_share, noise_level
+from .mixes.hearing import PitchListener, hear_pitches
+from .mixes.networks import DECISIONS_A_SECOND, bundled_weights
+from .mixes.pooling import chance_of_several
 
 _WINDOW_SECONDS = 40  # a longer recording is split a window at a time
 _POOLED_PER_SECOND, _ALWAYS_POOLED = 1, 8
 _SIGNATURE_SECONDS = 60
 _OUTLINE = 48  # points in the waveform's thumbnail
 _LEAD_IN_SECONDS = 0.15
+_JUDGED_SECONDS = 30  # in which several instruments are listened for
+_SHORTEST_MIX_SECONDS, _LONGEST_NOTE_SECONDS = 2.5, 9
 _FAINTEST = 0.005  # of the loudest note's peak
 
 
 def listen_to_batch(settings: Settings, jobs: list[Job]) -> list[Heard | Failure]:
     """Describe each job's recording. An unusable one gives a `Failure`, and the rest go on."""
-    return [attempt(lambda job: _listen(settings, job.sound, job.split), job) for job in jobs]
+    return [attempt(lambda job: _listen(settings, job), job) for job in jobs]
 
 
-def _listen(settings: Settings, sound: str | Sound, every_note: bool) -> Heard:
+def _listen(settings: Settings, job: Job) -> Heard:
     """Measure a recording's notes: all of them, or as many of the clearest as pooling needs."""
-    if isinstance(sound, Sound):
-        whole = from_array(*sound)
-        heard = _hear([whole.samples], whole.rate, settings, every_note)
+    if isinstance(job.sound, Sound):
+        whole = from_array(*job.sound)
+        heard = _hear([whole.samples], whole.rate, settings, job)
         return replace(heard, warnings=whole.warnings)
     warnings: list[str] = []
-    with open_stream(sound, MAX_RECORDING_SECONDS) as stream:
-        heard = _hear(mono_pieces(stream, warnings), stream.rate, settings, every_note)
+    with open_stream(job.sound, MAX_RECORDING_SECONDS) as stream:
+        heard = _hear(mono_pieces(stream, warnings), stream.rate, settings, job)
     warnings = list(dict.fromkeys(warnings + [CUT_OFF] * stream.cut_off))
     return replace(heard, channels=stream.channels, format=stream.format, warnings=warnings)
 
 
-def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool) -> Heard:
+def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job) -> Heard:
     """Measure the notes, the signature and the waveform's outline in one pass over the audio."""
     start: list[np.ndarray] = []
     peaks, frames = [], 0
+    listener = PitchListener(rate, bundled_weights()) if job.mix else None
 
     def recorded_pieces() -> Iterator[np.ndarray]:
         nonlocal frames
@@ -63,16 +69,34 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_not
                 start.append(piece[silence : silence + room])
             frames += len(piece)
             peaks.append(np.maximum.reduceat(np.abs(piece), np.arange(0, len(piece), rate // 200)))
+            if listener:
+                listener.add(np.ascontiguousarray(piece))
             yield piece
 
     split = _split_without_hum if _is_broad(settings) else split_notes
     windows = _windows(recorded_pieces(), rate, split)
-    notes, values, opening = _measure(windows, rate, settings, every_note)
+    notes, values, opening = _measure(windows, rate, settings, job.split)
     signed = signature(opening.get(frames) or condition(np.concatenate(start), rate, hits=True))
     outline = np.concatenate(peaks)
     outline = np.maximum.reduceat(outline, np.arange(_OUTLINE) * len(outline) // _OUTLINE)
     levels = np.round(255 * (outline / outline.max())).astype(np.uint8)
-    return Heard(notes, values, np.frombuffer(signed, np.uint8), levels, frames / rate, rate)
+    heard = Heard(notes, values, np.frombuffer(signed, np.uint8), levels, frames / rate, rate)
+    if listener:
+        heard = replace(heard, **(pitches := listener.finish())._asdict())
+    if _is_broad(settings) and _may_be_several(notes):
+        if not listener:
+            excerpt = np.concatenate(start)[: _JUDGED_SECONDS * rate]
+            pitches = hear_pitches(excerpt, rate, bundled_weights())
+        first = max(round((notes[0].start - 1) * DECISIONS_A_SECOND), 0) if listener else 0
+        judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
+        heard.several = chance_of_several(judged, bundled_weights())
+    return heard
+
+
+def _may_be_several(notes: list[HeardNote]) -> bool:
+    """Whether it is more than a single note, which is not worth listening to for others."""
+    seconds = notes[-1].end - notes[0].start
+    return seconds > _LONGEST_NOTE_SECONDS or (len(notes) > 2 and seconds > _SHORTEST_MIX_SECONDS)
 
 
 class _Window(NamedTuple):

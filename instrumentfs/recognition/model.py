@@ -20,6 +20,9 @@ from ..workers import Workers
 from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
 from .descriptions import Heard, describe
+from .mixes.answers import covered, mix_answer
+from .mixes.networks import PITCHED, bundled_weights
+from .mixes.pooling import Pitches
 from .network import Exemplars, Network
 from .storage import read_model, write_model
 
@@ -246,27 +249,44 @@ def answer_sounds(
     sounds: list[NamedSound],
     *,
     timeline: bool = False,
+    mix: bool = False,
     jobs: int | None = 1,
     scheduler: str | None = None,
     cache: bool = True,
     verbose: bool = False,
 ) -> tuple[list[Answer], Skipped]:
-    """Pool each recording's notes into one answer, which may also hold its `timeline`."""
+    """Pool each recording's notes into one answer, which may also hold its `timeline`.
+
+    With `mix` it gains `instruments`, and the timeline is theirs.
+    """
+    among = covered(model.classes) if mix else []
+    by_note = timeline and not mix
     with Workers(jobs, scheduler) as workers:
-        described, skipped = describe_sounds(
-            model, sounds, Extraction(workers, cache, verbose), timeline
-        )
-    found = answer_described(model, [heard for _, heard in described], timeline)
-    return [
-        {"path": path} | each for (path, _), each in zip(described, found, strict=True)
-    ], skipped
+        extraction = Extraction(workers, cache, verbose)
+        described, skipped = describe_sounds(model, sounds, extraction, by_note, mix)
+    found = answer_described(model, [heard for _, heard in described], by_note)
+    answered = []
+    for (path, heard), answer in zip(described, found, strict=True):
+        answered.append({"path": path} | answer)
+        if mix:
+            pitches = Pitches(*(getattr(heard, name) for name in Pitches._fields))
+            answered[-1] |= mix_answer(
+                pitches, bundled_weights(), among, timeline, answer["probabilities"]
+            )
+    return answered, skipped
 
 
 def describe_sounds(
-    model: Model, sounds: list[NamedSound], extraction: Extraction, every_note: bool = False
+    model: Model,
+    sounds: list[NamedSound],
+    extraction: Extraction,
+    every_note: bool = False,
+    mix: bool = False,
 ) -> tuple[list[tuple[str, Heard]], Skipped]:
     """The usable sounds' names and descriptions, and the others' reasons."""
-    described = describe([sound for _, sound in sounds], model.settings, extraction, every_note)
+    described = describe(
+        [sound for _, sound in sounds], model.settings, extraction, every_note, mix
+    )
     usable, skipped = [], []
     for (path, _), heard in zip(sounds, described, strict=True):
         if isinstance(heard, Failure):
@@ -278,6 +298,11 @@ def describe_sounds(
     return usable, skipped
 
 
+def check_can_mix(model: Model) -> None:
+    if not set(PITCHED) <= set(model.classes):
+        raise InputError("--mix goes with the bundled model, or with one that extends it")
+
+
 def answer_described(
     model: Model, described: Sequence[Heard], timeline: bool = False
 ) -> Iterator[Answer]:
@@ -287,7 +312,7 @@ def answer_described(
         groups = [each.notes for each in part]
         values = np.concatenate([each.values for each in part])
         outputs, end = model.network.run(values[:, model.positions]), 0
-        pooled = pooled_answers(model._answerer, groups, outputs)
+        pooled = pooled_answers(model._answerer, groups, outputs, [each.several for each in part])
         for answer, notes in zip(pooled, groups, strict=True):
             if timeline:
                 rows = slice(end, end := end + len(notes))

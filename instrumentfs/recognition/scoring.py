@@ -1,6 +1,7 @@
 """Score a trained model's answers against labels."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,13 @@ import pandas as pd
 
 from ..common.output import PathLike
 from ..common.wording import some
-from ..datasets.columns import ORIGIN_COLUMNS, catalogue_columns, default_target, find_column
+from ..datasets.columns import (
+    ORIGIN_COLUMNS,
+    catalogue_columns,
+    default_target,
+    find_column,
+    optional_column,
+)
 from ..datasets.labels import spelling_key
 from ..datasets.listing import Listing
 from ..datasets.paths import GUESS_COLUMN, on_disk
@@ -20,7 +27,19 @@ from ..evaluation.scores import score
 from ..extraction.table import listing_of
 from ..loading import Data, Loader, describe
 from .memory import has_learnt
-from .model import Model, answer_described, describe_sounds, feature_values, load_model
+from .mixes.networks import INSTRUMENTS
+from .mixes.scoring import COLUMN, read_names, set_scores, written
+from .model import (
+    Model,
+    answer_described,
+    answer_sounds,
+    check_can_mix,
+    describe_sounds,
+    feature_values,
+    load_model,
+)
+
+_SAVED_MODEL = "a saved model (a fair test only if it never trained on these notes)"
 
 
 def evaluate_model(
@@ -39,6 +58,11 @@ def evaluate_model(
             "DATA holds a model's own predictions, so a label that nobody has checked agrees with "
             "that model whether it is right or wrong; this is no test of accuracy"
         )
+    column = optional_column(opened.rows if isinstance(opened, Listing) else opened, COLUMN)
+    if column and (options.target or column).casefold() == COLUMN:
+        if not isinstance(opened, Listing) or opened.spans:
+            raise InputError(f"scoring {column!r} needs a manifest of whole recordings")
+        return _evaluate_mixes(model, opened, column, loader)
     if isinstance(opened, Listing) and not opened.spans:
         rows, answers, known = _listen(model, opened, loader)
     else:
@@ -61,6 +85,39 @@ def evaluate_model(
     warn_of_leaks(loader.with_copies(problem) if listing_of(rows) else problem)
     result, predictions = _score_answers(model, rows, answers.iloc[rows["_row"]], target, group)
     return result | problem.summary, predictions
+
+
+def _evaluate_mixes(
+    model: Model, listing: Listing, column: str, loader: Loader
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    check_can_mix(model)
+    options, paths = loader.options, listing.rows["path"]
+    truth = list(map(read_names, label_column(listing.rows, column)))
+    if unknown := {x["instrument"] for names in truth for x in names} - {None, *INSTRUMENTS}:
+        warn(f"--mix does not know {some(sorted(unknown))}, so they count as missed")
+    sounds = [(path, listing.sounds.get(path) or on_disk(listing.root, path)) for path in paths]
+    answers, failed = answer_sounds(
+        model,
+        sounds,
+        mix=True,
+        jobs=options.jobs,
+        scheduler=options.scheduler,
+        cache=options.cache,
+        verbose=loader.extraction.verbose,
+    )
+    report_skipped(skipped := listing.skipped + failed, options.strict)
+    if not answers:
+        raise InputError("no file could be used")
+    truth = list(compress(truth, ~paths.isin([each["path"] for each in failed])))
+    heard = [each["instruments"] for each in answers]
+    result = set_scores(truth, heard) | {
+        "target": column,
+        "task": "multi-label",
+        "skipped": skipped,
+    }
+    rows = {"path": [each["path"] for each in answers], column: list(map(written, truth))}
+    predictions = pd.DataFrame(rows | {"predicted": list(map(written, heard))})
+    return result | {"validation": _SAVED_MODEL}, predictions
 
 
 def _listen(
@@ -89,7 +146,7 @@ def _score_answers(
     predicted = answers[level].to_numpy(object)
     result = score(truth, predicted, label_column(rows, group) if group else None) | {
         "target": target,
-        "validation": "a saved model (a fair test only if it never trained on these notes)",
+        "validation": _SAVED_MODEL,
         "uncertain": float(answers["uncertain"].mean()),
     }
     column = "family_confidence" if level == "family" and "instrument" in answers else "confidence"

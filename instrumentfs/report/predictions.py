@@ -9,7 +9,8 @@ from ..common.wording import printable
 from ..datasets.paths import on_disk
 from ..datasets.taxonomy import find_instrument
 from ..errors import InputError
-from ..recognition.doubts import AMBIGUOUS
+from ..recognition.doubts import AMBIGUOUS, SEVERAL
+from ..recognition.mixes.scoring import written
 from .figures.marks import GREY, label
 from .files import write_item
 from .items import Cell, Percent, Plot, Section, Table
@@ -81,11 +82,31 @@ def seen_from(path: str, folder: Path) -> str:
 
 def prediction_table(predictions: list[Answer]) -> Table:
     """The answers, for people."""
+    if "instruments" in predictions[0]:
+        return _mix_table(predictions)
     answers = _rows(predictions)
     rows = [_shown(answer) for answer in answers]
     doubts = sum(answer["uncertain"] for answer in answers)
     note = "uncertain: unlike the model's classes, or too like several." if doubts else ""
+    if any(SEVERAL in answer.get("doubts", ()) for answer in answers):
+        note += " For several instruments, give --mix."
     return Table("predictions", "Predictions", list(rows[0]), _cells(rows), note)
+
+
+def _mix_table(predictions: list[Answer]) -> Table:
+    """A row for each instrument or stretch, and one for a recording that has none."""
+    edges = ("start", "end") if "timeline" in predictions[0] else ()
+    rows: list[list[Cell]] = []
+    for answer in predictions:
+        entries = answer["timeline" if edges else "instruments"]
+        for each in entries:
+            name = each["instrument"] or "(only the family is sure)"
+            times = (clock(each[edge]) for edge in edges)
+            rows.append([answer["path"], *times, each["family"], name, Percent(each["confidence"])])
+        if not entries:
+            rows.append([answer["path"], *[""] * len(edges), "", "(none that it knows)", None])
+    columns = ["path", *edges, "family", "instrument", "confidence"]
+    return Table("predictions", "Instruments heard", columns, rows)
 
 
 def prediction_sheet(predictions: list[Answer]) -> Table:
@@ -93,11 +114,18 @@ def prediction_sheet(predictions: list[Answer]) -> Table:
     rows = [
         {name: answer[name] for name in _SHEET_COLUMNS.split() if name in answer}
         | ({"doubts": "; ".join(answer["doubts"])} if "doubts" in answer else {})
-        | {f"runner_up_{n}": label for n, label in enumerate(answer["runners_up"], 1)}
-        | {f"p_{label}": share for label, share in answer["probabilities"].items()}
+        | (_mix_cells(answer["instruments"]) if "instruments" in answer else {})
+        | {f"runner_up_{n}": label for n, label in enumerate(answer.get("runners_up", ()), 1)}
+        | {f"p_{label}": share for label, share in answer.get("probabilities", {}).items()}
         for answer in _rows(predictions)
     ]
-    return Table("predictions", "Predictions", list(rows[0]), _cells(rows))
+    columns = list(rows[0]) if rows else _SHEET_COLUMNS.split()[:6]
+    return Table("predictions", "Predictions", columns, _cells(rows))
+
+
+def _mix_cells(entries: list[Answer]) -> dict[str, Cell]:
+    confidences = ";".join(f"{each['confidence']:.3f}" for each in entries)
+    return {"instruments": written(entries), "instrument_confidences": confidences}
 
 
 def _rows(predictions: list[Answer]) -> list[Answer]:
@@ -159,7 +187,7 @@ def audacity_labels(stretches: list[Stretch]) -> str:
 def timeline_plot(path: str, stretches: list[Stretch]) -> Plot:
     """A lane for each label, with a bar for each stretch."""
     lanes = list(dict.fromkeys(each["label"] for each in stretches))
-    length = stretches[-1]["end"]
+    length = max((each["end"] for each in stretches), default=1)
     unit, unit_name = (60, "minutes") if length > _MINUTES_FROM_SECONDS else (1, "seconds")
 
     def draw(figure: "Figure") -> None:
@@ -174,12 +202,14 @@ def timeline_plot(path: str, stretches: list[Stretch]) -> Plot:
                 text = f"{each['confidence']:.0%}"
                 axes.text(start + width / 2, lane, text, color="white", ha="center", va="center")
         axes.set_yticks(range(len(lanes)), [label(name) for name in lanes])
-        axes.set(xlim=(0, 1.01 * length / unit), ylim=(len(lanes) - 0.5, -0.5), xlabel=unit_name)
+        axes.set(
+            xlim=(0, 1.01 * length / unit), ylim=(max(len(lanes), 1) - 0.5, -0.5), xlabel=unit_name
+        )
         axes.set_title(label(PurePath(path).name, 100), loc="left")
         axes.grid(axis="x")
         keys = [Patch(label="label, with its confidence", **_SURE)]
         keys.append(Patch(label="uncertain", **_UNCERTAIN))
         figure.legend(handles=keys, loc="outside lower right", ncols=2)
 
-    caption = "The instrument heard in each stretch of the recording."
+    caption = "The instruments heard in each stretch of the recording."
     return Plot("timeline", caption, draw, (10.0, 1.4 + 0.4 * len(lanes)))

@@ -16,6 +16,7 @@ from .score_tables import (
     group_table,
     interval,
     method_title,
+    set_tables,
     summary_table,
 )
 
@@ -31,6 +32,8 @@ _KINDS = {
 
 
 def evaluation_sections(result: dict[str, Any]) -> list[Section]:
+    if "per_instrument" in result:
+        return [Section("evaluation", "", items=[*set_tables(result)]).based_on(Basis.of(result))]
     items: list[Item] = [summary_table(result)]
     if "confusion" in result:
         items.append(class_table("classes", "By class", result))

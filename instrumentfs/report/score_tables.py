@@ -8,7 +8,7 @@ from ..common.wording import count
 from ..models.registry import classifier_title
 from ..selection.registry import METHODS
 from .basis import Basis
-from .items import Cell, Interval, Percent, Points, Probability, Table
+from .items import Cell, Interval, Percent, Points, Probability, Rough, Table
 
 Scores = dict[str, Any]
 
@@ -128,6 +128,20 @@ def class_table(name: str, title: str, scores: Scores, basis: Basis | None = Non
             rows.append([each, sum(row), Percent(row[n] / sum(row)), *mistaken])
     columns = ["Class", "Examples", "Right", "Most often taken for", "Times"]
     return Table(name, title, columns, rows, basis=basis)
+
+
+def set_tables(result: Scores) -> list[Table]:
+    """Of recordings that each hold a set of instruments."""
+    tables = []
+    for level, scores in (("instrument", result), ("family", result["family"])):
+        total = scores | {"n": sum(each["n"] for each in scores[f"per_{level}"].values())}
+        rows: list[list[Cell]] = [
+            [name, each["n"], *(Rough(each[key]) for key in ("precision", "recall", "f1"))]
+            for name, each in [*scores[f"per_{level}"].items(), ("all (micro)", total)]
+        ]
+        columns = [level.capitalize(), "Recordings", "Precision", "Recall", "F1"]
+        tables.append(Table(f"by_{level}", f"By {level}", columns, rows))
+    return tables
 
 
 def confusion_table(name: str, scores: Scores, basis: Basis) -> Table:

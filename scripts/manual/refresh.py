@@ -39,13 +39,14 @@ def refresh_notebooks() -> None:
 
 
 def refresh_pictures() -> None:
-    """The first screen of the demo's report, and of its browse page."""
+    """The first screen of the demo's report, that of its browse page, and its trio."""
     from PIL import Image
     from playwright.sync_api import sync_playwright
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         demo = [sys.executable, "-m", "instrumentfs", "demo", "-o", "demo"]
         subprocess.run(demo, cwd=folder, check=True, capture_output=True)
+        Image.open(Path(folder, "demo/trio.png")).reduce(2).save(DOCS / "figures/trio.png")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, file in {"report": "report.html", "browse": "browse/index.html"}.items():
             page, picture = browser.new_page(viewport=_WINDOW), DOCS / f"figures/{name}.png"

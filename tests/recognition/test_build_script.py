@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import instrumentfs as ifs
+from instrumentfs.recognition.mixes import patches
 
 
 @pytest.fixture
@@ -62,3 +63,21 @@ def test_a_note_is_taken_only_with_its_checksum(script, tmp_path):
     (tmp_path / "a.wav").write_bytes(b"other")
     with pytest.raises(ifs.InputError, match="differs"):
         note_file([tmp_path], row)
+
+
+def test_made_up_performances_keep_to_their_sources_and_know_their_pitches(monkeypatch, rng):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
+    players, ensembles = (
+        importlib.import_module(f"mix_model.{x}") for x in ("players", "ensembles")
+    )
+    times = np.arange(2 * players.FINE_RATE) / players.FINE_RATE
+    notes = [
+        players.Sample(np.sin(2 * np.pi * 440 * 2 ** (n / 12) * times), 69.0 + n) for n in range(8)
+    ]
+    band = ensembles.Band([players.Player("clarinet", x, True, False, notes) for x in "ab"], ["a"])
+    for _ in range(5):
+        played = band.perform(3, 1, rng)
+        assert (played.sources, played.instruments) == ({"a"}, {"clarinet"})
+        levels = patches.spectrogram(played.samples)[0]
+        strongest = patches.LOWEST_KEY + levels.argmax(axis=0)[:-1] / patches.BINS_A_KEY
+        assert np.nanmedian(np.abs(played.keys - strongest)) < 0.3

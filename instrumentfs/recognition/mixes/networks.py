@@ -1,0 +1,68 @@
+"""The small networks of the model for mixes, run from plain arrays."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+Weights = dict[str, np.ndarray]
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
+
+PITCHED = (
+    *("trumpet", "horn", "trombone", "tuba", "flute", "oboe", "clarinet", "bassoon", "saxophone"),
+    *(
+        "violin",
+        "viola",
+        "cello",
+        "double_bass",
+        "piano",
+        "guitar",
+        "bass_guitar",
+        "organ",
+        "voice",
+    ),
+)
+OTHER, DRUMS = "other", "drums"  # the first is any other pitched sound, and is never listed
+INSTRUMENTS = (*PITCHED, DRUMS)
+DECISIONS_A_SECOND = 10
+# The width and the stride, in time, of each convolution.
+CONVOLUTIONS = ((4, 2), (3, 2))
+
+
+@cache
+def bundled_weights() -> Weights:
+    """Every layer's arrays. The file also holds the build's `figures`, as JSON."""
+    with np.load(WEIGHTS_FILE, allow_pickle=False) as arrays:
+        return {name: array.astype(np.float32) for name, array in arrays.items() if "." in name}
+
+
+def perceptron(weights: Weights, name: str, rows: np.ndarray) -> np.ndarray:
+    """The outputs of the layers `name.0`, `name.1` and so on, with a ReLU between each two."""
+    number = 0
+    while f"{name}.{number}.weight" in weights:
+        rows = _layer(weights, f"{name}.{number}", np.maximum(rows, 0) if number else rows)
+        number += 1
+    return rows
+
+
+def timbre_outputs(weights: Weights, curves: np.ndarray, facts: np.ndarray) -> np.ndarray:
+    """For each pitch: the logits of `PITCHED` and `OTHER`, and last that of being a note at all."""
+    for number, (width, stride) in enumerate(CONVOLUTIONS):
+        windows = sliding_window_view(curves, width, axis=1)[:, ::stride]
+        curves = _layer(weights, f"convolutions.{number}", windows.reshape(*windows.shape[:2], -1))
+        if not number:
+            curves += _layer(weights, "facts", facts)[:, None]
+        np.maximum(curves, 0, out=curves)
+    pooled = np.hstack([curves.mean(axis=1), curves[:, curves.shape[1] // 2], facts])
+    return perceptron(weights, "timbre", pooled)
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def _layer(weights: Weights, name: str, rows: np.ndarray) -> np.ndarray:
+    flat = rows.reshape(-1, rows.shape[-1]) @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+    return flat.reshape(*rows.shape[:-1], -1)

@@ -1,0 +1,147 @@
+"""Rebuild the model behind `predict --mix`, and measure its recipe on sources that are left out.
+
+    python scripts/build_mix_model.py --recordings FOLDER...
+
+It needs Linux, PyTorch, and what docs/model-card.md lists. The figures are printed, and stored in
+the model.
+"""
+
+import argparse
+import multiprocessing
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from instrumentfs.common.output import to_json, whole_file
+from instrumentfs.common.progress import progress
+from instrumentfs.errors import InputError
+from instrumentfs.recognition.mixes.hearing import hear_pitches
+from instrumentfs.recognition.mixes.networks import WEIGHTS_FILE, Weights
+from instrumentfs.recognition.mixes.patches import RATE
+from mix_model.corpus import Clip, Corpus, clip_of
+from mix_model.ensembles import Band
+from mix_model.figures import MADE_UP, REAL, Heard, figures, fit_pooling, real_recordings
+from mix_model.fitting import fit_drums, fit_pitch, fit_timbre
+from mix_model.players import Player, note_players, phrase_players
+from model_sources.manifest import Places, source_notes, sources
+
+_CLIP_SECONDS, _TEST_SECONDS = 5, (6, 12, 20)
+# How often one, two, three and four parts play.
+_TRAINING_SIZES, _TEST_SIZES = (0.2, 0.3, 0.25, 0.25), (0.3, 0.25, 0.2, 0.25)
+
+_work: list[Callable[[Any], Any]] = []
+
+
+def in_parallel(title: str, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Map in forked processes, which share the gigabytes that the function refers to."""
+    _work[:], results = [function], []
+    with multiprocessing.get_context("fork").Pool() as pool, progress(title, len(items)) as advance:
+        for result in pool.imap(_do, items, chunksize=1 + len(items) // 100):
+            results.append(result)
+            advance(1)
+    return results
+
+
+def _do(item: Any) -> Any:
+    return _work[0](item)
+
+
+def training_corpus(players: list[Player], n_clips: int, seed: int) -> Corpus:
+    """A third of the clips lack each left-out set of sources, so that each test has enough."""
+    everyone = {each.source for each in players}
+    absent = [*sources()["mixes"]["left_out"].values(), ()]
+    bands = [Band(players, everyone.difference(names)) for names in absent]
+
+    def clip(number: int) -> Clip:
+        rng = np.random.default_rng([seed, 0, number])
+        size = 1 + int(rng.choice(4, p=_TRAINING_SIZES))
+        return clip_of(bands[number % len(bands)].perform(_CLIP_SECONDS, size, rng))
+
+    return Corpus(in_parallel("Performing", clip, range(n_clips)))
+
+
+def fit_networks(corpus: Corpus, left_out: list[str], steps: int, seed: int) -> Weights:
+    rng, decisions = np.random.default_rng(seed), corpus.without(left_out)
+    torch.manual_seed(seed)
+    weights = fit_pitch(corpus, decisions, steps // 2, rng)
+    weights |= fit_drums(corpus, decisions, steps // 3, rng)
+    return weights | fit_timbre(corpus, corpus.candidates(decisions, weights), steps, rng)
+
+
+def heard_tests(
+    players: list[Player], names: list[str], weights: Weights, options: argparse.Namespace
+) -> list[Heard]:
+    """The real recordings of some sources, and performances made up from those sources alone."""
+    real = real_recordings(options.recordings, names)
+    tests = [Heard(hear_pitches(samples, RATE, weights), truth, REAL) for samples, truth in real]
+    band, rng = Band(players, names), np.random.default_rng([options.seed, 1])
+    for _ in range(options.tests):
+        size = 1 + int(rng.choice(4, p=_TEST_SIZES))
+        played = band.perform(int(rng.choice(_TEST_SECONDS)), size, rng)
+        tests.append(
+            Heard(hear_pitches(played.samples, RATE, weights), played.instruments, MADE_UP)
+        )
+    return tests
+
+
+def build(places: Places, options: argparse.Namespace) -> None:
+    loaders = [
+        lambda: list(phrase_players(places.recordings)),
+        lambda: note_players(source_notes(places, options.seed)),
+    ]
+    players = [x for part in in_parallel("Reading", lambda n: loaders[n](), range(2)) for x in part]
+    corpus, folds = (
+        training_corpus(players, options.clips, options.seed),
+        sources()["mixes"]["left_out"],
+    )
+
+    def run(fold: str | None) -> Any:
+        if fold is None:
+            return fit_networks(corpus, [], options.steps, options.seed)
+        weights = fit_networks(corpus, folds[fold], options.steps // 3, options.seed)
+        return heard_tests(players, folds[fold], weights, options)
+
+    weights, *heard = in_parallel("Fitting", run, [None, *folds])
+    tests, rng = dict(zip(folds, heard, strict=True)), np.random.default_rng(options.seed)
+    # Each fold is scored with a pooling that was fitted to the other.
+    others = {fold: [x for name in tests if name != fold for x in tests[name]] for fold in tests}
+    found = to_json({fold: figures(tests[fold], fit_pooling(others[fold], rng)) for fold in tests})
+    weights |= fit_pooling([each for part in heard for each in part], rng)
+    with whole_file(options.output) as scratch, scratch.open("wb") as file:
+        np.savez(file, figures=np.bytes_(found), **{k: x.astype("f2") for k, x in weights.items()})
+    print(found)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--recordings", type=Path, nargs="+", required=True, help="of the manifest's three tables")
+    add("--root", type=Path, default=Path("/"), help="where Debian's packages are installed")
+    add("--downloads", type=Path, help="keep npm's archives here")
+    add("--clips", type=int, default=15_000, help="performances to learn from")
+    add("--tests", type=int, default=400, help="made-up performances for each left-out set")
+    add("--steps", type=int, default=12_000, help="batches; a left-out run gets a third")
+    add("--seed", type=int, default=0)
+    add("-o", "--output", type=Path, default=WEIGHTS_FILE)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
+            build(
+                Places(options.recordings, options.root, options.downloads or Path(scratch)),
+                options,
+            )
+    except InputError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""Tests on sources that were left out, from which the pooling is fitted and the figures come."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import soxr
+
+from instrumentfs.audio.decode import decode
+from instrumentfs.recognition.doubts import LIKELY_SEVERAL
+from instrumentfs.recognition.mixes import pooling
+from instrumentfs.recognition.mixes.answers import mix_answer
+from instrumentfs.recognition.mixes.networks import INSTRUMENTS, Weights
+from instrumentfs.recognition.mixes.patches import RATE
+from instrumentfs.recognition.mixes.pooling import MEMBERSHIP, Pitches
+from instrumentfs.recognition.mixes.scoring import read_names, set_scores
+from model_sources.manifest import listed, note_file
+
+from .fitting import fit_detector
+
+REAL, MADE_UP = "real", "made-up"
+
+_EXCERPT_SECONDS = 30
+
+
+class Heard(NamedTuple):
+    pitches: Pitches
+    instruments: set[str]
+    kind: str
+
+
+def real_recordings(
+    folders: list[Path], sources: Collection[str]
+) -> Iterator[tuple[np.ndarray, set[str]]]:
+    """The starts of the solos and mixes of `phrases.csv`, and of each duet's parts summed."""
+    duets = defaultdict(list)
+    for row in (each for each in listed("phrases.csv") if each["source"] in sources):
+        recording = decode(note_file(folders, row))
+        samples = soxr.resample(recording.samples, recording.rate, RATE)[: _EXCERPT_SECONDS * RATE]
+        yield samples, set(row["instruments"].split(";"))
+        duets[row["duet"]].append((samples, row["instruments"]))
+    for (one, first), (other, second) in (
+        parts for name, parts in duets.items() if name and len(parts) == 2
+    ):
+        size = min(len(one), len(other))
+        yield one[:size] + other[:size], {first, second}
+
+
+def _truth(heard: Heard) -> np.ndarray:
+    plays = np.isin(INSTRUMENTS, list(heard.instruments))
+    return np.r_[plays, plays @ MEMBERSHIP > 0]
+
+
+def fit_pooling(tests: list[Heard], rng: np.random.Generator) -> Weights:
+    """The networks that turn the evidence into confidences, and into the chance of several."""
+
+    def fit(name: str, rows: np.ndarray, truth: np.ndarray, hidden: list[int]) -> Weights:
+        def batch() -> tuple[np.ndarray, np.ndarray]:
+            drawn = rng.integers(len(rows), size=512)
+            return rows[drawn], truth[drawn]
+
+        return fit_detector(name, batch, hidden, 1_500, decay=0.1)
+
+    tests = tests + 2 * [each for each in tests if each.kind == REAL]  # which are few
+    rows = [pooling.evidence(each.pitches) for each in tests]
+    weights = fit("pooling", np.vstack(rows), np.concatenate(list(map(_truth, tests))), [24])
+    ensembles = np.array([pooling.ensemble_evidence(each, weights) for each in rows])
+    return weights | fit(
+        "several", ensembles, np.array([len(x.instruments) > 1 for x in tests]), [8]
+    )
+
+
+def figures(tests: list[Heard], weights: Weights) -> dict[str, Any]:
+    """The scores of each kind of test, for mixes and solos apart."""
+    found = {}
+    for kind, is_mix in sorted({(each.kind, len(each.instruments) > 1) for each in tests}):
+        chosen = [x for x in tests if (x.kind, len(x.instruments) > 1) == (kind, is_mix)]
+        answers = [mix_answer(each.pitches, weights)["instruments"] for each in chosen]
+        scores = set_scores([read_names(";".join(each.instruments)) for each in chosen], answers)
+        several = [pooling.chance_of_several(x.pitches, weights) >= LIKELY_SEVERAL for x in chosen]
+        listed = [
+            (entry["confidence"], entry["instrument"] in each.instruments)
+            for each, answer in zip(chosen, answers, strict=True)
+            for entry in answer
+            if entry["instrument"]
+        ]
+        figures = {
+            "f1": scores["f1"],
+            "family_f1": scores["family"]["f1"],
+            "several": np.mean(several),
+            "mean_confidence": np.mean([confidence for confidence, _ in listed] or [0]),
+            "precision": scores["precision"],
+        }
+        found[f"{kind} {'mixes' if is_mix else 'solos'}"] = (
+            {"n": len(chosen)}
+            | {name: round(float(value), 3) for name, value in figures.items()}
+            | {
+                "by_instrument": {
+                    k: round(x["f1"], 2) for k, x in scores["per_instrument"].items() if x["n"]
+                }
+            }
+        )
+    return found

@@ -1,0 +1,153 @@
+"""Fit the networks with PyTorch. Their arrays take the names that the package reads."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from instrumentfs.recognition.mixes import patches
+from instrumentfs.recognition.mixes.networks import CONVOLUTIONS, Weights
+from instrumentfs.recognition.mixes.patches import PITCH_BINS
+
+from .corpus import Candidates, Corpus
+from .ensembles import NAMES
+
+_BATCH = 512
+_CHANNELS, _HIDDEN = (128, 192), 320
+
+
+class Perceptron(nn.ModuleList):
+    def __init__(self, *sizes: int, dropout: float = 0.0) -> None:
+        super().__init__(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.dropout = dropout
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        for number, layer in enumerate(self):
+            rows = layer(
+                functional.dropout(rows.relu(), self.dropout, self.training) if number else rows
+            )
+        return rows
+
+
+class Timbre(nn.Module):
+    """The twin of `networks.timbre_outputs`."""
+
+    def __init__(self, n_curves: int, n_facts: int) -> None:
+        super().__init__()
+        sizes = zip(pairwise([n_curves, *_CHANNELS]), CONVOLUTIONS, strict=True)
+        self.convolutions = nn.ModuleList(nn.Linear(a * width, b) for (a, b), (width, _) in sizes)
+        self.facts = nn.Linear(n_facts, _CHANNELS[0])
+        self.timbre = Perceptron(2 * _CHANNELS[1] + n_facts, _HIDDEN, len(NAMES) + 1, dropout=0.1)
+
+    def forward(self, curves: torch.Tensor, facts: torch.Tensor) -> torch.Tensor:
+        for number, (width, stride) in enumerate(CONVOLUTIONS):
+            curves = self.convolutions[number](curves.unfold(1, width, stride).flatten(2))
+            curves = (curves if number else curves + self.facts(facts)[:, None]).relu()
+        return self.timbre(torch.hstack([curves.mean(1), curves[:, curves.shape[1] // 2], facts]))
+
+
+def _fit(
+    network: nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: float, decay: float
+) -> Weights:
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        loss().backward()
+        optimiser.step()
+        schedule.step()
+    return {name: x.numpy().astype("f2").astype("f4") for name, x in network.state_dict().items()}
+
+
+def fit_detector(
+    name: str,
+    batch: Callable[[], tuple[np.ndarray, np.ndarray]],
+    hidden: list[int],
+    steps: int,
+    decay: float = 0.05,
+) -> Weights:
+    """A perceptron with one output, from a function that draws rows and their truth."""
+    network = Perceptron(batch()[0].shape[1], *hidden, 1)
+
+    def loss() -> torch.Tensor:
+        rows, truth = (torch.from_numpy(np.float32(each)) for each in batch())
+        return functional.binary_cross_entropy_with_logits(network(rows)[:, 0], truth)
+
+    return {f"{name}.{key}": x for key, x in _fit(network, loss, steps, 1e-2, decay).items()}
+
+
+def fit_pitch(
+    corpus: Corpus, decisions: np.ndarray, steps: int, rng: np.random.Generator
+) -> Weights:
+    def batch() -> tuple[np.ndarray, np.ndarray]:
+        rows = rng.choice(decisions, 24)
+        gaps = np.nan_to_num(np.abs(PITCH_BINS[:, None] - corpus.bins[rows, None]), nan=99).min(
+            axis=2
+        )
+        # Nearly right is neither, and most of the many wrong pitches are passed over.
+        is_used = (gaps < 1) | ((gaps > 2) & (rng.random(gaps.shape) < 0.35))
+        return patches.pitch_inputs(corpus.levels, corpus.frames[rows])[is_used], gaps[is_used] < 1
+
+    return fit_detector("pitch", batch, [48, 24], steps)
+
+
+def fit_drums(
+    corpus: Corpus, decisions: np.ndarray, steps: int, rng: np.random.Generator
+) -> Weights:
+    chosen = np.sort(
+        np.r_[decisions[corpus.drums[decisions]], rng.choice(decisions, len(decisions) // 4)]
+    )
+    parts = np.split(chosen, np.flatnonzero(np.diff(corpus.frames[chosen] // 20_000)) + 1)
+    rows = np.vstack(
+        [patches.drum_inputs(corpus.levels, corpus.frames[x]).astype("f2") for x in parts]
+    )
+
+    def batch() -> tuple[np.ndarray, np.ndarray]:
+        drawn = rng.integers(len(rows), size=256)
+        return rows[drawn], corpus.drums[chosen[drawn]]
+
+    return fit_detector("drums", batch, [48, 24], steps, decay=0.2)
+
+
+def fit_timbre(corpus: Corpus, found: Candidates, steps: int, rng: np.random.Generator) -> Weights:
+    """Every instrument is drawn about equally often, and its pitches are altered anew each time."""
+    sizes = found.shares.sum(axis=0) + 1
+    is_note = found.shares.any(axis=1)
+    weights = np.where(is_note, found.shares @ (sizes.mean() / sizes) ** 0.7, 0.5)
+    draws = iter(rng.choice(len(weights), (steps + 1, _BATCH), p=weights / weights.sum()))
+
+    def batch() -> tuple[torch.Tensor, ...]:
+        rows = np.sort(next(draws))
+        at = corpus.frames[found.decisions[rows]], found.bins[rows]
+        curves, facts = patches.timbre_inputs(corpus.levels, corpus.wide, *at)
+        # Softer or louder playing tilts the spectrum, and a room unbalances the harmonics.
+        tilt, formants = rng.normal(0, 0.22, (_BATCH, 1)), patches.formant_ratios(at[1])
+        for values, ratios in [
+            (curves[..., : len(patches.RATIOS)], patches.RATIOS),
+            (facts[:, None, : formants.shape[1]], formants),
+        ]:
+            change = tilt * (np.log2(ratios).clip(0, 3) - 0.7)
+            change += rng.normal(0, 0.16, change.shape) * (ratios % 1 == 0)
+            np.maximum(values + np.float32(change)[:, None], patches.FLOOR, out=values)
+        return tuple(map(torch.from_numpy, (curves, facts.astype("f4"), found.shares[rows])))
+
+    curves, facts, _ = batch()
+    network = Timbre(curves.shape[2], facts.shape[1])
+    is_quicker = torch.cpu._is_avx512_bf16_supported()
+
+    def loss() -> torch.Tensor:
+        curves, facts, shares = batch()
+        with torch.autocast("cpu", enabled=is_quicker):
+            outputs = network(curves.bfloat16() if is_quicker else curves, facts).float()
+        is_note = shares.sum(1)
+        naming = functional.cross_entropy(
+            outputs[:, :-1], shares, reduction="none", label_smoothing=0.03
+        )
+        return (naming * is_note).mean() + functional.binary_cross_entropy_with_logits(
+            outputs[:, -1], is_note
+        )
+
+    return _fit(network, loss, steps, 3e-3, 0.1)
