@@ -18,7 +18,7 @@ from instrumentfs import read_table
 from instrumentfs.datasets.packaged import MANIFESTS
 from instrumentfs.datasets.public import transfer
 from instrumentfs.datasets.public.descriptions import find_data_set
-from instrumentfs.datasets.public.fetch import list_downloads
+from instrumentfs.datasets.public.fetch import _listing, list_downloads
 from instrumentfs.errors import InputError
 from signals import RATE, note
 
@@ -330,3 +330,11 @@ def test_a_bad_part_is_fetched_again(get, server):
         get(NEW)
     server.files["a"] = NEW
     assert get(NEW) == NEW
+
+
+@pytest.mark.parametrize("name", ["model-notes", "model-sounds", "model-phrases"])
+def test_a_table_of_origins_gives_every_file_a_label(name, tmp_path):
+    data_set = find_data_set(name)
+    labels = _listing(data_set, tmp_path).rows.filter(regex="^instruments?$")
+    assert labels.shape == (data_set.audio_files, 1)
+    assert (labels != "").all(axis=None)

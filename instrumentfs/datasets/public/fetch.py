@@ -128,7 +128,8 @@ def list_downloads(data_set: DataSet, folder: Path, mirror: str | None) -> list[
 
 def _listing(data_set: DataSet, folder: Path) -> Listing:
     if data_set.origins:
-        rows = apply_taxonomy(origin_rows(data_set)[["path", "source", "instrument", "license"]])
+        labels = ["source", "instrument", "instruments", "license"]
+        rows = apply_taxonomy(origin_rows(data_set).filter(["path", *labels]))
         return Listing(folder, rows, "Labels were read from the table of origins.")
     listing = scan_folders([folder])
     if not (metadata := data_set.metadata):
