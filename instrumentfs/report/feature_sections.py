@@ -114,6 +114,7 @@ def sources_section(results: Results) -> Section | None:
     if not sources:
         return section
     held = "; ".join(f"{name} holds {some(classes)}" for name, classes in sources.items())
+    text.append(f"The classes may differ: {held}.")
     rows: list[list[Cell]] = [
         [name, *ranks, "yes" * (name in agreement["in_all"])]
         for n, (name, ranks) in enumerate(agreement["ranks"].items())
@@ -124,7 +125,7 @@ def sources_section(results: Results) -> Section | None:
         f"Rank by information gain within {_ranked_sources(agreement)} that can be ranked",
         ["Feature", *sources, "Leads in all"],
         rows,
-        f"In order of mean rank. A blank is no gain at all. The classes may differ: {held}.",
+        "In order of mean rank. A blank is no gain at all.",
     )
     section.items.append(with_meanings(ranks, meanings))
     if pairs := agreement["pairs"]:
