@@ -19,7 +19,9 @@ def note_marks(network: Network, values: np.ndarray) -> np.ndarray:
     standard = standardise(values, network.mean, network.scale)
     n_features = standard.shape[1]
     axes = np.cos(np.outer(np.arange(1, n_features + 1) ** 2, np.sqrt(np.arange(MARKS) + 0.5)))
-    return (standard @ axes * np.sqrt(2 / n_features)).astype(np.float32)
+    # Not a matrix product, which at these small sizes crashed Windows' OpenBLAS under Wine.
+    marks = np.einsum("nf,fm->nm", standard, axes)
+    return (marks * np.sqrt(2 / n_features)).astype(np.float32)
 
 
 def has_learnt(model: "Model", values: np.ndarray) -> np.ndarray:

@@ -160,7 +160,6 @@ def test_new_labels_move_what_was_placed_and_not_what_the_user_moved(copy, libra
     assert actions(labelled(library, row1="viola"), out, copy=copy) == expected
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="teaching crashes Python under Wine")
 def test_a_taught_model_moves_sounds_and_the_bundled_one_does_not_move_them_back(library, tmp_path):
     out = tmp_path / "out"
     ifs.sort(library, out)
