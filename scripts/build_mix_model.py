@@ -9,7 +9,6 @@ the model.
 import argparse
 import multiprocessing
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,9 +28,9 @@ from mix_model.ensembles import Band
 from mix_model.figures import MADE_UP, REAL, Heard, figures, fit_pooling, real_recordings
 from mix_model.fitting import fit_drums, fit_pitch, fit_timbre
 from mix_model.players import Player, note_players, phrase_players
-from model_sources.manifest import Places, source_notes, sources
+from model_sources.manifest import Places, add_places, given_places, source_notes, sources
 
-_CLIP_SECONDS, _TEST_SECONDS = 5, (6, 12, 20)
+_CLIP_SECONDS, _TEST_SECONDS = 5, (4, 8, 12, 20, 40)
 # How often one, two, three and four parts play.
 _TRAINING_SIZES, _TEST_SIZES = (0.2, 0.3, 0.25, 0.25), (0.3, 0.25, 0.2, 0.25)
 
@@ -84,9 +83,8 @@ def heard_tests(
     for _ in range(options.tests):
         size = 1 + int(rng.choice(4, p=_TEST_SIZES))
         played = band.perform(int(rng.choice(_TEST_SECONDS)), size, rng)
-        tests.append(
-            Heard(hear_pitches(played.samples, RATE, weights), played.instruments, MADE_UP)
-        )
+        pitches = hear_pitches(played.samples, RATE, weights)
+        tests.append(Heard(pitches, played.instruments, MADE_UP, played.playing()))
     return tests
 
 
@@ -123,22 +121,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--recordings", type=Path, nargs="+", required=True, help="of the manifest's three tables")
-    add("--root", type=Path, default=Path("/"), help="where Debian's packages are installed")
-    add("--downloads", type=Path, help="keep npm's archives here")
-    add("--clips", type=int, default=15_000, help="performances to learn from")
-    add("--tests", type=int, default=400, help="made-up performances for each left-out set")
+    add_places(parser)
+    add("--clips", type=int, default=20_000, help="performances to learn from")
+    add("--tests", type=int, default=500, help="made-up performances for each left-out set")
     add("--steps", type=int, default=12_000, help="batches; a left-out run gets a third")
     add("--seed", type=int, default=0)
     add("-o", "--output", type=Path, default=WEIGHTS_FILE)
     options = parser.parse_args()
     torch.set_num_threads(1)
     try:
-        with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
-            build(
-                Places(options.recordings, options.root, options.downloads or Path(scratch)),
-                options,
-            )
+        with threadpool_limits(1), given_places(options) as places:
+            build(places, options)
     except InputError as error:
         sys.exit(f"error: {error}")
 

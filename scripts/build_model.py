@@ -8,7 +8,6 @@ at a time, and their files go through `predict` as a user's would. The figures a
 
 import argparse
 import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +21,14 @@ from instrumentfs.features.catalogue import Settings
 from instrumentfs.recognition.model import BUNDLED, Model
 from model_sources.copies import Row, altered_rows, blown_rows, faulty_rows, plain_rows
 from model_sources.figures import estimate
-from model_sources.manifest import MACHINE, Places, SourceNote, source_notes, sources
+from model_sources.manifest import (
+    MACHINE,
+    SourceNote,
+    add_places,
+    given_places,
+    source_notes,
+    sources,
+)
 from model_sources.phrases import phrase_rows
 from model_sources.recipe import Effort, ModelBuilder
 
@@ -63,9 +69,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--recordings", type=Path, nargs="+", required=True, help="of notes.csv and sounds.csv")
-    add("--root", type=Path, default=Path("/"), help="where Debian's packages are installed")
-    add("--downloads", type=Path, help="keep npm's archives here")
+    add_places(parser)
     add("--rounds", type=int, default=3, help="rounds of altered copies")
     add("--members", type=int, default=6, help="networks to average")
     add("--steps", type=int, default=4_000, help="batches for each")
@@ -76,8 +80,7 @@ def main() -> None:
     if options.without and options.output == BUNDLED:
         parser.error("--without needs -o")
     try:
-        with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
-            places = Places(options.recordings, options.root, options.downloads or Path(scratch))
+        with threadpool_limits(1), given_places(options) as places:
             notes = list(source_notes(places, options.seed))
             rows = training_rows(notes, options.rounds, options.seed)
             effort = Effort(options.members, options.steps, options.seed)

@@ -20,4 +20,4 @@ def test_a_notebook_runs_and_shows_results(path, tmp_path):
 def test_a_notebook_reads_without_running(path):
     cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
     assert all(cell.outputs for cell in cells)
-    assert path.stat().st_size < 1_000_000
+    assert path.stat().st_size < 750_000

@@ -22,9 +22,9 @@ from ..features.catalogue import Settings
 from ..features.pitch import estimate_pitch
 from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence
 from .faults import clipped_share, noise_level
+from .mixes import pooling
 from .mixes.hearing import PitchListener, hear_pitches
 from .mixes.networks import DECISIONS_A_SECOND, bundled_weights
-from .mixes.pooling import chance_of_several
 
 _WINDOW_SECONDS = 40  # a longer recording is split a window at a time
 _POOLED_PER_SECOND, _ALWAYS_POOLED = 1, 8
@@ -84,12 +84,13 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job)
     if listener:
         heard = replace(heard, **(pitches := listener.finish())._asdict())
     if _is_broad(settings) and _may_be_several(notes):
-        if not listener:
+        if listener:
+            first = max(round((notes[0].start - 1) * DECISIONS_A_SECOND), 0)
+            judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
+        else:
             excerpt = np.concatenate(start)[: _JUDGED_SECONDS * rate]
-            pitches = hear_pitches(excerpt, rate, bundled_weights())
-        first = max(round((notes[0].start - 1) * DECISIONS_A_SECOND), 0) if listener else 0
-        judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
-        heard.several = chance_of_several(judged, bundled_weights())
+            judged = hear_pitches(excerpt, rate, bundled_weights())
+        heard.several = pooling.chance_of_several(pooling.evidence(judged), bundled_weights())
     return heard
 
 

@@ -259,21 +259,15 @@ def answer_sounds(
 
     With `mix` it gains `instruments`, and the timeline is theirs.
     """
-    among = covered(model.classes) if mix else []
+    if mix:
+        covered(model.classes)  # refuses before any work
     by_note = timeline and not mix
     with Workers(jobs, scheduler) as workers:
         extraction = Extraction(workers, cache, verbose)
         described, skipped = describe_sounds(model, sounds, extraction, by_note, mix)
-    found = answer_described(model, [heard for _, heard in described], by_note)
-    answered = []
-    for (path, heard), answer in zip(described, found, strict=True):
-        answered.append({"path": path} | answer)
-        if mix:
-            pitches = Pitches(*(getattr(heard, name) for name in Pitches._fields))
-            answered[-1] |= mix_answer(
-                pitches, bundled_weights(), among, timeline, answer["probabilities"]
-            )
-    return answered, skipped
+    heard = [each for _, each in described]
+    found = (answer_mixes if mix else answer_described)(model, heard, timeline)
+    return [{"path": path} | x for (path, _), x in zip(described, found, strict=True)], skipped
 
 
 def describe_sounds(
@@ -318,6 +312,18 @@ def answer_described(
                 rows = slice(end, end := end + len(notes))
                 answer["timeline"] = stretches(model._answerer, notes, outputs.take(rows))
             yield answer
+
+
+def answer_mixes(
+    model: Model, described: Sequence[Heard], timeline: bool = False
+) -> Iterator[Answer]:
+    """Each recording's usual answer, with its `instruments`."""
+    among = covered(model.classes)
+    for heard, answer in zip(described, answer_described(model, described), strict=True):
+        pitches = Pitches(*(getattr(heard, name) for name in Pitches._fields))
+        yield answer | mix_answer(
+            pitches, bundled_weights(), among, timeline, answer["probabilities"]
+        )
 
 
 def _frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":

@@ -1,7 +1,6 @@
 """Score a trained model's answers against labels."""
 
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,13 +25,14 @@ from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
 from ..extraction.table import listing_of
 from ..loading import Data, Loader, describe
+from .descriptions import Heard
 from .memory import has_learnt
 from .mixes.networks import INSTRUMENTS
 from .mixes.scoring import COLUMN, read_names, set_scores, written
 from .model import (
     Model,
     answer_described,
-    answer_sounds,
+    answer_mixes,
     check_can_mix,
     describe_sounds,
     feature_values,
@@ -64,7 +64,11 @@ def evaluate_model(
             raise InputError(f"scoring {column!r} needs a manifest of whole recordings")
         return _evaluate_mixes(model, opened, column, loader)
     if isinstance(opened, Listing) and not opened.spans:
-        rows, answers, known = _listen(model, opened, loader)
+        describe(opened)
+        rows, heard = _listen(model, opened, loader)
+        answers = pd.DataFrame(answer_described(model, heard))
+        firsts = np.array([each.values[0, model.positions] for each in heard])
+        known = int(has_learnt(model, firsts).sum())
     else:
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
         answers, known = model.predict_features(rows), 0
@@ -91,51 +95,35 @@ def _evaluate_mixes(
     model: Model, listing: Listing, column: str, loader: Loader
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     check_can_mix(model)
-    options, paths = loader.options, listing.rows["path"]
-    truth = list(map(read_names, label_column(listing.rows, column)))
-    if unknown := {x["instrument"] for names in truth for x in names} - {None, *INSTRUMENTS}:
+    names = list(map(read_names, label_column(listing.rows, column)))
+    if unknown := {x["instrument"] for each in names for x in each} - {None, *INSTRUMENTS}:
         warn(f"--mix does not know {some(sorted(unknown))}, so they count as missed")
-    sounds = [(path, listing.sounds.get(path) or on_disk(listing.root, path)) for path in paths]
-    answers, failed = answer_sounds(
-        model,
-        sounds,
-        mix=True,
-        jobs=options.jobs,
-        scheduler=options.scheduler,
-        cache=options.cache,
-        verbose=loader.extraction.verbose,
-    )
-    report_skipped(skipped := listing.skipped + failed, options.strict)
-    if not answers:
-        raise InputError("no file could be used")
-    truth = list(compress(truth, ~paths.isin([each["path"] for each in failed])))
-    heard = [each["instruments"] for each in answers]
-    result = set_scores(truth, heard) | {
+    rows, heard = _listen(model, listing, loader, mix=True)
+    truth = list(map(read_names, label_column(rows, column)))
+    found = [each["instruments"] for each in answer_mixes(model, heard)]
+    result = set_scores(truth, found) | {
         "target": column,
         "task": "multi-label",
-        "skipped": skipped,
+        "skipped": rows.attrs["skipped"],
+        "validation": _SAVED_MODEL,
     }
-    rows = {"path": [each["path"] for each in answers], column: list(map(written, truth))}
-    predictions = pd.DataFrame(rows | {"predicted": list(map(written, heard))})
-    return result | {"validation": _SAVED_MODEL}, predictions
+    sets = {column: list(map(written, truth)), "predicted": list(map(written, found))}
+    return result, pd.DataFrame({"path": rows["path"].to_numpy()} | sets)
 
 
 def _listen(
-    model: Model, listing: Listing, loader: Loader
-) -> tuple[pd.DataFrame, pd.DataFrame, int]:
-    """The usable rows, their answers, and how many of them the model has learnt."""
-    describe(listing)
+    model: Model, listing: Listing, loader: Loader, mix: bool = False
+) -> tuple[pd.DataFrame, list[Heard]]:
+    """The usable rows, and their descriptions."""
     paths = listing.rows["path"]
     sounds = [(path, listing.sounds.get(path) or on_disk(listing.root, path)) for path in paths]
-    described, failed = describe_sounds(model, sounds, loader.extraction)
+    described, failed = describe_sounds(model, sounds, loader.extraction, mix=mix)
     rows = replace(listing, skipped=listing.skipped + failed).as_table()
     report_skipped(rows.attrs["skipped"], loader.options.strict)
     if not described:
         raise InputError("no file could be used")
-    heard = [each for _, each in described]
-    firsts = np.array([each.values[0, model.positions] for each in heard])
-    rows = rows[~paths.isin([each["path"] for each in failed]).to_numpy()]
-    return rows, pd.DataFrame(answer_described(model, heard)), int(has_learnt(model, firsts).sum())
+    is_used = ~paths.isin([each["path"] for each in failed]).to_numpy()
+    return rows[is_used], [each for _, each in described]
 
 
 def _score_answers(

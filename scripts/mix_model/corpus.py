@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from instrumentfs.recognition.mixes import patches
-from instrumentfs.recognition.mixes.hearing import likeliest_pitches
+from instrumentfs.recognition.mixes.hearing import LEAST_SALIENCE, likeliest_pitches
 from instrumentfs.recognition.mixes.networks import Weights
 from instrumentfs.recognition.mixes.patches import BINS_A_KEY, LOWEST_KEY, SPAN, STEP
 
@@ -30,7 +30,7 @@ class Clip(NamedTuple):
 
 def clip_of(played: Performance) -> Clip:
     levels = patches.spectrogram(played.samples)[0]
-    frames = np.arange(SPAN // 2, len(played.strokes) - SPAN // 2, STEP)
+    frames = np.arange(SPAN // 2, len(played.strokes) - SPAN // 2, 2 * STEP)
     keys = np.pad(played.keys[:, frames].T, [(0, 0), (0, _MOST_SOUNDING)], constant_values=np.nan)
     order = np.argsort(keys, axis=1)[:, :_MOST_SOUNDING]
     bins = (np.take_along_axis(keys, order, axis=1) - LOWEST_KEY) * BINS_A_KEY
@@ -44,6 +44,8 @@ class Candidates(NamedTuple):
 
     decisions: np.ndarray
     bins: np.ndarray
+    chords: np.ndarray  # all the pitches that were proposed with it
+    saliences: np.ndarray  # of those
     shares: np.ndarray
 
 
@@ -65,11 +67,13 @@ class Corpus:
         """What the pitch network proposes, each with the instruments that truly play it."""
         parts = []
         for part in np.array_split(decisions, len(decisions) // _AT_ONCE + 1):
-            bins, is_named = likeliest_pitches(self.levels, self.frames[part], weights)
-            rows, bins = part[np.nonzero(is_named)[0]], bins[is_named]
+            chords, saliences = likeliest_pitches(self.levels, self.frames[part], weights)
+            at, voices = np.nonzero(saliences > LEAST_SALIENCE)
+            rows, bins = part[at], chords[at, voices]
             plays = np.abs(self.bins[rows] - bins[:, None]) <= BINS_A_KEY / 2
             counts = (plays[..., None] * np.eye(len(NAMES), dtype="f4")[self.names[rows]]).max(
                 axis=1
             )
-            parts.append((rows, bins, counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)))
+            shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+            parts.append((rows, bins, chords[at].astype("i2"), saliences[at], shares))
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))

@@ -70,6 +70,13 @@ class Performance(NamedTuple):
     instruments: set[str]
     sources: set[str]
 
+    def playing(self) -> dict[str, set[int]]:
+        """The seconds in which each instrument sounds."""
+        frames = {DRUMS: self.strokes} | {
+            NAMES[n]: np.isfinite(self.keys[self.names == n]).any(axis=0) for n in self.names
+        }
+        return {x: set(np.flatnonzero(frames[x]) * HOP // RATE) for x in self.instruments}
+
 
 class _Part(NamedTuple):
     samples: np.ndarray

@@ -1,5 +1,6 @@
 """Tests on sources that were left out, from which the pooling is fitted and the figures come."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ import soxr
 from instrumentfs.audio.decode import decode
 from instrumentfs.recognition.doubts import LIKELY_SEVERAL
 from instrumentfs.recognition.mixes import pooling
-from instrumentfs.recognition.mixes.answers import mix_answer
+from instrumentfs.recognition.mixes.answers import Entry, mix_answer
 from instrumentfs.recognition.mixes.networks import INSTRUMENTS, Weights
 from instrumentfs.recognition.mixes.patches import RATE
 from instrumentfs.recognition.mixes.pooling import MEMBERSHIP, Pitches
@@ -29,6 +30,7 @@ class Heard(NamedTuple):
     pitches: Pitches
     instruments: set[str]
     kind: str
+    playing: dict[str, set[int]] | None = None  # the seconds in which each truly plays
 
 
 def real_recordings(
@@ -72,14 +74,33 @@ def fit_pooling(tests: list[Heard], rng: np.random.Generator) -> Weights:
     )
 
 
+def _timeline_f1(tests: list[Heard], timelines: list[list[Entry]]) -> float:
+    """The micro F1 of which instrument plays in which second."""
+    true = {
+        (number, name, second)
+        for number, each in enumerate(tests)
+        for name, seconds in (each.playing or {}).items()
+        for second in seconds
+    }
+    found = {
+        (number, each["instrument"], second)
+        for number, stretches in enumerate(timelines)
+        for each in stretches
+        for second in range(int(each["start"]), math.ceil(each["end"]))
+        if each["instrument"]
+    }
+    return 2 * len(true & found) / max(len(true) + len(found), 1)
+
+
 def figures(tests: list[Heard], weights: Weights) -> dict[str, Any]:
     """The scores of each kind of test, for mixes and solos apart."""
     found = {}
     for kind, is_mix in sorted({(each.kind, len(each.instruments) > 1) for each in tests}):
         chosen = [x for x in tests if (x.kind, len(x.instruments) > 1) == (kind, is_mix)]
-        answers = [mix_answer(each.pitches, weights)["instruments"] for each in chosen]
+        whole = [mix_answer(each.pitches, weights, timeline=True) for each in chosen]
+        answers = [each["instruments"] for each in whole]
         scores = set_scores([read_names(";".join(each.instruments)) for each in chosen], answers)
-        several = [pooling.chance_of_several(x.pitches, weights) >= LIKELY_SEVERAL for x in chosen]
+        several = [pooling.chance_of_several(pooling.evidence(x.pitches), weights) for x in chosen]
         listed = [
             (entry["confidence"], entry["instrument"] in each.instruments)
             for each, answer in zip(chosen, answers, strict=True)
@@ -89,10 +110,12 @@ def figures(tests: list[Heard], weights: Weights) -> dict[str, Any]:
         figures = {
             "f1": scores["f1"],
             "family_f1": scores["family"]["f1"],
-            "several": np.mean(several),
+            "several": np.mean(np.array(several) >= LIKELY_SEVERAL),
             "mean_confidence": np.mean([confidence for confidence, _ in listed] or [0]),
             "precision": scores["precision"],
         }
+        if kind == MADE_UP:
+            figures["timeline_f1"] = _timeline_f1(chosen, [each["timeline"] for each in whole])
         found[f"{kind} {'mixes' if is_mix else 'solos'}"] = (
             {"n": len(chosen)}
             | {name: round(float(value), 3) for name, value in figures.items()}

@@ -9,14 +9,14 @@ from torch import nn
 from torch.nn import functional
 
 from instrumentfs.recognition.mixes import patches
-from instrumentfs.recognition.mixes.networks import CONVOLUTIONS, Weights
+from instrumentfs.recognition.mixes.networks import CONVOLUTIONS, STEADY, WAVERING_GAIN, Weights
 from instrumentfs.recognition.mixes.patches import PITCH_BINS
 
 from .corpus import Candidates, Corpus
 from .ensembles import NAMES
 
 _BATCH = 512
-_CHANNELS, _HIDDEN = (128, 192), 320
+_CHANNELS, _HIDDEN = (256, 384), (512, 384)
 
 
 class Perceptron(nn.ModuleList):
@@ -25,11 +25,11 @@ class Perceptron(nn.ModuleList):
         self.dropout = dropout
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        for number, layer in enumerate(self):
-            rows = layer(
-                functional.dropout(rows.relu(), self.dropout, self.training) if number else rows
-            )
-        return rows
+        first, *middle, last = self
+        rows = first(rows).relu()
+        for layer in middle:
+            rows = layer(rows).relu()
+        return last(functional.dropout(rows, self.dropout, self.training))
 
 
 class Timbre(nn.Module):
@@ -38,27 +38,39 @@ class Timbre(nn.Module):
     def __init__(self, n_curves: int, n_facts: int) -> None:
         super().__init__()
         sizes = zip(pairwise([n_curves, *_CHANNELS]), CONVOLUTIONS, strict=True)
-        self.convolutions = nn.ModuleList(nn.Linear(a * width, b) for (a, b), (width, _) in sizes)
-        self.facts = nn.Linear(n_facts, _CHANNELS[0])
-        self.timbre = Perceptron(2 * _CHANNELS[1] + n_facts, _HIDDEN, len(NAMES) + 1, dropout=0.1)
+        self.convolutions = nn.ModuleList(nn.Linear(a * width, b) for (a, b), width in sizes)
+        self.facts = nn.Linear(n_facts + n_curves, _CHANNELS[0])
+        n_pooled = 2 * _CHANNELS[1] + n_facts + n_curves
+        self.timbre = Perceptron(n_pooled, *_HIDDEN, len(NAMES) + 1, dropout=0.1)
 
     def forward(self, curves: torch.Tensor, facts: torch.Tensor) -> torch.Tensor:
-        for number, (width, stride) in enumerate(CONVOLUTIONS):
-            curves = self.convolutions[number](curves.unfold(1, width, stride).flatten(2))
-            curves = (curves if number else curves + self.facts(facts)[:, None]).relu()
+        steady = curves[:, STEADY].mean(1)
+        curves, facts = (curves - steady[:, None]) * WAVERING_GAIN, torch.hstack([facts, steady])
+        for number, width in enumerate(CONVOLUTIONS):
+            windows = curves.reshape(len(curves), -1, width * curves.shape[2])
+            curves = self.convolutions[number](windows)
+            curves = (curves if number else curves + self.facts(facts)[:, None]).relu_()
         return self.timbre(torch.hstack([curves.mean(1), curves[:, curves.shape[1] // 2], facts]))
 
 
 def _fit(
     network: nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: float, decay: float
 ) -> Weights:
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
-    for _ in range(steps):
-        optimiser.zero_grad()
+    """Muon fits the large matrices, in fewer steps than AdamW, which fits the rest."""
+    large = [x for x in network.parameters() if x.ndim == 2 and min(x.shape) > 100]
+    small = [x for x in network.parameters() if not any(x is each for each in large)]
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(small, rate, weight_decay=decay, fused=True)
+    ]
+    if large:
+        settings = {"ns_steps": 3, "adjust_lr_fn": "match_rms_adamw"}
+        optimisers.append(torch.optim.Muon(large, rate, weight_decay=decay, **settings))
+    for step in range(steps):
+        network.zero_grad()
         loss().backward()
-        optimiser.step()
-        schedule.step()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, 1 - step / steps)
+            optimiser.step()
     return {name: x.numpy().astype("f2").astype("f4") for name, x in network.state_dict().items()}
 
 
@@ -132,7 +144,9 @@ def fit_timbre(corpus: Corpus, found: Candidates, steps: int, rng: np.random.Gen
             change = tilt * (np.log2(ratios).clip(0, 3) - 0.7)
             change += rng.normal(0, 0.16, change.shape) * (ratios % 1 == 0)
             np.maximum(values + np.float32(change)[:, None], patches.FLOOR, out=values)
-        return tuple(map(torch.from_numpy, (curves, facts.astype("f4"), found.shares[rows])))
+        around = patches.neighbours(at[1], found.chords[rows], found.saliences[rows])
+        facts = np.hstack([facts, around], dtype="f4")
+        return tuple(map(torch.from_numpy, (curves, facts, found.shares[rows])))
 
     curves, facts, _ = batch()
     network = Timbre(curves.shape[2], facts.shape[1])
@@ -141,7 +155,7 @@ def fit_timbre(corpus: Corpus, found: Candidates, steps: int, rng: np.random.Gen
     def loss() -> torch.Tensor:
         curves, facts, shares = batch()
         with torch.autocast("cpu", enabled=is_quicker):
-            outputs = network(curves.bfloat16() if is_quicker else curves, facts).float()
+            outputs = network(*(x.bfloat16() if is_quicker else x for x in (curves, facts))).float()
         is_note = shares.sum(1)
         naming = functional.cross_entropy(
             outputs[:, :-1], shares, reduction="none", label_smoothing=0.03
@@ -150,4 +164,4 @@ def fit_timbre(corpus: Corpus, found: Candidates, steps: int, rng: np.random.Gen
             outputs[:, -1], is_note
         )
 
-    return _fit(network, loss, steps, 3e-3, 0.1)
+    return _fit(network, loss, steps, 2e-3, 0.2)

@@ -143,6 +143,12 @@ def test_a_partial_lies_at_its_key(key):
     )
 
 
+def test_neighbours_are_counted_in_semitones():
+    chord = np.array([[100, 135, 40, 400]])  # itself, a fifth above, an octave below, far above
+    (row,) = patches.neighbours(np.array([100]), chord, np.array([[1, 0.5, 0.25, 0.75]]))
+    assert {n - 30: row[n] for n in np.flatnonzero(row)} == {0: 1, 7: 0.5, -12: 0.25, 30: 0.75}
+
+
 def test_scores_are_scikit_learns(rng):
     pool = np.array(networks.PITCHED[:8])
     truth, guesses = ([set(pool[rng.random(8) < 0.3]) for _ in range(40)] for _ in range(2))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.recognition.mixes import patches
+from instrumentfs.recognition.mixes import networks, patches
 
 
 @pytest.fixture
@@ -81,3 +81,15 @@ def test_made_up_performances_keep_to_their_sources_and_know_their_pitches(monke
         levels = patches.spectrogram(played.samples)[0]
         strongest = patches.LOWEST_KEY + levels.argmax(axis=0)[:-1] / patches.BINS_A_KEY
         assert np.nanmedian(np.abs(played.keys - strongest)) < 0.3
+        sounding = {frame // 40 for frame in np.flatnonzero(np.isfinite(played.keys).any(axis=0))}
+        assert played.playing() == {"clarinet": sounding}
+
+
+def test_the_package_runs_the_timbre_network_as_torch_does(monkeypatch, rng):
+    torch = pytest.importorskip("torch")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
+    curves, facts = rng.normal(size=(7, patches.SPAN, 5)), rng.normal(size=(7, 3))
+    network = importlib.import_module("mix_model.fitting").Timbre(5, 3).double().eval()
+    weights = {name: each.numpy() for name, each in network.state_dict().items()}
+    expected = network(torch.from_numpy(curves), torch.from_numpy(facts)).detach()
+    np.testing.assert_allclose(networks.timbre_outputs(weights, curves, facts), expected, atol=1e-9)

@@ -65,18 +65,14 @@ def mix_answer(
         pitches = _only(pitches, is_allowed, others=False)
     n_passages = max(round(len(pitches.level) / _PASSAGE), 1)
     edges = np.linspace(0, len(pitches.level), n_passages + 1).astype(int)
-    is_audible = audible(pitches)
-    by_passage = np.array(
-        [
-            confidences(evidence(pitches.part(slice(start, end))), weights)
-            * is_audible[start:end].any()
-            for start, end in pairwise(edges)
-        ]
-    ) * (is_allowed @ _MEMBERS > 0)
+    passages = [evidence(pitches.part(slice(*each))) for each in pairwise(edges)]
+    by_passage = np.array([confidences(rows, weights) for rows in passages])
+    by_passage *= np.logical_or.reduceat(audible(pitches), edges[:-1])[:, None]
+    by_passage *= is_allowed @ _MEMBERS > 0
     # In a long recording, one passage's mistake should not list an instrument.
     overall = np.sort(by_passage, axis=0)[-int(np.sqrt(n_passages)) :].mean(axis=0)
     if as_solo:
-        several = max(chance_of_several(pitches.part(slice(*x)), weights) for x in pairwise(edges))
+        several = max(chance_of_several(rows, weights) for rows in passages)
         if n_passages > 1:  # the players may take turns
             several = max(several, np.sort(overall[: len(INSTRUMENTS)])[-2])
         solo = (1 - several) * (_solo_probabilities(pitches, as_solo) * is_allowed) @ _MEMBERS

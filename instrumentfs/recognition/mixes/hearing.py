@@ -10,8 +10,8 @@ from .patches import HOP, PITCH_BINS, RATE, SPAN, STEP
 from .pooling import Pitches
 
 VOICES = 6  # the most pitches that are followed at once
+LEAST_SALIENCE = 0.15  # of a pitch that is named
 
-_LEAST_SALIENCE = 0.15
 _SAME_NOTE_BINS = 3
 _BLOCK, _MARGIN = 200 * STEP * HOP, (SPAN // 2 + STEP) * HOP  # samples; a block is 20 s
 
@@ -45,13 +45,13 @@ def hear_pitches(samples: np.ndarray, rate: int, weights: Weights) -> Pitches:
 def likeliest_pitches(
     levels: np.ndarray, frames: np.ndarray, weights: Weights
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Frames x `VOICES`: the bins at which the salience peaks, and whether to name each."""
+    """Frames x `VOICES`: the bins at which the salience peaks, and the salience there."""
     salience = perceptron(weights, "pitch", patches.pitch_inputs(levels, frames))[..., 0]
     padded = np.pad(salience, [(0, 0), (_SAME_NOTE_BINS,) * 2], constant_values=-np.inf)
     nearby = [padded[:, n : n + len(PITCH_BINS)] for n in range(2 * _SAME_NOTE_BINS + 1)]
     peaks = np.where(salience >= np.max(nearby, axis=0), sigmoid(salience), 0)
     best = np.argpartition(-peaks, VOICES, axis=1)[:, :VOICES]
-    return PITCH_BINS[best], np.take_along_axis(peaks, best, axis=1) > _LEAST_SALIENCE
+    return PITCH_BINS[best], np.take_along_axis(peaks, best, axis=1)
 
 
 def _hear_block(samples: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...]:
@@ -61,14 +61,14 @@ def _hear_block(samples: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...]
     level = (
         top + 20 * np.log10(scale) + (levels[:, frames].max(axis=0) - 255.0) / patches.LEVELS_A_DB
     )
-    bins, is_named = likeliest_pitches(levels, frames, weights)
-    presence = np.zeros(bins.shape, np.float32)
-    shares = np.zeros((*bins.shape, len(PITCHED) + 1), np.float16)
-    if is_named.any():
-        at = frames[np.nonzero(is_named)[0]], bins[is_named]
-        outputs = timbre_outputs(
-            weights, *patches.timbre_inputs(levels, patches.widened(levels), *at)
-        )
+    chords, saliences = likeliest_pitches(levels, frames, weights)
+    presence = np.zeros(chords.shape, np.float32)
+    shares = np.zeros((*chords.shape, len(PITCHED) + 1), np.float16)
+    if (is_named := saliences > LEAST_SALIENCE).any():
+        rows, bins = np.nonzero(is_named)[0], chords[is_named]
+        curves, facts = patches.timbre_inputs(levels, patches.widened(levels), frames[rows], bins)
+        around = patches.neighbours(bins, chords[rows], saliences[rows])
+        outputs = timbre_outputs(weights, curves, np.hstack([facts, around]))
         presence[is_named] = sigmoid(outputs[:, -1])
         shares[is_named] = np.exp(log_softmax(outputs[:, :-1]))
     drums = sigmoid(perceptron(weights, "drums", patches.drum_inputs(levels, frames))[:, 0])

@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 Weights = dict[str, np.ndarray]
 
@@ -27,8 +26,9 @@ PITCHED = (
 OTHER, DRUMS = "other", "drums"  # the first is any other pitched sound, and is never listed
 INSTRUMENTS = (*PITCHED, DRUMS)
 DECISIONS_A_SECOND = 10
-# The width and the stride, in time, of each convolution.
-CONVOLUTIONS = ((4, 2), (3, 2))
+CONVOLUTIONS = (4, 2)  # the width of each in time, which is also its stride
+# A curve is split into its mean over these frames and its wavering, which is magnified.
+STEADY, WAVERING_GAIN = slice(17, 23), 3
 
 
 @cache
@@ -49,9 +49,11 @@ def perceptron(weights: Weights, name: str, rows: np.ndarray) -> np.ndarray:
 
 def timbre_outputs(weights: Weights, curves: np.ndarray, facts: np.ndarray) -> np.ndarray:
     """For each pitch: the logits of `PITCHED` and `OTHER`, and last that of being a note at all."""
-    for number, (width, stride) in enumerate(CONVOLUTIONS):
-        windows = sliding_window_view(curves, width, axis=1)[:, ::stride]
-        curves = _layer(weights, f"convolutions.{number}", windows.reshape(*windows.shape[:2], -1))
+    steady = curves[:, STEADY].mean(axis=1)
+    curves, facts = (curves - steady[:, None]) * WAVERING_GAIN, np.hstack([facts, steady])
+    for number, width in enumerate(CONVOLUTIONS):
+        windows = curves.reshape(len(curves), -1, width * curves.shape[2])
+        curves = _layer(weights, f"convolutions.{number}", windows)
         if not number:
             curves += _layer(weights, "facts", facts)[:, None]
         np.maximum(curves, 0, out=curves)

@@ -12,7 +12,7 @@ from .networks import DECISIONS_A_SECOND
 
 RATE, HOP = 16_000, 400
 STEP = RATE // (HOP * DECISIONS_A_SECOND)  # frames from one decision to the next
-SPAN = 24  # frames in a patch: 0.6 s, centred on its decision
+SPAN = 40  # frames in a pitch's patch: a second, centred on its decision
 LOWEST_KEY, BINS_A_KEY, BINS = 24, 5, 460  # from C1 to 6.6 kHz
 PITCH_BINS = np.arange(10, 381)  # from D1 to E7
 LEVELS_A_DB = 2
@@ -42,7 +42,8 @@ _PITCH_CLUES = np.r_[
     _HARMONICS[:10], _BETWEEN[:8], _HARMONICS[:3] - 2, _HARMONICS[:3] + 2, _HARMONICS[11]
 ]
 _FORMANTS_HZ = np.geomspace(150, 6_200, 28)
-_DRUM_BANDS = np.r_[0, 40, 70:BINS:15]
+_FURTHEST_NEIGHBOUR = 30  # semitones
+_DRUM_BANDS, _DRUM_SPAN = np.r_[0, 40, 70:BINS:15], 24
 
 
 def spectrogram(samples: np.ndarray) -> tuple[np.ndarray, float]:
@@ -122,11 +123,24 @@ def formant_ratios(bins: np.ndarray) -> np.ndarray:
     return np.maximum(np.rint(_FORMANTS_HZ / _hz(bins)[:, None]), 1)
 
 
+def neighbours(bins: np.ndarray, chords: np.ndarray, saliences: np.ndarray) -> np.ndarray:
+    """Pitches x intervals: how surely a pitch sounds that many semitones away.
+
+    That tells which harmonics are shared, and whether this is the bass or the melody. `chords` and
+    `saliences` have a row for each pitch, with all the pitches of its moment.
+    """
+    apart = np.rint((chords - bins[:, None]) / BINS_A_KEY).astype(np.intp)
+    columns = apart.clip(-_FURTHEST_NEIGHBOUR, _FURTHEST_NEIGHBOUR) + _FURTHEST_NEIGHBOUR
+    rows = np.zeros((len(bins), 2 * _FURTHEST_NEIGHBOUR + 1), np.float32)
+    np.add.at(rows, (np.arange(len(bins))[:, None], columns), saliences)
+    return rows
+
+
 def drum_inputs(levels: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Frames x values: the mean level of wide bands over time. It passes over narrow partials."""
-    first, last = frames.min() - SPAN // 2, frames.max() + SPAN // 2
+    first, last = frames.min() - _DRUM_SPAN // 2, frames.max() + _DRUM_SPAN // 2
     sums = np.add.reduceat(levels[:BINS, first:last], _DRUM_BANDS, dtype=np.float32)
     bands = sums / np.diff(_DRUM_BANDS, append=BINS).astype(np.float32)[:, None]
-    patches = sliding_window_view(bands, SPAN, axis=1)[:, frames - frames.min()]
+    patches = sliding_window_view(bands, _DRUM_SPAN, axis=1)[:, frames - frames.min()]
     rows = patches.transpose(1, 0, 2).reshape(len(frames), -1)
     return np.maximum(rows - rows.max(axis=1, keepdims=True), -3 * _UNIT) / _UNIT + 1.5

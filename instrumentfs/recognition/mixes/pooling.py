@@ -119,7 +119,7 @@ def ensemble_evidence(rows: np.ndarray, weights: Weights) -> np.ndarray:
     return np.concatenate([*(np.sort(each)[:-4:-1] for each in found), rows[0, -5:]])
 
 
-def chance_of_several(pitches: Pitches, weights: Weights) -> float:
-    """The probability that more than one kind of instrument plays."""
-    row = ensemble_evidence(evidence(pitches), weights)
+def chance_of_several(rows: np.ndarray, weights: Weights) -> float:
+    """The probability that more than one kind of instrument plays, from a passage's `evidence`."""
+    row = ensemble_evidence(rows, weights)
     return float(sigmoid(perceptron(weights, "several", row[None]))[0, 0])
