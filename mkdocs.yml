@@ -22,6 +22,7 @@ nav:
       - Selection: selection.md
       - Recognition: recognition.md
       - Several instruments: mixes.md
+      - Loops, vocals and effects: categories.md
       - A sample library: library.md
       - Python: python.md
       - Public data sets: data-sets.md

@@ -7,9 +7,7 @@ the model.
 """
 
 import argparse
-import multiprocessing
 import sys
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,6 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from instrumentfs.common.output import to_json, whole_file
-from instrumentfs.common.progress import progress
 from instrumentfs.errors import InputError
 from instrumentfs.recognition.mixes.hearing import hear_pitches
 from instrumentfs.recognition.mixes.networks import WEIGHTS_FILE, Weights
@@ -29,26 +26,11 @@ from mix_model.figures import MADE_UP, REAL, Heard, figures, fit_pooling, real_r
 from mix_model.fitting import fit_drums, fit_pitch, fit_timbre
 from mix_model.players import Player, note_players, phrase_players
 from model_sources.manifest import Places, add_places, given_places, source_notes, sources
+from model_sources.parallel import in_parallel
 
 _CLIP_SECONDS, _TEST_SECONDS = 5, (4, 8, 12, 20, 40)
 # How often one, two, three and four parts play.
 _TRAINING_SIZES, _TEST_SIZES = (0.2, 0.3, 0.25, 0.25), (0.3, 0.25, 0.2, 0.25)
-
-_work: list[Callable[[Any], Any]] = []
-
-
-def in_parallel(title: str, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    """Map in forked processes, which share the gigabytes that the function refers to."""
-    _work[:], results = [function], []
-    with multiprocessing.get_context("fork").Pool() as pool, progress(title, len(items)) as advance:
-        for result in pool.imap(_do, items, chunksize=1 + len(items) // 100):
-            results.append(result)
-            advance(1)
-    return results
-
-
-def _do(item: Any) -> Any:
-    return _work[0](item)
 
 
 def training_corpus(players: list[Player], n_clips: int, seed: int) -> Corpus:

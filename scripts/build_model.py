@@ -9,49 +9,69 @@ at a time, and their files go through `predict` as a user's would. The figures a
 import argparse
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from instrumentfs.common.output import to_json
-from instrumentfs.common.progress import progress
 from instrumentfs.errors import InputError
 from instrumentfs.features.catalogue import Settings
 from instrumentfs.recognition.model import BUNDLED, Model
-from model_sources.copies import Row, altered_rows, blown_rows, faulty_rows, plain_rows
-from model_sources.figures import estimate
+from model_sources import copies
+from model_sources.copies import Row
+from model_sources.figures import estimate, phrase_scores
 from model_sources.manifest import (
+    CUT,
     MACHINE,
+    Places,
     SourceNote,
     add_places,
+    cut_notes,
     given_places,
     source_notes,
     sources,
 )
+from model_sources.parallel import in_parallel
 from model_sources.phrases import phrase_rows
 from model_sources.recipe import Effort, ModelBuilder
 
 
 def training_rows(notes: list[SourceNote], rounds: int, seed: int) -> list[Row]:
-    """The notes' features, and then their copies'. The machine's hits are last in `notes`."""
-    plain, copied = plain_rows(notes), [note for note in notes if note.source != MACHINE]
-    rows = list(plain)
-    with progress("Altering", rounds) as advance:
-        for number in range(rounds):
-            rows += altered_rows(copied, np.random.default_rng([seed, number]))
-            advance(1)
-    rows += phrase_rows(copied, plain, np.random.default_rng([seed, 0, 3]))
-    rows += faulty_rows(copied, np.random.default_rng([seed, 0, 2]))
-    return rows + blown_rows(copied, np.random.default_rng([seed, 0, 1]))
+    """The notes' features, then their copies'. The machine's hits and the cut notes are last."""
+    halves = np.array_split(np.arange(len(notes)), 2)
+    parts = in_parallel("Measuring", lambda half: copies.plain_rows(notes, half), halves)
+    plain = [row for part in parts for row in part]
+    copied = [note for note in notes if note.source != MACHINE and note.kind != CUT]
+    # What makes each batch of copies, and the numbers that seed it.
+    batches = [(partial(copies.altered_rows, copied), [number]) for number in range(rounds)] + [
+        (partial(phrase_rows, copied, plain), [0, 3]),
+        (partial(copies.faulty_rows, copied), [0, 2]),
+        (partial(copies.blown_rows, copied), [0, 1]),
+        (partial(copies.cut_rows, notes), [0, 4]),
+        (partial(copies.clipped_rows, copied), [0, 5]),
+        (partial(copies.resized_rows, copied), [0, 6]),
+    ]
+
+    def batch(number: int) -> list[Row]:
+        make, numbers = batches[number]
+        return make(np.random.default_rng([seed, *numbers]))
+
+    return plain + [x for part in in_parallel("Altering", batch, range(len(batches))) for x in part]
 
 
-def build(notes: list[SourceNote], rows: list[Row], effort: Effort, output: Path) -> None:
+def build(
+    places: Places, notes: list[SourceNote], rows: list[Row], effort: Effort, output: Path
+) -> None:
     """Fit and save the model, with a small one inside it for tables of the robust set."""
     folds = sources()["folds"]
     builder = ModelBuilder(notes, rows, folds, effort)
-    small = ModelBuilder(notes, rows, folds, replace(effort, members=1), Settings.of("robust"))
-    figures = estimate(builder, notes)
+    less = replace(effort, members=1, steps=effort.steps // 3, units=170)
+    small = ModelBuilder(notes, rows, folds, less, Settings.of("robust"))
+    for each in builder, small:
+        each.fit_in_parallel()
+    figures = estimate(builder, notes) | {"phrases": phrase_scores(builder, places)}
     replace(builder.shipped(), estimate=figures, fallback=small.model()).save(output)
     print(to_json(figures))
 
@@ -71,8 +91,8 @@ def main() -> None:
     add = parser.add_argument
     add_places(parser)
     add("--rounds", type=int, default=3, help="rounds of altered copies")
-    add("--members", type=int, default=6, help="networks to average")
-    add("--steps", type=int, default=4_000, help="batches for each")
+    add("--members", type=int, default=2, help="networks to average")
+    add("--steps", type=int, default=14_000, help="batches for each")
     add("--without", nargs="+", metavar="SOURCE", help="leave these out, and print no figures")
     add("--seed", type=int, default=0)
     add("-o", "--output", type=Path, default=BUNDLED)
@@ -81,13 +101,13 @@ def main() -> None:
         parser.error("--without needs -o")
     try:
         with threadpool_limits(1), given_places(options) as places:
-            notes = list(source_notes(places, options.seed))
+            notes = [*source_notes(places, options.seed), *cut_notes(places, options.seed)]
             rows = training_rows(notes, options.rounds, options.seed)
             effort = Effort(options.members, options.steps, options.seed)
             if options.without:
                 build_without(options.without, notes, rows, effort).save(options.output)
             else:
-                build(notes, rows, effort, options.output)
+                build(places, notes, rows, effort, options.output)
     except InputError as error:
         sys.exit(f"error: {error}")
 

@@ -37,7 +37,7 @@ def similar(
     k : int
         How many matches to give for each query.
     classes : list of str
-        Only these instruments or families, as a manifest or else the model names them.
+        Only these instruments, families or categories, as a manifest or else the model names them.
     pitch : str, optional
         Only this note ("C4"), this range ("C3-C5"), or the query's own pitch ("same").
     min_length, max_length : float, optional
@@ -207,6 +207,8 @@ def sort(
     **options: Any,
 ) -> Result:
     """Build `family/instrument/` folders of links or copies, with the doubtful sounds apart.
+
+    Loops, chords, vocals and effects get folders of their own.
 
     Run again, it adds the new sounds, moves those whose labels have changed, and repairs links
     after the library has moved. What you have moved inside the folder stays where you put it.

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..common.options import take_options, with_options
 from ..common.output import PathLike
@@ -19,7 +20,7 @@ from ..library.collection import Library, from_listing
 from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.model import BUNDLED, Model, feature_values, load_model
 from ..recognition.storage import protect_other_files
-from ..recognition.teaching import class_names, teach
+from ..recognition.teaching import class_names, teach, teach_categories
 from ..recognition.training import TrainingPlan, altered_rows, train_model
 from ..selection.parameters import MethodOptions
 
@@ -48,7 +49,7 @@ def train(
         Labelled folders, a manifest, or a table from `extract`.
     extend : Model, path or "bundled", optional
         Fine-tune this model on the data's classes and corrections, keeping its old classes. About
-        ten examples of each are enough.
+        ten examples of each are enough. A label such as "loop" or "vocal" teaches a category.
     select, n_features : optional
         A method, and how many features it picks, as in `select`. With groups, it favours features
         that carry over between them.
@@ -113,10 +114,11 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         raise InputError(
             "a model that is extended has its own extraction settings; leave those out"
         )
-    opened = loader.open(data, need_labels=True, want_audio=True)
+    opened, library = loader.open(data, need_labels=True, want_audio=True), None
     if isinstance(opened, Listing) and not opened.spans:
         describe(opened)
-        library = Library(from_listing(opened), model, loader.extraction, options.strict)
+        listed = from_listing(opened, _taught_column(opened.rows, model, options.target))
+        library = Library(listed, model, loader.extraction, options.strict)
         rows = library.rows_of(opened)
         values, sounds = library.notes()
         skipped, copies = library.skipped, library.copy_numbers
@@ -124,25 +126,34 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
         values, sounds = feature_values(model, rows), np.arange(len(rows))
         skipped, copies = rows.attrs.get("skipped", []), None
-    target = (
-        find_column(rows, options.target)
-        if options.target
-        else finest_label(rows)
-        or default_target(
-            rows, [x for x in rows if x not in {*model.settings.names, *ORIGIN_COLUMNS}]
-        )
-    )
+    target = _taught_column(rows, model, options.target)
     problem = Problem(rows, rows[[]], target, label_column(rows, target), copies=copies)
     problem = problem.with_group(options.group and find_column(rows, options.group))
+    groups = problem.originals if problem.groups is None else problem.groups
+    names_instrument = np.ones(len(rows), bool)
+    if library and model.categoriser:
+        categories = np.array([each["category"] for each in library.verdicts()])
+        names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
+        model = teach_categories(model, library.profiles(), categories, groups, plan.seed)
+    if model.categoriser and not names_instrument.any():
+        return replace(model, estimate=model.categoriser.estimate, skipped=skipped)
     if plan.augment:
         altered = altered_rows(
             rows, model.settings, plan.augment, plan.seed, loader.workers, loader.verbose
         )
         values = np.vstack([values, *(np.array(x)[:, model.positions] for x in altered if x)])
         sounds = np.r_[sounds, np.repeat(np.arange(len(rows)), list(map(len, altered)))]
-    labels = class_names(model, problem.labels)
-    groups = problem.originals if problem.groups is None else problem.groups
+    labels = problem.labels.astype(object)
+    labels[names_instrument] = class_names(model, labels[names_instrument])
     given = as_text(rows["family"]) if "family" in rows and target != "family" else ()
     families = dict(zip(labels, given, strict=False))
+    values, sounds = values[names_instrument[sounds]], sounds[names_instrument[sounds]]
     tuned = teach(model, values, labels[sounds], sounds, groups[sounds], families, plan.seed)
     return replace(tuned, skipped=skipped)
+
+
+def _taught_column(rows: pd.DataFrame, model: Model, asked: str | None) -> str:
+    if asked:
+        return find_column(rows, asked)
+    others = [x for x in rows if x not in {*model.settings.names, *ORIGIN_COLUMNS}]
+    return finest_label(rows) or default_target(rows, others)

@@ -38,7 +38,7 @@ def similar(
     k: Annotated[int, option("-k", help="How many matches.", metavar="N", min=1)] = 10,
     classes: Annotated[
         list[str] | None,
-        option("--class", help="Only these instruments or families.", metavar="A,B"),
+        option("--class", help="Only these instruments, families or categories.", metavar="A,B"),
     ] = None,
     pitch: Annotated[
         str | None, option(help="Only this note or range, or the query's.", metavar="C4|C3-C5|same")

@@ -21,8 +21,8 @@ from .taxonomy import FAMILY_OF, find_instrument
 
 _STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS}
 _PREDICTION_COLUMNS = re.compile(
-    r"(?:family_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz|notes"
-    r"|instrument_confidences"
+    r"(?:family_|category_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz|notes"
+    r"|instrument_confidences|bpm"
 )
 
 

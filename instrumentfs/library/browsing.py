@@ -17,10 +17,12 @@ from ..common.wording import some
 from ..datasets.paths import as_path_text
 from ..datasets.taxonomy import FAMILY_OF, SPELLINGS
 from ..errors import AudioError, warn
+from ..recognition.categories import names as category_names
+from ..recognition.categories.names import CATEGORIES, OF_THEIR_OWN
 from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
 from ..workers import Crashed
-from .collection import Library
+from .collection import Library, leading_name
 from .duplicates import Duplicates, find_duplicates
 
 CLIPS = ".clips"  # hidden, so that a page inside its library adds no sounds to it
@@ -66,16 +68,19 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         },
         "clips": _clips(library, files, folder),
         "vorbis": [n for n in positions if _is_in(_VORBIS, files[n], library.described[n])],
-        "classes": model.classes,
+        "classes": [*model.classes, *CATEGORIES] if model.categoriser else model.classes,
         "families": families | {each["label"]: each["family"] for each in verdicts},
         "knownFamilies": list(dict.fromkeys(FAMILY_OF.values())),
         "spellings": SPELLINGS,
-        "labels": [each["label"] for each in verdicts],
-        "doubts": {n: _doubt(answers[n]) for n in positions if verdicts[n]["doubtful"]},
-        "confidence": [
-            round(100 * answer["confidence"]) if verdict["label"] == answer["label"] else None
-            for answer, verdict in zip(answers, verdicts, strict=True)
-        ],
+        "labels": list(map(leading_name, verdicts)),
+        "categories": [each["category"] for each in verdicts],
+        "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
+        "ownCategories": OF_THEIR_OWN if model.categoriser else (),
+        "tempos": [each.bpm for each in library.described],
+        "doubts": {
+            n: _doubt(answers[n], verdicts[n]) for n in positions if verdicts[n]["doubtful"]
+        },
+        "confidence": list(map(_confidence, answers, verdicts)),
         "pitches": [each["pitch"] or "" for each in answers],
         "seconds": [round(each.seconds, 2) for each in library.described],
         "outlines": [base64.b64encode(each.outline.data).decode() for each in library.described],
@@ -151,7 +156,16 @@ def _reduced(vectors: np.ndarray, dimensions: int) -> np.ndarray:
     return reduced / (np.linalg.norm(reduced, axis=1, keepdims=True) + 1e-12)
 
 
-def _doubt(answer: dict[str, Any]) -> str:
+def _confidence(answer: dict[str, Any], verdict: dict[str, Any]) -> int | None:
+    """A percentage, or None where a manifest overrules the model."""
+    if leading_name(verdict) != leading_name(answer):
+        return None
+    return round(100 * answer["category_confidence" if answer["by_category"] else "confidence"])
+
+
+def _doubt(answer: dict[str, Any], verdict: dict[str, Any]) -> str:
+    if verdict["by_category"]:
+        return f"unsure of the category; most like {answer['label']}".replace("_", " ")
     rival = f"perhaps {answer['runners_up'][0]}"
     doubts = [x for x in answer.get("doubts", ()) if x != AMBIGUOUS]
     return ", ".join([rival, *doubts]).replace("_", " ")

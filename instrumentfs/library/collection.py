@@ -27,6 +27,16 @@ from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Failure
 from ..recognition.answers import Answer, weights_of
+from ..recognition.categories.names import (
+    HIT,
+    LOOP,
+    NOTE,
+    OF_INSTRUMENTS,
+    OF_THEIR_OWN,
+    PHRASE,
+    VOCAL,
+    find_category,
+)
 from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
 from ..recognition.model import Model, answer_described, load_model
@@ -40,6 +50,7 @@ if TYPE_CHECKING:
 
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
+_NOTES_IN_A_PHRASE = 3
 
 
 @dataclass
@@ -51,6 +62,7 @@ class LibraryInput:
     labels: dict[str, str] = field(default_factory=dict)
     are_predictions: bool = False  # so a label that nobody has changed is still in doubt
     guesses: dict[str, str] = field(default_factory=dict)  # the same, from `GUESS_COLUMN`
+    categories: dict[str, str] = field(default_factory=dict)  # from a `category` column
 
     @property
     def files(self) -> list[str]:
@@ -84,7 +96,9 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     labels = dict(zip(names, listing.rows[column], strict=True)) if column else {}
     guesses = dict(zip(names, listing.rows.get(GUESS_COLUMN, ()), strict=False))
     found = list(sounds.items())
-    return LibraryInput(found, listing.skipped, labels, listing.is_predictions, guesses)
+    named = next((x for x in listing.rows if str(x).casefold() == "category"), None)
+    categories = dict(zip(names, listing.rows.get(named, ()), strict=False))
+    return LibraryInput(found, listing.skipped, labels, listing.is_predictions, guesses, categories)
 
 
 def openable_names(listing: "Listing") -> list[str]:
@@ -147,7 +161,7 @@ class Library:
             raise InputError(f"no file could be used: {name_skipped(skipped) or 'none was found'}")
         self.skip(skipped, strict)
         self.given_labels = [listed.labels.get(path, "") for path in self.paths]
-        self._guesses = listed.guesses
+        self._guesses, self._categories = listed.guesses, listed.categories
         self._are_predictions = listed.are_predictions
         self._answers: dict[int, Answer] = {}
         self._warn_of_files()
@@ -178,18 +192,62 @@ class Library:
         return recording_doubts(notes, weights_of(notes), is_hit)
 
     def verdict(self, position: int) -> dict[str, Any]:
-        """A sound's `label`, `family` and `doubtful` flag: from a manifest, or else the model."""
-        label = self.given_labels[position]
-        answer = self.answer(position)
-        is_guess = bool(label) and label == self._guesses.get(self.paths[position])
-        if label and label != answer["label"]:
-            return {"label": label, "family": family_of(label, self.model), "doubtful": is_guess}
-        is_doubtful = is_guess or (answer["uncertain"] and (self._are_predictions or not label))
+        """What a sound is filed as: what a manifest says, or else the model.
+
+        It has a `label`, `family`, `category` and `bpm`. With `by_category` the category leads.
+        `doubtful` is about whichever leads.
+        """
+        given, answer = self.given_labels[position], self.answer(position)
+        label = given if self.names_instrument(position) else answer["label"]
+        family = answer.get("family", "") if label == answer["label"] else None
+        family = family_of(label, self.model) if family is None else family
+        category = self._category(position, family)
+        by_category = category in OF_THEIR_OWN and self.model.categoriser is not None
+        if by_category:
+            is_unsure = answer["category_uncertain"] and category == answer["category"]
+            is_checked = bool(given or self._given_category(position))
+        else:
+            is_unsure = answer["uncertain"] and label == answer["label"]
+            is_checked = self.names_instrument(position)
+        is_guess = bool(given) and given == self._guesses.get(self.paths[position])
         return {
-            "label": answer["label"],
-            "family": answer.get("family", ""),
-            "doubtful": is_doubtful,
+            "label": label,
+            "family": family,
+            "doubtful": is_guess or (is_unsure and (self._are_predictions or not is_checked)),
+            "category": category,
+            "by_category": by_category,
+            "bpm": self.described[position].bpm if category == LOOP else None,
         }
+
+    def names_instrument(self, position: int) -> bool:
+        """Whether the manifest gives a label, and does not call the sound a loop or the like."""
+        label, category = self.given_labels[position], self._given_category(position)
+        if not label or not self.model.categoriser:
+            return bool(label)
+        return not find_category(label) and category not in OF_THEIR_OWN
+
+    def _given_category(self, position: int) -> str | None:
+        """Among predictions, a corrected label outweighs a category that nobody has changed."""
+        label, answer = self.given_labels[position], self.answer(position)
+        own = find_category(self._categories.get(self.paths[position], ""))
+        if self._are_predictions and own == answer["category"] and label != answer["label"]:
+            own = None
+        return (find_category(label) or own) if self.model.categoriser else None
+
+    def _category(self, position: int, family: str) -> str:
+        """A sound that a manifest names as an instrument is no loop, whatever the model thinks."""
+        heard = self.answer(position)["category"]
+        if given := self._given_category(position):
+            return given
+        if not (self.model.categoriser and self.names_instrument(position)):
+            return heard
+        if family == "voice":
+            return VOCAL
+        if heard in OF_INSTRUMENTS:
+            return heard
+        if len(self.described[position].notes) >= _NOTES_IN_A_PHRASE:
+            return PHRASE
+        return HIT if family == "drums" else NOTE
 
     def verdicts(self) -> list[dict[str, Any]]:
         """Every sound's `verdict`."""
@@ -240,7 +298,13 @@ class Library:
 
     def vector_blocks(self) -> Iterator[np.ndarray]:
         """`vectors`, a few hundred at a time, for work that need not hold them all."""
-        return map(_unit, self._pooled(timbre_of(self.model)))
+        categoriser, done = self.model.categoriser, 0
+        for block in map(_unit, self._pooled(timbre_of(self.model))):
+            profiles = self.profiles(slice(done, done := done + len(block)))
+            yield _unit(np.hstack([block, categoriser.vectors(profiles)])) if categoriser else block
+
+    def profiles(self, positions: slice = slice(None)) -> np.ndarray:
+        return np.array([each.profile for each in self.described[positions]], np.float32)
 
     def _pooled(self, function: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
         """The function of each note's features, averaged with its weight in its sound."""
@@ -262,6 +326,11 @@ class Library:
                 files.setdefault(message, []).append(path)
         for message, paths in files.items():
             warn(f"{some(paths)}: {message}")
+
+
+def leading_name(verdict: dict[str, Any]) -> str:
+    """What a sound is shown as: `loop`, say, or `oboe`."""
+    return verdict["category" if verdict["by_category"] else "label"]
 
 
 def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:

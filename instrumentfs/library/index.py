@@ -44,7 +44,8 @@ def hear_likeliest(listener: Listener, listed: LibraryInput, queries: Library, k
 def _key(queries: Library, files: list[str]) -> bytes:
     """One for each model and folder, so that a new index takes the place of a stale one."""
     digest = hashlib.sha256(repr([queries.model.settings, queries.model.features]).encode())
-    for weights in queries.model.network:
+    categoriser = queries.model.categoriser
+    for weights in (*queries.model.network, *(categoriser.network if categoriser else ())):
         digest.update(b"" if weights is None else weights.tobytes())
     ends = [Path(file).absolute().parts for file in (files[0], files[-1])]
     folder = [one for one, other in zip(*ends, strict=False) if one == other]

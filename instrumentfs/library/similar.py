@@ -12,7 +12,8 @@ from ..common.output import is_same_file
 from ..common.wording import some
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
-from .collection import Library
+from ..recognition.categories.names import CATEGORIES, find_category
+from .collection import Library, leading_name
 from .pitches import midi_number, named_pitch
 
 _QUERIES_AT_ONCE, _JUDGED_AT_ONCE = 256, 32
@@ -51,12 +52,15 @@ class Filters:
     def class_names(self, library: Library) -> set[str]:
         """The classes in the spellings of the model and of any manifest."""
         model = library.model
-        known = {x.casefold() for x in (*model.classes, *model.families, *library.given_labels)}
+        every = (*model.classes, *model.families, *CATEGORIES, *library.given_labels)
+        known = {name.casefold() for name in every}
         names = set()
         for given in [self.classes] if isinstance(self.classes, str) else self.classes:
             for name in [given] if given.casefold() in known else map(str.strip, given.split(",")):
                 instrument = find_instrument(name)
-                spellings = name.casefold(), instrument and instrument.name, find_family(name)
+                category = None if name in model.classes else find_category(name)
+                spellings = [category, name.casefold(), instrument and instrument.name]
+                spellings.append(find_family(name))
                 if not (found := [each for each in spellings if each and each in known]):
                     raise InputError(
                         f"no class is called {name!r}; there are {some(sorted(known - {''}), 60)}"
@@ -68,7 +72,10 @@ class Filters:
 def find_similar(
     queries: Library, library: Library, k: int, filters: Filters
 ) -> list[dict[str, Any]]:
-    """For each query, its `k` best matches that pass the filters. It is never its own match."""
+    """For each query, its `k` best matches that pass the filters. It is never its own match.
+
+    Unless classes are asked for, a sure loop, effect, chord or vocal gets only its own kind.
+    """
     classes, matches = filters.class_names(library), []
     seconds = np.array([each.seconds for each in library.described])
     longest = np.inf if filters.max_length is None else filters.max_length
@@ -79,8 +86,16 @@ def find_similar(
         if filters.pitch and not pitches:
             warn(f"{path} has no single pitch, so --pitch same does not narrow its matches")
         order = allowed[np.argsort(-similarity[allowed], kind="stable")].tolist()
-        others = (n for n in order if not _is_same_file(library.sounds[n], queries.sounds[number]))
-        best = islice(_passing(library, others, classes, pitches), k)
+        query = queries.verdict(number)
+        kind = {query["category"]} if query["by_category"] and not query["doubtful"] else set()
+        for wanted in [kind, set()] if kind and not classes else [classes]:
+            others = (
+                n for n in order if not _is_same_file(library.sounds[n], queries.sounds[number])
+            )
+            if best := list(islice(_passing(library, others, wanted, pitches), k)):
+                break
+            if wanted is kind:
+                warn(f"no other {query['category']} was found for {path}, so other kinds are given")
         matches.append(
             {"query": path, "similar": [_match(library, n, similarity[n]) for n in best]}
         )
@@ -105,15 +120,18 @@ def _passing(
             hz, verdict = answer["pitch_hz"], library.verdict(position)
             if pitches and not (hz and pitches[0] <= round(midi_number(hz)) <= pitches[1]):
                 continue
-            if not classes or classes & {verdict["label"].casefold(), verdict["family"].casefold()}:
+            names = [verdict["category"], leading_name(verdict).casefold()]
+            names += [verdict["family"].casefold()] * (not verdict["by_category"])
+            if not classes or classes.intersection(names):
                 yield position
 
 
 def _match(library: Library, position: int, similarity: float) -> dict[str, Any]:
+    verdict = library.verdict(position)
     return {
         "path": library.paths[position],
         "similarity": min(float(similarity), 1.0),
-        "label": library.verdict(position)["label"],
+        **{key: verdict[key] for key in ("label", "category", "by_category", "bpm")},
         "pitch": library.answer(position)["pitch"],
         "seconds": library.described[position].seconds,
     }

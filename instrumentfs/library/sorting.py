@@ -1,4 +1,4 @@
-"""A folder of links or copies, by family and instrument. No original is touched."""
+"""A folder of links or copies, by category, or by family and instrument. No original is touched."""
 
 import errno
 import logging
@@ -66,7 +66,9 @@ def _plan(
     taken = dict.fromkeys([*folder.folders, *folder.files], "") | folder.links
     names = FreeNames(taken | {path: each.original for each in holdings for path in each.paths})
     model, bundled = library.model, load_model()
-    is_own_model = not np.array_equal(model.network.output_weights, bundled.network.output_weights)
+    is_own_model = model.categoriser is not bundled.categoriser or not np.array_equal(
+        model.network.output_weights, bundled.network.output_weights
+    )
 
     def was_sorted_there(path: Path, position: int) -> bool:
         """Without a record: whether it is among the doubtful, or where the bundled model says."""
@@ -75,7 +77,8 @@ def _plan(
         if model.settings != bundled.settings:
             return False
         (answer,) = answer_described(bundled, [library.described[position]])
-        return path.parent == _subfolder(folder.path, answer | {"doubtful": answer["uncertain"]})
+        places = [answer | {"doubtful": False, "by_category": x} for x in (False, True)]
+        return any(path.parent == _subfolder(folder.path, each) for each in places)
 
     steps, by_user, by_teaching = [], list[str](), list[str]()
     for position, (each, verdict) in enumerate(zip(holdings, verdicts, strict=True)):
@@ -102,7 +105,12 @@ def _plan(
 
 
 def _subfolder(folder: Path, verdict: dict[str, Any]) -> Path:
-    levels = [DOUBTFUL * verdict["doubtful"], verdict["family"], verdict["label"]]
+    """The doubtful sounds of a category or family share one folder, whatever the guesses."""
+    if verdict["by_category"]:
+        levels = [verdict["category"] + "s"]
+    else:
+        levels = [verdict["family"], "" if verdict["doubtful"] else verdict["label"]]
+    levels.insert(0, DOUBTFUL * verdict["doubtful"])
     return folder.joinpath(*(folder_name(level) for level in levels if level))
 
 

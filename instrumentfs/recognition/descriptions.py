@@ -41,6 +41,8 @@ class Heard:
     outline: np.ndarray  # the peak of each of a few equal stretches, from 0 to 255
     seconds: float
     rate: int
+    profile: np.ndarray  # of the whole sound, from which its category is told
+    bpm: float  # if it is a loop
     channels: int = 1
     format: str = "array"
     warnings: list[str] = field(default_factory=list)

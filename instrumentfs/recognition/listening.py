@@ -17,9 +17,10 @@ from ..datasets.paths import Sound
 from ..errors import AudioError
 from ..extraction.jobs import Failure, Job, attempt
 from ..features.broad.cleaning import without_hum
-from ..features.broad.compute import pitch_among
+from ..features.broad.compute import broad, pitch_among
 from ..features.catalogue import Settings
 from ..features.pitch import estimate_pitch
+from .categories.profile import sound_profile
 from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence
 from .faults import clipped_share, noise_level
 from .mixes import pooling
@@ -55,10 +56,29 @@ def _listen(settings: Settings, job: Job) -> Heard:
 
 
 def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job) -> Heard:
-    """Measure the notes, the signature and the waveform's outline in one pass over the audio."""
+    """`hear_notes`, and what the model for mixes hears if that is asked for or may be needed."""
+    listener = PitchListener(rate, bundled_weights()) if job.mix else None
+    passed = listener.passing(pieces) if listener else pieces
+    heard, start = hear_notes(passed, rate, settings, job.split)
+    if listener:
+        heard = replace(heard, **(pitches := listener.finish())._asdict())
+    if _is_broad(settings) and _may_be_several(heard.notes):
+        if listener:
+            first = max(round((heard.notes[0].start - 1) * DECISIONS_A_SECOND), 0)
+            judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
+        else:
+            excerpt = np.concatenate(start)[: _JUDGED_SECONDS * rate]
+            judged = hear_pitches(excerpt, rate, bundled_weights())
+        heard.several = pooling.chance_of_several(pooling.evidence(judged), bundled_weights())
+    return heard
+
+
+def hear_notes(
+    pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool = False
+) -> tuple[Heard, list[np.ndarray]]:
+    """Describe a recording in one pass over it. Also return the pieces of its first minute."""
     start: list[np.ndarray] = []
     peaks, frames = [], 0
-    listener = PitchListener(rate, bundled_weights()) if job.mix else None
 
     def recorded_pieces() -> Iterator[np.ndarray]:
         nonlocal frames
@@ -69,29 +89,18 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job)
                 start.append(piece[silence : silence + room])
             frames += len(piece)
             peaks.append(np.maximum.reduceat(np.abs(piece), np.arange(0, len(piece), rate // 200)))
-            if listener:
-                listener.add(np.ascontiguousarray(piece))
             yield piece
 
     split = _split_without_hum if _is_broad(settings) else split_notes
     windows = _windows(recorded_pieces(), rate, split)
-    notes, values, opening = _measure(windows, rate, settings, job.split)
-    signed = signature(opening.get(frames) or condition(np.concatenate(start), rate, hits=True))
+    notes, values, broad_values, opening = _measure(windows, rate, settings, every_note)
+    whole = opening.get(frames) or condition(np.concatenate(start), rate, hits=True)
     outline = np.concatenate(peaks)
     outline = np.maximum.reduceat(outline, np.arange(_OUTLINE) * len(outline) // _OUTLINE)
     levels = np.round(255 * (outline / outline.max())).astype(np.uint8)
-    heard = Heard(notes, values, np.frombuffer(signed, np.uint8), levels, frames / rate, rate)
-    if listener:
-        heard = replace(heard, **(pitches := listener.finish())._asdict())
-    if _is_broad(settings) and _may_be_several(notes):
-        if listener:
-            first = max(round((notes[0].start - 1) * DECISIONS_A_SECOND), 0)
-            judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
-        else:
-            excerpt = np.concatenate(start)[: _JUDGED_SECONDS * rate]
-            judged = hear_pitches(excerpt, rate, bundled_weights())
-        heard.several = pooling.chance_of_several(pooling.evidence(judged), bundled_weights())
-    return heard
+    signed = np.frombuffer(signature(whole), np.uint8)
+    profile, bpm = sound_profile(whole, frames / rate, notes, broad_values)
+    return Heard(notes, values, signed, levels, frames / rate, rate, profile, bpm), start
 
 
 def _may_be_several(notes: list[HeardNote]) -> bool:
@@ -136,12 +145,12 @@ def _windows(
 
 def _measure(
     windows: Iterable[_Window], rate: int, settings: Settings, every_note: bool
-) -> tuple[list[HeardNote], np.ndarray, dict[int, Note]]:
-    """The notes, their features, and any note that starts at sample 0, keyed by its last sample.
+) -> tuple[list[HeardNote], np.ndarray, np.ndarray, dict[int, Note]]:
+    """The notes, their features, their `broad` ones, and any note that starts at sample 0.
 
-    If that note is the whole recording, the signature can use it without conditioning it again.
+    That is keyed by its last sample. If it is the whole recording, it is conditioned only once.
     """
-    notes, rows, opening, problem = [], [], {}, None
+    notes, rows, broad_rows, opening, problem = [], [], [], {}, None
     for offset, samples, spans in windows:
         spans = spans or [(0, len(samples))]  # conditioning will say what is wrong with it
         peaks = np.array([_half_range(samples[start:end]) for start, end in spans], np.float64)
@@ -167,11 +176,21 @@ def _measure(
             faults = clipped_share(samples[first:last]), noise_level(note)
             notes.append(HeardNote(*times, float(peaks[position]), hz, *faults))
             rows.append(values)
+            broad_rows.append(_broad_values(note, settings, values))
     if not notes:
         raise problem or AudioError("its level is too extreme for its features to be finite")
     faintest = _FAINTEST * max(note.peak for note in notes)
     is_kept = [note.peak >= faintest for note in notes]
-    return list(compress(notes, is_kept)), np.array(rows, np.float32)[is_kept], opening
+    values, broad_values = (np.array(x, np.float32)[is_kept] for x in (rows, broad_rows))
+    return list(compress(notes, is_kept)), values, broad_values, opening
+
+
+def _broad_values(note: Note, settings: Settings, values: np.ndarray) -> np.ndarray:
+    """The category is told from these, whatever features the model reads."""
+    if not _is_broad(settings):
+        return broad(note)
+    columns = settings.columns["broad"]
+    return values[settings.names.index(columns[0]) :][: len(columns)]
 
 
 def _half_range(samples: np.ndarray) -> float:

@@ -19,12 +19,14 @@ from ..features.catalogue import LEVEL_FREE_SETS, Features, Settings
 from ..workers import Workers
 from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
+from .categories.categoriser import Categoriser
+from .categories.names import OF_THEIR_OWN
 from .descriptions import Heard, describe
 from .mixes.answers import covered, mix_answer
 from .mixes.networks import PITCHED, bundled_weights
 from .mixes.pooling import Pitches
 from .network import Exemplars, Network
-from .storage import read_model, write_model
+from .storage import bundled_categoriser, read_model, write_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,6 +70,8 @@ class Model:
     fallback: "Model | None" = field(default=None, repr=False)  # for tables of an older set
     skipped: Skipped = field(default_factory=list, repr=False)  # by `train`; not stored
     learnt: np.ndarray | None = field(default=None, repr=False)  # see `memory.note_marks`
+    # Only the bundled model and its extensions have one, and put a category before a label.
+    categoriser: Categoriser | None = field(default=None, repr=False)
 
     @property
     def families(self) -> list[str]:
@@ -148,7 +152,8 @@ class Model:
         -------
         DataFrame
             A row for each usable file, in order: `path`, `label`, `confidence`, `uncertain`,
-            `doubts`, `runners_up`, `probabilities`, `pitch` and `pitch_hz`, and `family`,
+            `doubts`, `runners_up`, `probabilities`, `pitch`, `pitch_hz`, `category`,
+            `category_confidence`, `category_uncertain`, `bpm` and `by_category`, and `family`,
             `instrument`, `family_confidence`, `family_uncertain`, `variant` and `technique` where
             the classes have them. `attrs["skipped"]` holds a `path` and a `reason` for each other
             file, and a `DataWarning` names them.
@@ -215,6 +220,8 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     """
     is_bundled = path is None or (str(path) == "bundled" and not Path(path).exists())
     fields = read_model(BUNDLED if path is None or is_bundled else Path(path).expanduser())
+    if is_bundled:
+        fields["categoriser"] = bundled_categoriser()
     fallback = fields.pop("fallback")
     model = Model(**fields, fallback=fallback and Model(**fallback))
     if features is None:
@@ -301,13 +308,18 @@ def answer_described(
     model: Model, described: Sequence[Heard], timeline: bool = False
 ) -> Iterator[Answer]:
     """An answer for each described recording. They are run in batches, which is far quicker."""
+    categoriser = model.categoriser or bundled_categoriser()
     for first in range(0, len(described), _RECORDINGS_AT_ONCE):
         part = described[first : first + _RECORDINGS_AT_ONCE]
         groups = [each.notes for each in part]
         values = np.concatenate([each.values for each in part])
         outputs, end = model.network.run(values[:, model.positions]), 0
         pooled = pooled_answers(model._answerer, groups, outputs, [each.several for each in part])
-        for answer, notes in zip(pooled, groups, strict=True):
+        profiles = np.array([each.profile for each in part], np.float32)
+        categories = categoriser.answers(profiles, [each.bpm for each in part])
+        for answer, notes, category in zip(pooled, groups, categories, strict=True):
+            is_own = category["category"] in OF_THEIR_OWN
+            answer.update(category, by_category=is_own and model.categoriser is not None)
             if timeline:
                 rows = slice(end, end := end + len(notes))
                 answer["timeline"] = stretches(model._answerer, notes, outputs.take(rows))

@@ -6,6 +6,7 @@ import math
 import zipfile
 import zlib
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,16 @@ from ..common.output import PathLike, to_json, whole_file
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, Settings
 from .calibration import Calibration
+from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser
+from .categories.names import CATEGORIES
 from .memory import MARKS
 from .network import Exemplars, Network
 
 FORMAT, FORMAT_VERSION = "instrumentfs-model", 2
+BUNDLED_CATEGORISER = Path(__file__).with_name("categories") / "bundled.zip"
 
 _HEADER = "model.json"
-_FALLBACK = "fallback/"
+_FALLBACK, _CATEGORIES = "fallback/", "categories/"
 _EXEMPLAR_ARRAYS = ("exemplar_values", "exemplar_labels")
 _MAX_BYTES = 256 << 20
 _PLAIN_FIELDS = ("classes", "target", "features", "estimate", "training")
@@ -53,6 +57,21 @@ def write_model(fields: dict[str, Any], path: PathLike) -> None:
         _write(archive, "", fields)
         if fields["fallback"]:
             _write(archive, _FALLBACK, fields["fallback"])
+        if fields["categoriser"]:
+            _write_categoriser(archive, fields["categoriser"])
+
+
+def write_categoriser(categoriser: Categoriser, path: PathLike) -> None:
+    with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        _write_categoriser(archive, categoriser)
+
+
+def _write_categoriser(archive: zipfile.ZipFile, categoriser: Categoriser) -> None:
+    header = {"profile_version": PROFILE_VERSION, "categories": CATEGORIES} | {
+        name: getattr(categoriser, name) for name in ("temperature", "min_confidence", "estimate")
+    }
+    archive.writestr(zipfile.ZipInfo(_CATEGORIES + _HEADER), to_json(header))
+    _write_arrays(archive, _CATEGORIES, categoriser.network._asdict(), categoriser.exemplars)
 
 
 def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> None:
@@ -72,7 +91,13 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
     }
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
     arrays = fields["network"]._asdict() | {"learnt": fields["learnt"]}
-    arrays |= dict(zip(_EXEMPLAR_ARRAYS, fields["exemplars"] or (), strict=False))
+    _write_arrays(archive, folder, arrays, fields["exemplars"])
+
+
+def _write_arrays(
+    archive: zipfile.ZipFile, folder: str, arrays: dict[str, Any], exemplars: Exemplars | None
+) -> None:
+    arrays = arrays | dict(zip(_EXEMPLAR_ARRAYS, exemplars or (), strict=False))
     for name, array in arrays.items():
         if array is not None:
             np.save(content := io.BytesIO(), _compact(array), allow_pickle=False)
@@ -96,6 +121,8 @@ def read_model(path: Path) -> dict[str, Any]:
         with file, zipfile.ZipFile(file) as archive:
             _require(sum(each.file_size for each in archive.infolist()) <= _MAX_BYTES, "size")
             fields = _read(archive, "", path)
+            if _CATEGORIES + _HEADER in archive.namelist():
+                fields["categoriser"] = _read_categoriser(archive, path)
             has_fallback = _FALLBACK + _HEADER in archive.namelist()
             return fields | {"fallback": _read(archive, _FALLBACK, path) if has_fallback else None}
     except InputError:
@@ -109,6 +136,37 @@ def read_model(path: Path) -> dict[str, Any]:
 def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
     header = json.loads(archive.read(folder + _HEADER))
     _check_version(header, path)
+    network, exemplars, learnt = _read_arrays(archive, folder)
+    fields = _fields(header, network) | {"learnt": learnt}
+    return fields | {"exemplars": _exemplars(network, *exemplars) if exemplars else None}
+
+
+@cache
+def bundled_categoriser() -> Categoriser:
+    with zipfile.ZipFile(BUNDLED_CATEGORISER) as archive:
+        return _read_categoriser(archive, BUNDLED_CATEGORISER)
+
+
+def _read_categoriser(archive: zipfile.ZipFile, path: Path) -> Categoriser:
+    header = json.loads(archive.read(_CATEGORIES + _HEADER))
+    if header["profile_version"] > PROFILE_VERSION:
+        raise InputError(f"{path} has categories from a newer instrumentfs; upgrade to open it")
+    _require(tuple(header["categories"]) == CATEGORIES, "categories")
+    network, exemplars, _ = _read_arrays(archive, _CATEGORIES)
+    n_values = N_OWN_VALUES + len(Settings.of("broad").names)
+    _check_network(network, n_values, len(CATEGORIES), 0)
+    _require(len(network.output_bias) == len(CATEGORIES), "array shapes")
+    temperature, least = float(header["temperature"]), float(header["min_confidence"])
+    _require(0 < temperature < math.inf and 0 <= least <= 1, "calibration")
+    return Categoriser(
+        network, temperature, least, _exemplars(network, *exemplars), header["estimate"]
+    )
+
+
+def _read_arrays(
+    archive: zipfile.ZipFile, folder: str
+) -> tuple[Network, list[np.ndarray], np.ndarray | None]:
+    """The network, any arrays of its exemplars, and any marks of the notes that it learnt."""
     arrays = {}
     for name in (*Network._fields, *_EXEMPLAR_ARRAYS, "learnt"):
         if (member := f"{folder}{name}.npy") in archive.namelist():
@@ -119,8 +177,7 @@ def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
     exemplars = [arrays.pop(name) for name in _EXEMPLAR_ARRAYS if name in arrays]
     learnt = arrays.pop("learnt", None)
     _require(learnt is None or learnt.shape[1:] == (MARKS,), "array shapes")
-    fields = _fields(header, Network(**arrays)) | {"learnt": learnt}
-    return fields | {"exemplars": _exemplars(fields["network"], *exemplars) if exemplars else None}
+    return Network(**arrays), exemplars, learnt
 
 
 def _check_version(header: dict[str, Any], path: Path) -> None:

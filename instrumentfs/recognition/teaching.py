@@ -19,9 +19,11 @@ from ..evaluation.folds import grouped_folds
 from ..evaluation.scores import score
 from .answers import families_of
 from .calibration import family_first
+from .categories.names import CATEGORIES
 from .memory import has_learnt, note_marks
 from .model import Model
 from .network import Examples, Exemplars, Network, choose_exemplars, log_softmax, standardise
+from .storage import bundled_categoriser
 
 NONE_OF_THESE = "other"
 
@@ -89,9 +91,6 @@ def teach(
         )
     if "accuracy" in estimate and model.learnt is None:
         estimate["validation"] += " (a fair test only if the first model never learnt them)"
-    before, after = (
-        each.run(old.values).scores.argmax(axis=1) for each in (model.network, network)
-    )
     new = choose_exemplars(examples, _EXEMPLARS, seed)
     return replace(
         model,
@@ -101,9 +100,33 @@ def teach(
         exemplars=Exemplars(*map(np.concatenate, zip(old, new, strict=True))),
         learnt=None if model.learnt is None else np.vstack([model.learnt, marks]),
         fallback=None,  # it has not been fine-tuned
-        estimate=estimate | {"added": added, "kept": float((before == after).mean())},
+        estimate=estimate | {"added": added, "kept": _share_kept(model.network, network, old)},
         training={"extends": model.training, "examples": len(set(sounds)), "seed": seed},
     )
+
+
+def teach_categories(
+    model: Model, profiles: np.ndarray, categories: np.ndarray, groups: np.ndarray, seed: int
+) -> Model:
+    """The model with its categoriser fine-tuned on whole sounds. Its instruments are untouched."""
+    old = model.categoriser or bundled_categoriser()
+    codes, sounds = np.array(list(map(CATEGORIES.index, categories))), np.arange(len(profiles))
+    examples = Examples(profiles, codes, np.zeros(len(codes), int), sounds)
+    with threadpool_limits(1):
+        tuner = _FineTuner(old.network, old.exemplars.values, 0, np.random.default_rng(seed))
+        network, names = tuner.fit(examples), list(CATEGORIES)
+        estimate = _estimate(tuner, examples, groups, sounds >= 0, names, names, seed)
+    new = choose_exemplars(examples, _EXEMPLARS, seed)
+    exemplars = Exemplars(*map(np.concatenate, zip(old.exemplars, new, strict=True)))
+    estimate |= {"added": [], "kept": _share_kept(old.network, network, old.exemplars)}
+    return replace(
+        model, categoriser=old._replace(network=network, exemplars=exemplars, estimate=estimate)
+    )
+
+
+def _share_kept(old: Network, new: Network, exemplars: Exemplars) -> float:
+    before, after = (each.run(exemplars.values).scores.argmax(axis=1) for each in (old, new))
+    return float((before == after).mean())
 
 
 class _FineTuner:

@@ -8,7 +8,7 @@ from ..common.output import to_json, write_text
 from ..common.wording import count
 from .files import render_page, write_item
 from .items import Cell, Item, Section, Table
-from .predictions import seen_from
+from .predictions import category_text, seen_from
 
 Document = dict[str, Any]
 
@@ -30,7 +30,7 @@ def similar_sections(document: Document) -> list[Section]:
             [
                 each["similarity"],
                 each["path"],
-                each["label"],
+                category_text(each) if each["by_category"] else each["label"],
                 each["pitch"] or "",
                 f"{each['seconds']:.2f} s",
             ]
@@ -111,7 +111,7 @@ def write_findings(document: Document, output: Path) -> None:
         write_text(output, to_json(document))
         return
     if "matches" in document:
-        columns = ["query", "path", "similarity", "label", "pitch", "seconds"]
+        columns = ["query", "path", "similarity", "label", "pitch", "seconds", "category", "bpm"]
         found = [{"query": x["query"]} | each for x in document["matches"] for each in x["similar"]]
     elif "groups" in document:
         columns = ["group", "path", "keep", "format", "rate", "seconds", "match"]

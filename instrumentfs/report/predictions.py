@@ -23,7 +23,7 @@ Answer = dict[str, Any]
 _LABELS, PICTURES = ".txt", (".png", ".svg")
 _SHEET_COLUMNS = (
     "path start end label confidence uncertain family family_confidence instrument pitch pitch_hz "
-    "family_uncertain variant technique"
+    "family_uncertain variant technique category category_confidence category_uncertain bpm"
 )
 
 Stretch = dict[str, Any]
@@ -86,7 +86,7 @@ def prediction_table(predictions: list[Answer]) -> Table:
         return _mix_table(predictions)
     answers = _rows(predictions)
     rows = [_shown(answer) for answer in answers]
-    doubts = sum(answer["uncertain"] for answer in answers)
+    doubts = sum(answer["uncertain"] and not answer.get("by_category") for answer in answers)
     note = "uncertain: unlike the model's classes, or too like several." if doubts else ""
     if any(SEVERAL in answer.get("doubts", ()) for answer in answers):
         note += " For several instruments, give --mix."
@@ -141,17 +141,30 @@ def _cells(rows: list[dict[str, Cell]]) -> list[list[Cell]]:
 def _shown(answer: Answer) -> dict[str, Cell]:
     row: dict[str, Cell] = {"path": answer["path"]}
     row |= {edge: clock(answer[edge]) for edge in ("start", "end") if edge in answer}
+    if "category" in answer:
+        row["category"] = category_text(answer)
     if "instrument" in answer:
         row["family"] = f"{answer['family']} {answer['family_confidence']:.0%}"
     kind = next((name for name in ("instrument", "family") if name in answer), "label")
     shares, finer = answer["probabilities"], answer.get("variant") or answer.get("technique")
-    return row | {
+    row |= {
         kind: f"{answer['label']} ({finer})" if finer else answer["label"],
         "confidence": Percent(answer["confidence"]),
         "runners-up": ", ".join(f"{name} {shares[name]:.0%}" for name in answer["runners_up"]),
         "pitch": answer["pitch"] or "",
         "": _remark(answer),
     }
+    if not answer.get("by_category"):
+        return row
+    remarks = [f"uncertain: perhaps {answer['label']}"] * answer["category_uncertain"]
+    remark = ", ".join(remarks + [SEVERAL] * (SEVERAL in answer["doubts"]))
+    blank = dict.fromkeys(row.keys() - {"path", "category", "pitch"}, "")
+    return row | blank | {"confidence": Percent(answer["category_confidence"]), "": remark}
+
+
+def category_text(answer: Answer) -> str:
+    """As in `loop, 120 bpm`."""
+    return answer["category"] + (f", {answer['bpm']:.4g} bpm" if answer["bpm"] else "")
 
 
 def _remark(answer: Answer) -> str:

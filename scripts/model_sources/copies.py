@@ -7,9 +7,10 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import scipy.signal
 import soxr
 
-from instrumentfs.audio.augment import MAX_SECONDS, noise
+from instrumentfs.audio.augment import MAX_SECONDS, equalised, noise
 from instrumentfs.audio.condition import RATE, Note, condition
 from instrumentfs.datasets.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
@@ -18,7 +19,7 @@ from instrumentfs.recognition.answers import ENSEMBLE
 from instrumentfs.recognition.training import altered_values
 
 from .dynamics import louder, softer
-from .manifest import OTHER, RECORDED, SourceNote
+from .manifest import CUT, OTHER, RECORDED, SourceNote
 
 SETTINGS = Settings.of(RECOGNITION_SET)
 
@@ -47,6 +48,16 @@ _RELATIVES = {
     "flute": [("flute", 10)],
 }
 _RELATIVE_SHARE = 0.25
+_CUT_COPIES = 700  # for each instrument
+_CLIPPED_COPIES = {"brass": 400, "woodwind": 400, "string": 400, "piano": 250}
+# Sizes that the sources lack, as copies and their range in semitones: large and washy hats, deep
+# and tight snares, the pedals and mixtures of a church organ, and guitars of another build.
+_OTHER_SIZES = {
+    "hat": (700, -8, 0),
+    "snare": (500, -6, 5),
+    "organ": (900, -12, 5),
+    "guitar": (700, -4, 4),
+}
 
 
 class Row(NamedTuple):
@@ -59,12 +70,10 @@ class Row(NamedTuple):
     semitones: int = 0
 
 
-def plain_rows(notes: list[SourceNote]) -> list[Row]:
-    """The features of every note, in order."""
-    return [
-        Row(SETTINGS.compute(Note(_samples(note))), note.instrument, note.trait, number)
-        for number, note in enumerate(notes)
-    ]
+def plain_rows(notes: list[SourceNote], numbers: Iterable[int]) -> list[Row]:
+    """The features of some of the notes, as they are."""
+    chosen = ((number, notes[number]) for number in numbers)
+    return [Row(SETTINGS.compute(Note(_samples(x))), x.instrument, x.trait, n) for n, x in chosen]
 
 
 def altered_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
@@ -96,6 +105,54 @@ def faulty_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
         with suppress(AudioError):
             rows.append(row._replace(values=SETTINGS.compute(condition(signal, RATE))))
     return rows
+
+
+def cut_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
+    """Copies of the notes that were cut from real phrases."""
+    played = defaultdict(list)
+    for number, note in enumerate(notes):
+        if note.kind == CUT:
+            played[note.instrument].append(number)
+    drawn = (n for own in played.values() for n in rng.choice(own, min(_CUT_COPIES, 8 * len(own))))
+    return _measured(
+        ((_samples(notes[n]), Row(np.empty(0), notes[n].instrument, "", n)) for n in drawn), rng
+    )
+
+
+def clipped_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
+    """Copies with another tone colour, and then clipped hard."""
+    rows = []
+    for samples, row in _solos(notes, _CLIPPED_COPIES, 60, rng):
+        signal = equalised(samples[: int(MAX_SECONDS * RATE)], None, rng)
+        signal *= 10 ** (rng.uniform(10, 19) / 20) / np.abs(signal).max()
+        with suppress(AudioError):
+            rows.append(row._replace(values=SETTINGS.compute(condition(signal.clip(-1, 1), RATE))))
+    return rows
+
+
+def resized_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
+    """Copies in `_OTHER_SIZES`. The organs stand in a church."""
+
+    def sounds() -> Iterator[tuple[np.ndarray, Row]]:
+        for instrument, (copies, low, high) in _OTHER_SIZES.items():
+            numbers = [n for n, note in enumerate(notes) if note.instrument == instrument]
+            for samples, row in _solos([notes[n] for n in numbers], {}, copies, rng):
+                sound = soxr.resample(samples, 1, 2 ** (-rng.uniform(low, high) / 12), quality="MQ")
+                sound = _in_a_church(sound, rng) if instrument == "organ" else sound
+                yield sound, row._replace(note=numbers[row.note])
+
+    return _measured(sounds(), rng)
+
+
+def _in_a_church(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The echo lasts for seconds, and may outweigh the direct sound."""
+    size = int(MAX_SECONDS * RATE)
+    times = np.arange(size, dtype=np.float32) / RATE
+    echo = np.convolve(rng.standard_normal(size), np.ones(3), "same") * np.minimum(times / 0.04, 1)
+    echo *= np.exp(-6.9 * times / rng.uniform(1.5, 5))
+    echo *= 10 ** (rng.uniform(-6, 9) / 20) / np.linalg.norm(echo)
+    echo[0] = 1
+    return scipy.signal.fftconvolve(samples[:size], echo.astype(np.float32))[:size]
 
 
 def _measured(sounds: Iterable[tuple[np.ndarray, Row]], rng: np.random.Generator) -> list[Row]:

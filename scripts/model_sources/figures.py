@@ -12,7 +12,7 @@ from instrumentfs.evaluation.scores import score
 from instrumentfs.recognition.calibration import calibration_error
 from instrumentfs.recognition.model import Model
 
-from .manifest import OTHER, RECORDED, SourceNote, listed, sources
+from .manifest import OTHER, RECORDED, Places, SourceNote, listed, note_file, sources
 from .recipe import ORCHESTRA, ModelBuilder
 
 _EVERY = 6  # one note in so many is also heard with each fault
@@ -42,14 +42,15 @@ _FAULTS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
 
 
 def estimate(builder: ModelBuilder, notes: list[SourceNote]) -> dict[str, Any]:
-    """The scores on `notes.csv`, and beside them those of the other recordings."""
+    """The scores on `notes.csv`, and beside them those of the other recordings.
+
+    `parts` and `same_answer` are without the fold on which the recipe is tuned.
+    """
     answers = pd.concat(
         _left_out_answers(builder.model(fold), notes, left_out, builder.effort.seed)
         for fold, left_out in enumerate(builder.folds)
-    ).sort_index()
-    answers["true_family"] = answers["truth"].map(FAMILY_OF)
-    answers["right"] = answers["label"] == answers["truth"]
-    answers["family_right"] = answers["family"] == answers["true_family"]
+    )
+    answers, tuned_on = _marked(answers.sort_index()), builder.folds[sources()["tuning_fold"]]
     known = answers[answers["truth"] != OTHER]
     listed_notes = known[known.index < len(listed("notes.csv"))]
     families = {
@@ -60,6 +61,7 @@ def estimate(builder: ModelBuilder, notes: list[SourceNote]) -> dict[str, Any]:
     parts = {"notes": listed_notes} | {
         name: known[known["true_family"].isin(each)] for name, each in families.items()
     }
+    parts = {name: part[~part["source"].isin(tuned_on)] for name, part in parts.items()}
     truth, label, source, true_family, family = (
         listed_notes[["truth", "label", "source", "true_family", "family"]].to_numpy().T
     )
@@ -70,11 +72,30 @@ def estimate(builder: ModelBuilder, notes: list[SourceNote]) -> dict[str, Any]:
         "per_source": _means(listed_notes, "source"),
         "parts": {name: _summary(part) for name, part in parts.items()},
         "classes": _classes(known, notes),
-        "same_answer": {name: listed_notes[name].dropna().mean() for name in _FAULTS},
+        "same_answer": {name: parts["notes"][name].dropna().mean() for name in _FAULTS},
         "traits": _traits(known),
         "other_flagged": answers.loc[answers["truth"] == OTHER, "uncertain"].mean(),
         "nearest_same": _nearest_same(builder, notes),
     }
+
+
+def phrase_scores(builder: ModelBuilder, places: Places) -> dict[str, float]:
+    """The summary of the whole solos of `phrases.csv`, with their sources left out."""
+    rows, parts = pd.DataFrame(listed("phrases.csv")).query("kind == 'solo'"), []
+    for fold, left_out in enumerate(builder.folds):
+        if len(own := rows[rows["source"].isin(left_out)]):
+            paths = [note_file(places.recordings, row) for row in own.to_dict("records")]
+            parts.append(builder.model(fold).predict(paths).assign(truth=own["instruments"].array))
+    return _summary(_marked(pd.concat(parts, ignore_index=True)))
+
+
+def _marked(answers: pd.DataFrame) -> pd.DataFrame:
+    families = answers["truth"].map(FAMILY_OF)
+    return answers.assign(
+        true_family=families,
+        right=answers["label"] == answers["truth"],
+        family_right=answers["family"] == families,
+    )
 
 
 def _left_out_answers(

@@ -24,10 +24,10 @@ from .packages import npm_archive, unpack, verified, verified_together
 
 MANIFEST = Path(__file__).parents[2] / "data_manifest" / "bundled-model"
 OTHER = "other"  # the label of sounds that are none of the instruments
-RECORDED, SAMPLED, SYNTHESISED = "recorded", "soundfont", "synthesis"
+RECORDED, SAMPLED, SYNTHESISED, CUT = "recorded", "soundfont", "synthesis", "phrase"
 MACHINE = "machine"  # the source of hits that are all different, and so need no copies
 
-_NOISES = 80
+_NOISES, _CUTS_OF_A_PHRASE, _SHORTEST_CUT = 80, 50, 0.18
 _KEPT_SAMPLES = int(2.6 * RATE)
 
 Entry = dict[str, Any]
@@ -109,13 +109,19 @@ def source_notes(places: Places, seed: int) -> Iterator[SourceNote]:
         recordings = map(decode, unpack(archive, ".mp3"))
         yield from _notes(recordings, entry["instrument"], entry["source"], RECORDED)
     for entry in sources()["files"]:
-        chosen = chosen_files(entry, places.root)
-        paths = [path for _, path in chosen]
-        verified_together(paths, entry["package"], entry["sha256"])
-        for label, path in chosen:
+        for label, path in verified_files(entry, places.root):
             recordings = _split(decode(path))[:3] if entry.get("split") else [decode(path)]
             yield from _notes(recordings, label, entry["source"], RECORDED)
     yield from _made_up_notes(seed)
+
+
+def cut_notes(places: Places, seed: int) -> Iterator[SourceNote]:
+    """Notes from the solos of `phrases.csv`, split as `predict` splits them."""
+    for row in (each for each in listed("phrases.csv") if each["kind"] == "solo"):
+        parts = _split(decode(note_file(places.recordings, row)))
+        parts = [each for each in parts if len(each.samples) > _SHORTEST_CUT * each.rate]
+        chosen = _generator(seed, row["path"]).permutation(len(parts))[:_CUTS_OF_A_PHRASE]
+        yield from _notes([parts[n] for n in chosen], row["instruments"], row["source"], CUT)
 
 
 def chosen_files(entry: Entry, root: Path) -> list[tuple[str, Path]]:
@@ -127,6 +133,17 @@ def chosen_files(entry: Entry, root: Path) -> list[tuple[str, Path]]:
             step = -(-len(paths) // entry.get("most", 8))
             chosen += [(label, path) for path in paths[:: step or 1]]
     return chosen
+
+
+def verified_files(entry: Entry, root: Path) -> list[tuple[str, Path]]:
+    chosen = chosen_files(entry, root)
+    verified_together([path for _, path in chosen], entry["package"], entry["sha256"])
+    return chosen
+
+
+def source_name(name: str) -> str:
+    """Sources that belong together have one name."""
+    return sources()["together"].get(name, name)
 
 
 def _generator(seed: int, name: str) -> np.random.Generator:
@@ -143,7 +160,7 @@ def _notes(
 ) -> Iterator[SourceNote]:
     """`label` is an instrument, or `instrument:trait`."""
     instrument, _, trait = label.partition(":")
-    source = sources()["together"].get(source, source)
+    source = source_name(source)
     for recording in recordings:
         try:
             samples = condition(recording.samples, recording.rate).samples

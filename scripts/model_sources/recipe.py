@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from instrumentfs.features.catalogue import FEATURES, Settings
+from instrumentfs.features.catalogue import Settings
 from instrumentfs.models.classifiers import logistic_penalty
 from instrumentfs.recognition.answers import ENSEMBLE, TRAITS, families_of, taxa_of
 from instrumentfs.recognition.calibration import Calibration, calibrate
+from instrumentfs.recognition.memory import note_marks
 from instrumentfs.recognition.model import Model
 from instrumentfs.recognition.network import (
     Examples,
@@ -23,6 +24,7 @@ from instrumentfs.recognition.network import (
 
 from .copies import SETTINGS, Row
 from .manifest import OTHER, RECORDED, SourceNote, sources
+from .parallel import in_parallel
 
 ORCHESTRA = ("brass", "woodwind", "string", "piano")
 
@@ -34,21 +36,12 @@ _RELATIVE_WEIGHT = 3  # for a string that was resampled into another
 _FAVOURED_FAMILIES = dict.fromkeys([*ORCHESTRA, "voice", OTHER], 0.3) | {"piano": 0.5}
 _OF_FEW_PLAYERS = {"horn", "trombone", "trumpet", "oboe", "clarinet", "bassoon", "violin", "viola"}
 _FAVOUR_FOR_FEW = 0.2
-_UNITS = 170
-# The groups of features that each member goes without.
-_UNSEEN = [
-    (),
-    ("spectrogram", "strike", "partials"),
-    ("attack", "modulation", "waveform"),
-    ("resonances", "spectrogram", "strike"),
-    ("harmonics", "waveform", "strike"),
-    ("modulation", "spectrogram"),
-]
+_FAVOURED_DRUMS = {"hat": 0.5, "snare": 0.25}  # which lose to cymbals and to hand drums
 _EXEMPLARS = 48
 _TRAIT_ROWS = 1_500  # with a trait, and as many without
 _CALIBRATION_ROWS = 400  # for each class
-_RIGHT_IF_UNFLAGGED, _FAMILY_RIGHT_IF_UNFLAGGED = 0.85, 0.95
-_MOST_FLAGGED = 0.38
+_RIGHT_IF_UNFLAGGED, _FAMILY_RIGHT_IF_UNFLAGGED = 0.8, 0.95
+_MOST_FLAGGED = 0.25
 
 
 @dataclass(frozen=True)
@@ -58,6 +51,7 @@ class Effort:
     members: int
     steps: int
     seed: int
+    units: int = 512
 
 
 class ModelBuilder:
@@ -87,6 +81,11 @@ class ModelBuilder:
         self.examples = Examples(values, labels, groups, table["note"].to_numpy())
         self._networks: dict[int | None, Network] = {}
 
+    def fit_in_parallel(self) -> None:
+        """Fit every network now, on all cores, rather than each when it is first needed."""
+        folds = [None, *range(len(self.folds))]
+        self._networks = dict(zip(folds, in_parallel("Fitting", self._fitted, folds), strict=True))
+
     def model(self, fold: int | None = None) -> Model:
         """The model that never learnt a fold's sources, and is calibrated on the other folds."""
         return Model(
@@ -103,10 +102,13 @@ class ModelBuilder:
         )
 
     def shipped(self, fold: int | None = None) -> Model:
-        """`model`, with its exemplars."""
+        """`model`, with its exemplars and the marks of its recordings."""
         solos = self.examples.take((self.table["semitones"] == 0).to_numpy() & ~self._in_fold(fold))
         values, labels = choose_exemplars(solos, _EXEMPLARS, self.effort.seed)
-        return replace(self.model(fold), exemplars=Exemplars(_halved(values), labels))
+        is_marked = self.table["is_plain"] & (self.table["kind"] == RECORDED) & ~self._in_fold(fold)
+        model = self.model(fold)
+        marks = note_marks(model.network, self.examples.values[is_marked])
+        return replace(model, exemplars=Exemplars(halved(values), labels), learnt=marks)
 
     def _in_fold(self, fold: int | None) -> np.ndarray:
         return self.table["source"].isin([] if fold is None else self.folds[fold]).to_numpy()
@@ -114,27 +116,26 @@ class ModelBuilder:
     def _network(self, fold: int | None) -> Network:
         network = self._fitted(fold)
         favours = [
-            _FAVOURED_FAMILIES.get(family, 0) + _FAVOUR_FOR_FEW * (name in _OF_FEW_PLAYERS)
+            _FAVOURED_FAMILIES.get(family, 0)
+            + _FAVOURED_DRUMS.get(name, 0)
+            + _FAVOUR_FOR_FEW * (name in _OF_FEW_PLAYERS)
             for name, family in zip(self.classes, self.families, strict=True)
         ]
         favours += [_FAVOURED_FAMILIES[OTHER]] * (len(network.output_bias) > len(favours))
-        return network._replace(output_bias=_halved(network.output_bias + np.array(favours)))
+        return network._replace(output_bias=halved(network.output_bias + np.array(favours)))
 
     def _fitted(self, fold: int | None) -> Network:
         if fold not in self._networks:
             kept = ~self._in_fold(fold)
             examples, table = self.examples.take(kept), self.table[kept]
-            groups = [FEATURES[name].group for name in self.settings.names]
             fitted = fit_network(
                 examples,
                 self.families,
                 shares=_shares(table),
-                views=[~np.isin(groups, unseen) for unseen in _UNSEEN],
-                units=_UNITS,
                 **vars(self.effort),
             )
             fitted = _with_traits(fitted, examples.values, table, self.effort.seed)
-            self._networks[fold] = Network(*fitted[:3], *map(_halved, fitted[3:]))
+            self._networks[fold] = Network(*fitted[:3], *map(halved, fitted[3:]))
         return self._networks[fold]
 
     def _calibration(self, folds: list[int]) -> Calibration:
@@ -213,6 +214,6 @@ def _with_traits(network: Network, values: np.ndarray, table: pd.DataFrame, seed
     return network._replace(trait_weights=np.column_stack(weights), trait_bias=np.array(biases))
 
 
-def _halved(array: np.ndarray) -> np.ndarray:
+def halved(array: np.ndarray) -> np.ndarray:
     """Rounded to half precision, in which the file then stores it."""
     return array.astype(np.float16).astype(np.float32)

@@ -332,9 +332,9 @@ def test_a_bad_part_is_fetched_again(get, server):
     assert get(NEW) == NEW
 
 
-@pytest.mark.parametrize("name", ["model-notes", "model-sounds", "model-phrases"])
+@pytest.mark.parametrize("name", ["model-notes", "model-sounds", "model-phrases", "model-library"])
 def test_a_table_of_origins_gives_every_file_a_label(name, tmp_path):
     data_set = find_data_set(name)
-    labels = _listing(data_set, tmp_path).rows.filter(regex="^instruments?$")
+    labels = _listing(data_set, tmp_path).rows.filter(regex="^(instruments?|category)$")
     assert labels.shape == (data_set.audio_files, 1)
     assert (labels != "").all(axis=None)

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import instrumentfs as ifs
 from instrumentfs.library.browsing import map_positions
-from pages import label, shown
+from pages import label, shown, unsure_of_categories
 from signals import write
 
 HOSTILE = ["<img src=x onerror=alert(1)>.wav", "a#b?c%20&d'\"é木.aiff", "=1+1 <!--<script>.w64"]
@@ -25,8 +25,9 @@ def site(tmp_path_factory, demo_files):
         write(folder / "my sounds/odd" / name, *soundfile.read(file))
     write(folder / "my sounds/odd/hiss.wav", np.random.default_rng(0).normal(size=30_000) / 9)
     (folder / "my sounds/<b>broken.wav").write_text("no sound")
+    model = unsure_of_categories()
     with pytest.warns(ifs.DataWarning, match="broken"):
-        return Path(ifs.browse(folder / "my sounds", folder / "page")["page"])
+        return Path(ifs.browse(folder / "my sounds", folder / "page", model=model)["page"])
 
 
 @pytest.fixture

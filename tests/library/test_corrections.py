@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import instrumentfs as ifs
-from pages import label, shown
+from pages import label, shown, unsure_of_categories
 from signals import write
 
 NAMES = ["hiss0.wav", "hiss1.wav", "hiss2.wav", "note0.ogg", "note1.ogg"]
@@ -21,8 +21,8 @@ def pack(tmp_path, rng):
     folder = tmp_path / "library/pack"
     for number, name in enumerate(NAMES[:3]):
         write(folder / name, rng.normal(size=30_000 + 9_000 * number) / 9)
-    for name, note in zip(NAMES[3:], ("C4v10", "C5v10"), strict=True):
-        shutil.copy(ifs.demo_notes() / f"piano/piano/{note}.ogg", folder / name)
+    for name, note in zip(NAMES[3:], ("piano/piano/C4v10", "woodwind/flute/C5"), strict=True):
+        shutil.copy(ifs.demo_notes() / f"{note}.ogg", folder / name)
     return folder
 
 
@@ -34,7 +34,8 @@ def visit(browser, tmp_path):
 
     def open_tab(folder):
         page = context.new_page()
-        page.goto(Path(ifs.browse(folder, tmp_path / "page")["page"]).as_uri())
+        written = ifs.browse(folder, tmp_path / "page", model=unsure_of_categories())
+        page.goto(Path(written["page"]).as_uri())
         return page
 
     yield open_tab

@@ -34,6 +34,7 @@ def test_every_recorded_source_is_in_one_fold(script):
     manifest = script("manifest")
     sources = manifest.sources()
     entries = [*manifest.listed("notes.csv"), *manifest.listed("sounds.csv")]
+    entries += [each for each in manifest.listed("phrases.csv") if each["kind"] == "solo"]
     entries += sources["samples"] + sources["files"]
     recorded = {sources["together"].get(each["source"], each["source"]) for each in entries}
     assert sorted(name for fold in sources["folds"] for name in fold) == sorted(recorded)

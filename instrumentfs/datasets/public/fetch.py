@@ -128,7 +128,7 @@ def list_downloads(data_set: DataSet, folder: Path, mirror: str | None) -> list[
 
 def _listing(data_set: DataSet, folder: Path) -> Listing:
     if data_set.origins:
-        labels = ["source", "instrument", "instruments", "license"]
+        labels = ["source", "instrument", "instruments", "category", "license"]
         rows = apply_taxonomy(origin_rows(data_set).filter(["path", *labels]))
         return Listing(folder, rows, "Labels were read from the table of origins.")
     listing = scan_folders([folder])

@@ -1,5 +1,7 @@
 """From a recording of any length to the pitches in it, each with its likely instruments."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import soxr
 
@@ -29,6 +31,12 @@ class PitchListener:
         while len(self._held) > _BLOCK + 2 * _MARGIN:
             self._parts.append(_hear_block(self._held[: _BLOCK + 2 * _MARGIN], self._weights))
             self._held = self._held[_BLOCK:]
+
+    def passing(self, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """Add each piece on its way to another reader."""
+        for piece in pieces:
+            self.add(np.ascontiguousarray(piece))
+            yield piece
 
     def finish(self) -> Pitches:
         self.add(np.zeros(0, np.float32), is_last=True)

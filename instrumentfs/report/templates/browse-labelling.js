@@ -19,7 +19,7 @@ function setLabel(event) {
   if (!typed) return;
   if (!sounds.length) return say("Choose a sound first.");
   const known = [...byId("labels").options].find((option) => Library.plain(option.value) === Library.plain(typed));
-  const label = known?.value ?? typed;
+  const label = known?.value ?? library.categorySpellings.get(typed.toLowerCase()) ?? typed;
   byId("label").value = "";
   corrections.set(sounds.map((sound) => [sound, label]));
   afterCorrection(`Labelled ${named(sounds)} ${label}.`);

@@ -1,15 +1,18 @@
 // The sounds and what is known of them. A sound is its position in the columns.
 class Library {
   static COLOURS = ["#f4a261", "#5ec2f2", "#7bd88f", "#f28cb8", "#c3a6ff", "#4fd1c5", "#b5c99a", "#ff7b72", "#9db4ff", "#f6e05e"];
+  static CATEGORY_COLOURS = ["#f2f2f2", "#2e86de", "#d946ef", "#a1887f"];
 
   constructor(data) {
     Object.assign(this, data);
     this.size = data.paths.length;
     this.families = new Map(Object.entries(data.families));
     this.spellings = new Map(Object.entries(data.spellings));
+    this.categorySpellings = new Map(Object.entries(data.categorySpellings));
     this.searchable = data.paths.map(Library.squeezed);
     this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
     this.colours = new Map(data.knownFamilies.map((family, number) => [family, Library.COLOURS[number]]));
+    data.ownCategories.forEach((category, number) => this.colours.set(category, Library.CATEGORY_COLOURS[number]));
     this.copies = new Map(data.groups.flatMap((group) => group.map((copy, rank) => [copy.sound, { ...copy, isKept: !rank }])));
     this.corrections = new Corrections(this);
   }
@@ -71,6 +74,19 @@ class Library {
       return whole.includes(label) || words.every(([spelt, meant]) => spelt.some(has) || meant.includes(label) || meant.includes(kind));
     };
   }
+
+  // A corrected label may name a category. One that names an instrument makes a loop a note or a hit.
+  category(sound) {
+    const named = this.categorySpellings.get(this.label(sound).toLowerCase()), heard = this.categories[sound];
+    if (named || !this.isCorrected(sound) || !this.ownCategories.length) return named ?? heard;
+    if (this.kind(sound) === "voice") return "vocal";
+    return this.ownCategories.includes(heard) ? (this.kind(sound) === "drums" ? "hit" : "note") : heard;
+  }
+
+  bpm(sound) { return this.category(sound) === "loop" ? Math.round(this.tempos[sound]) : null; }
+
+  // Whether it is surely a loop, a chord, a vocal or an effect, and so is only like others of those.
+  keepsToItsKind(sound) { return this.ownCategories.includes(this.category(sound)) && !this.isDoubtful(sound); }
 
   // The family, or the label itself where it has none.
   kind(sound) {

@@ -49,7 +49,7 @@ class SoundList {
       this.waveform(sound),
       element("div", "", [element("div", "name", library.fileName(sound)), element("div", "folder", place)]),
       element("div", "", [element("div", "label", title), element("div", "remark", remark)]),
-      element("div", "pitch", library.pitches[sound]),
+      element("div", "pitch", library.bpm(sound) ? `${library.bpm(sound)} bpm` : library.pitches[sound]),
       element("div", "seconds", `${library.seconds[sound].toFixed(1)} s`),
     ]);
     const states = { current: sound === this.current, marked: isMarked, "opens-group": opensGroup };

@@ -5,7 +5,8 @@ const list = new SoundList(byId("list"), library, { choose, drag });
 const map = new TimbreMap(byId("map"), byId("tip"), library, { choose, selectBox });
 const player = byId("player");
 const groups = library.groups.map((group) => group.map(({ sound }) => sound));
-const FILTERS = ["search", "kind", "pitch", "length"];
+const FILTERS = ["search", "kind", "pitch", "length", "category", "tempo"];
+const TEMPO_STEP = 5;
 const MOST_ALIKE = 100;
 const VIEWS = {
   all: () => library.everyone(),
@@ -23,6 +24,7 @@ const listed = (names) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` a
 const named = (sounds) => listed(sounds.map((sound) => library.fileName(sound)));
 const say = (text) => Object.assign(byId("status"), { textContent: text, title: text });
 const filterValues = () => FILTERS.map((id) => byId(id).value);
+const tempoBand = (sound) => TEMPO_STEP * Math.floor(library.bpm(sound) / TEMPO_STEP); // 0 unless it is a loop
 const isGrouped = () => state.view === "duplicates" && state.like === null;
 
 function setFilters(values) {
@@ -33,11 +35,12 @@ function setFilters(values) {
 }
 
 function currentFilter() {
-  const [search, kind, pitch, length] = filterValues(), matches = library.matcher(search);
+  const [search, kind, pitch, length, category, tempo] = filterValues(), matches = library.matcher(search);
   const [shortest, longest] = (length || "0 Infinity").split(" ").map(Number);
   return (sound) =>
     library.seconds[sound] >= shortest && library.seconds[sound] < longest &&
     (!kind || kind === `kind ${library.kind(sound)}` || kind === `label ${library.label(sound)}`) &&
+    (!category || category === library.category(sound)) && (!tempo || Number(tempo) === tempoBand(sound)) &&
     (!pitch || pitch === (library.pitches[sound] || "none")) && matches(sound);
 }
 
@@ -66,7 +69,8 @@ function refresh() {
   const passes = currentFilter(), { like, similarity } = state;
   if (like !== null) {
     const others = library.everyone().filter((sound) => sound !== like && passes(sound));
-    state.shown = [like, ...others.sort((a, b) => similarity[b] - similarity[a]).slice(0, MOST_ALIKE)];
+    const alike = library.keepsToItsKind(like) ? others.filter((sound) => library.category(sound) === library.category(like)) : [];
+    state.shown = [like, ...(alike.length ? alike : others).sort((a, b) => similarity[b] - similarity[a]).slice(0, MOST_ALIKE)];
   } else {
     state.shown = isGrouped() ? groups.filter((group) => group.some(passes)).flat() : VIEWS[state.view]().filter(passes);
   }
@@ -90,15 +94,25 @@ function refreshFromTop() {
   keepPlace();
 }
 
+// A filter's choices. The chosen one stays if it is still among them.
+function setChoices(id, any, options) {
+  const chosen = byId(id).value;
+  byId(id).replaceChildren(new Option(any, ""), ...options);
+  byId(id).value = options.some((option) => option.value === chosen) ? chosen : "";
+}
+
 // The parts that depend on the labels.
 function refreshLabels() {
-  const kinds = library.kinds(), chosen = byId("kind").value;
+  const kinds = library.kinds(), everyone = library.everyone();
   const options = [...kinds].flatMap(([kind, labels]) => [
     new Option(kind, `kind ${kind}`),
     ...[...labels].sort().filter((label) => label !== kind).map((label) => new Option(`\u2003${label}`, `label ${label}`)),
   ]);
-  byId("kind").replaceChildren(new Option("Any instrument", ""), ...options);
-  byId("kind").value = options.some((option) => option.value === chosen) ? chosen : "";
+  const bands = [...new Set(everyone.map(tempoBand))].filter(Boolean).sort((a, b) => a - b);
+  setChoices("kind", "Any instrument", options);
+  setChoices("category", "Any category", [...new Set(everyone.map((sound) => library.category(sound)))].sort().map((name) => new Option(name)));
+  setChoices("tempo", "Any tempo", bands.map((bpm) => new Option(`${bpm} to ${bpm + TEMPO_STEP - 1} bpm`, bpm)));
+  byId("tempo").hidden = !bands.length;
   byId("legend").replaceChildren(...[...kinds.keys()].map((kind) => {
     const button = Object.assign(element("button", "", kind), { value: `kind ${kind}` });
     button.style.setProperty("--colour", library.colour(kind));

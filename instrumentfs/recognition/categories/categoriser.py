@@ -1,0 +1,52 @@
+"""The network that gives a sound its category, from its profile."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..network import Exemplars, Network, log_softmax, standardise
+from .names import CATEGORIES, LOOP, OF_INSTRUMENTS
+
+PROFILE_VERSION = 1
+N_OWN_VALUES = 128  # of a profile; the rest are the mean of its notes' features
+
+
+class Categoriser(NamedTuple):
+    """A network with an output for each of `CATEGORIES`, and its calibration."""
+
+    network: Network
+    temperature: float
+    min_confidence: float
+    exemplars: Exemplars
+    estimate: dict[str, Any]
+
+    def probabilities(self, profiles: np.ndarray) -> np.ndarray:
+        network = self.network
+        logits = network.embed(profiles) @ network.output_weights + network.output_bias
+        return np.exp(log_softmax(logits / self.temperature))
+
+    def answers(self, profiles: np.ndarray, tempos: list[float]) -> list[dict[str, Any]]:
+        """Notes, hits and phrases are filed alike, so they pool their probability."""
+        shares, pooled = self.probabilities(profiles), len(OF_INSTRUMENTS)
+        within = shares[:, :pooled].argmax(axis=1)
+        shares[:, :pooled] = np.eye(pooled)[within] * shares[:, :pooled].sum(axis=1, keepdims=True)
+        found = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), tempos, strict=True)
+        return [
+            {
+                "category": CATEGORIES[best],
+                "category_confidence": min(confidence, 1.0),
+                "category_uncertain": confidence < self.min_confidence,
+                "bpm": bpm if CATEGORIES[best] == LOOP else None,
+            }
+            for best, confidence, bpm in found
+        ]
+
+    def vectors(self, profiles: np.ndarray) -> np.ndarray:
+        """For comparing whole sounds: their course in time, and their category.
+
+        The more likely a sound is to be a note, a hit or a phrase, the nearer its vector is to 0.
+        """
+        shares = self.probabilities(profiles)[:, len(OF_INSTRUMENTS) :]
+        own = standardise(profiles, self.network.mean, self.network.scale)[:, :N_OWN_VALUES]
+        own /= np.linalg.norm(own, axis=1, keepdims=True) + np.float32(1e-12)
+        return np.hstack([own * shares.sum(axis=1, keepdims=True), shares], dtype=np.float32)

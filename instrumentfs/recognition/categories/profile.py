@@ -1,0 +1,150 @@
+"""A whole sound as one row of numbers: its shape in time, its rhythm, and its notes' mean timbre.
+
+A stored categoriser reads these values, so a change to any of them needs a new `PROFILE_VERSION`.
+"""
+
+import numpy as np
+import scipy.fft
+
+from ...audio.condition import RATE, Note
+from ...audio.fourier import magnitudes, padded
+from ...features.framing import hann
+from ..answers import weights_of
+from ..descriptions import HeardNote
+from .tempo import Tempo, loop_tempo
+
+_FRAME_RATE, _WINDOW, _FEWEST_FRAMES = 100, 512, 16
+_LONGEST_SECONDS = 6  # a longer sound counts as this long, so that length alone decides nothing
+_BAND_EDGES = np.unique(np.geomspace(1, 187, 32).astype(int)) - 1  # in bins of 86 Hz
+_CEPSTRUM = scipy.fft.dct(np.eye(len(_BAND_EDGES) - 1), norm="ortho", axis=0)[:12].astype("f4")
+_MODULATION_HZ = np.array([0.4, 1, 2, 3.5, 6, 10, 17, 30, 50])
+_CHORD_SIZE = 16_384
+_CHORD_BINS = np.arange(34, 750)  # 90 Hz to 2 kHz
+_THIRD_OF_SEMITONE = np.rint(36 * np.log2(_CHORD_BINS)).astype(int) % 36
+
+
+def sound_profile(
+    whole: Note, seconds: float, notes: list[HeardNote], broad: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The profile, and the tempo that the sound has if it is a loop.
+
+    `whole` is trimmed of silence, `seconds` is not, and `broad` has the features of each note.
+    """
+    hop = RATE // _FRAME_RATE
+    samples = padded(whole.samples, _WINDOW, max(_FEWEST_FRAMES * hop - len(whole.samples), 0))
+    spectra = magnitudes(samples, hann(_WINDOW), hop)[: _BAND_EDGES[-1]]
+    bands = np.add.reduceat(spectra, _BAND_EDGES[:-1])
+    bands /= bands.max() + np.float32(1e-20)
+    envelope = bands.sum(axis=0) + np.float32(1e-4)
+    envelope /= envelope.max()
+    roots = np.sqrt(bands)
+    onsets = np.maximum(roots[:, 1:] - roots[:, :-1], 0).sum(axis=0)
+    onsets = np.maximum(onsets - np.median(onsets), 0)
+    tempo = loop_tempo(onsets, _FRAME_RATE, seconds)
+    cepstra = _CEPSTRUM @ np.log(bands + np.float32(2e-3))
+    weights = weights_of(notes) + 1e-30
+    parts = [
+        _extent(whole, seconds),
+        _envelope_shape(envelope),
+        _colour(cepstra, envelope),
+        _rhythm(onsets, roots, tempo, seconds),
+        _harmony(whole.samples, envelope),
+        _melody(notes, weights / weights.sum()),
+        np.average(broad, axis=0, weights=weights),
+    ]
+    return np.concatenate(parts).astype(np.float16), round(tempo.bpm, 2)
+
+
+def _extent(whole: Note, seconds: float) -> np.ndarray:
+    """How long it sounds, and the silence before and after. A loop has little."""
+    sounding = len(whole.samples) / RATE
+    after = max(seconds - sounding - whole.lead_in, 0)
+    return np.log(np.minimum([sounding, whole.lead_in, after], [_LONGEST_SECONDS, 0.3, 0.5]) + 0.02)
+
+
+def _means(values: np.ndarray, n_parts: int) -> np.ndarray:
+    """The mean of each of some equal parts."""
+    edges = np.arange(n_parts + 1) * len(values) // n_parts
+    return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+
+
+def _envelope_shape(envelope: np.ndarray) -> np.ndarray:
+    """The level in each eighth and at both ends, how often it is loud, and how much it rises."""
+    ends = envelope[1:4].max(), envelope[-4:].mean()
+    loud = (envelope[:, None] > [0.5, 0.2, 0.05]).mean(axis=0)
+    smooth = np.convolve(np.sqrt(envelope), np.full(5, 0.2), "valid")
+    rises = np.maximum(smooth[4:] - smooth[:-4], 0).sum()
+    peak = float(envelope.argmax())
+    levels = np.log(np.concatenate([_means(envelope, 8), ends]) + 3e-3)
+    return np.concatenate([levels, loud, [peak / len(envelope)], np.log1p([peak, min(rises, 40)])])
+
+
+def _colour(cepstra: np.ndarray, envelope: np.ndarray) -> np.ndarray:
+    """The mean spectrum, and how far and how fast it moves. Speech moves at a few hertz."""
+    weights = envelope / envelope.sum()
+    mean = cepstra @ weights
+    centred = cepstra - mean[:, None]
+    moves = [np.abs(centred) @ weights]
+    for lag in (2, 8):
+        both = np.minimum(envelope[lag:], envelope[:-lag])
+        moves.append(np.abs(cepstra[:, lag:] - cepstra[:, :-lag]) @ both / both.sum())
+    size = scipy.fft.next_fast_len(max(len(envelope), 3 * _FRAME_RATE), real=True)
+    power = np.square(np.abs(scipy.fft.rfft(centred[:6] * np.sqrt(weights), size)))
+    edges = (_MODULATION_HZ[:-1] * size / _FRAME_RATE).astype(int)
+    modulation = np.add.reduceat([power[0], power[1:].sum(axis=0)], edges, axis=1) / size
+    drift = _means(centred[1] * envelope, 4) / _means(envelope, 4)
+    return np.concatenate([mean, np.log(np.ravel(moves) + 0.02), *np.log(modulation + 1e-3), drift])
+
+
+def _rhythm(onsets: np.ndarray, roots: np.ndarray, tempo: Tempo, seconds: float) -> np.ndarray:
+    """How sharp and regular the onsets are, and how like itself the sound is some beats later."""
+    later = onsets[10:] if len(onsets) > 10 else onsets  # the first attack is no rhythm
+    beats = tempo.bpm * seconds / 60
+    is_cut = abs(beats - round(beats)) < 1e-3
+    centred = roots - roots.mean(axis=1, keepdims=True)
+    centred = centred[:, 2:] - centred[:, :-2]
+    repeats = []
+    for lag in np.rint(np.array([0.5, 1, 2, 4]) * 60 / tempo.bpm * _FRAME_RATE).astype(int):
+        one, other = centred[:, lag:], centred[:, : max(centred.shape[1] - lag, 0)]
+        squares = np.einsum("ij,ij->", one, one) + np.einsum("ij,ij->", other, other)
+        repeats.append(2 * np.einsum("ij,ij->", one, other) / (squares + 1e-2))
+    # Among many onsets, a good fit is no accident.
+    n_onsets = min(onsets.sum() ** 2 / (onsets @ onsets + 1e-9), 150)
+    sizes = [later.mean(), later.max(), later.std(), onsets.max(), n_onsets]
+    return np.concatenate(
+        [
+            np.log(np.array(sizes) + 3e-3),
+            tempo[1:],
+            np.array(tempo[1:]) * np.sqrt(n_onsets),
+            [is_cut, is_cut and round(beats) in (4, 8, 16, 32), tempo.strength / (tempo[3] + 1e-3)],
+            repeats,
+        ]
+    )
+
+
+def _harmony(samples: np.ndarray, envelope: np.ndarray) -> np.ndarray:
+    """The strengths of the pitch classes where it is first loud, in order, and their intervals."""
+    start = int((envelope > 0.6).argmax()) * (RATE // _FRAME_RATE)
+    part = samples[max(min(start, len(samples) - _CHORD_SIZE), 0) :][:_CHORD_SIZE]
+    tapered = part * hann(_CHORD_SIZE)[np.arange(len(part)) * _CHORD_SIZE // len(part)]
+    heights = np.abs(scipy.fft.rfft(tapered, _CHORD_SIZE)[_CHORD_BINS]) + 1e-9
+    thirds = np.bincount(_THIRD_OF_SEMITONE, np.square(heights / heights.max()), 36)
+    classes = np.sqrt(np.roll(thirds, 1 - thirds.argmax()).reshape(12, 3).sum(axis=1))
+    classes /= classes.max()
+    ranked = np.sort(classes)[::-1]
+    clear = np.maximum(classes - ranked[8], 0)
+    intervals = np.correlate(np.tile(clear, 2), clear)[1:7]
+    in_tune = thirds.reshape(12, 3).sum(axis=0).max() / thirds.sum()
+    return np.concatenate([np.log(ranked[1:10] + 0.01), np.sqrt(intervals), [in_tune]])
+
+
+def _melody(notes: list[HeardNote], weights: np.ndarray) -> np.ndarray:
+    """How many notes there are, how long, and whether their pitches vary and are in one tuning."""
+    lengths = np.log([min(note.end - note.start, _LONGEST_SECONDS) for note in notes])
+    keys = 12 * np.log2([note.hz or 1 for note in notes])
+    pitched = weights * (keys > 0)
+    centre = pitched @ keys / (pitched.sum() + 1e-9)
+    spread = pitched @ np.minimum(np.abs(keys - centre), 7)
+    in_tune = abs(pitched @ np.exp(2j * np.pi * keys))
+    counts = np.log([min(len(notes), 12), min(1 / (weights @ weights), 12)])
+    return np.array([*counts, weights @ lengths, lengths.std(), pitched.sum(), spread, in_tune])

@@ -1,0 +1,78 @@
+"""Rebuild the bundled categoriser, and measure its recipe on sources that are left out.
+
+    python scripts/build_category_model.py --recordings FOLDER...
+
+It needs Linux, and what docs/model-card.md lists. The figures are printed, and stored in the model.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from category_model import material, recipe
+from category_model.composing import Composer
+from category_model.examples import Example, make_examples
+from instrumentfs.common.output import to_json
+from instrumentfs.errors import InputError
+from instrumentfs.recognition.categories.categoriser import Categoriser
+from instrumentfs.recognition.storage import BUNDLED_CATEGORISER, write_categoriser
+from model_sources.manifest import add_places, given_places, source_notes, sources
+from model_sources.parallel import in_parallel
+
+
+def build(
+    examples: list[Example], originals: list[material.Original], steps: int, seed: int
+) -> Categoriser:
+    """The reported folds are scored at a temperature from the fold on which choices are made."""
+    folds = sources()["categories"]["left_out"]
+    absent = [*folds.values(), []]
+    *fitted, shipped = in_parallel(
+        "Fitting", lambda names: recipe.fit_without(examples, names, steps, seed), absent
+    )
+    tests = {
+        fold: (network, recipe.tests_of(examples, originals, folds[fold]))
+        for fold, network in zip(folds, fitted, strict=True)
+    }
+    heat = recipe.temperature([tests["tuning"]], seed)
+    found = {
+        fold: recipe.answers(recipe.categoriser(network, heat, examples, seed), heard)
+        for fold, (network, heard) in tests.items()
+    }
+    estimate = {
+        "tuning": recipe.figures(found.pop("tuning")),
+        "reported": recipe.figures(pd.concat(found.values(), ignore_index=True)),
+        "tempo": recipe.tempo_figures(examples, originals),
+    }
+    heat = recipe.temperature(list(tests.values()), seed)
+    return recipe.categoriser(shipped, heat, examples, seed)._replace(estimate=estimate)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add_places(parser)
+    add("--thousands", type=int, default=14, help="of treated and made-up sounds")
+    add("--steps", type=int, default=6_000, help="batches for each network")
+    add("--seed", type=int, default=0)
+    add("-o", "--output", type=Path, default=BUNDLED_CATEGORISER)
+    options = parser.parse_args()
+    try:
+        with threadpool_limits(1), given_places(options) as places:
+            notes = list(source_notes(places, options.seed))
+            originals = list(material.originals(places, notes))
+            composer = Composer(material.players(notes))
+            examples = make_examples(originals, composer, options.thousands, options.seed)
+            model = build(examples, originals, options.steps, options.seed)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    write_categoriser(model, options.output)
+    print(to_json(model.estimate))
+
+
+if __name__ == "__main__":
+    main()
