@@ -58,7 +58,7 @@ def train(
         **columns,
         **reading,
     )
-    result = model.estimate | {"target": model.target, "skipped": model.skipped}
+    result = {"target": model.target} | model.estimate | {"skipped": model.skipped}
     if as_json:
         print_json(result | {"output": str(output), "features": model.features})
         return

@@ -11,6 +11,7 @@ from ..datasets.taxonomy import find_family, find_instrument
 from . import doubts
 from .calibration import Calibration
 from .descriptions import HeardNote, evidence
+from .mixes.networks import PITCHED
 from .network import Outputs, same_family
 
 Answer = dict[str, Any]
@@ -87,14 +88,20 @@ def pooled_answers(
     groups: list[list[HeardNote]],
     outputs: Outputs,
     several: Sequence[float | None] = (),
+    solos: Sequence[np.ndarray | None] = (),
 ) -> list[Answer]:
     """One answer for each group of one instrument's notes. `outputs` has a row for every note.
 
-    `several` has each group's chance of holding several instruments, where that is known.
+    `several` has each group's chance of holding several instruments, and `solos` its
+    `solo_shares`, where those are known.
     """
     weights = list(map(weights_of, groups))
     firsts = np.cumsum([0, *map(len, groups[:-1])])
-    pooled = answers(answerer, outputs.pooled(np.concatenate(weights), firsts))
+    whole = outputs.pooled(np.concatenate(weights), firsts)
+    for scores, shares in zip(whole.scores, solos, strict=False):
+        if shares is not None:
+            _add_second_opinion(scores, answerer.classes, shares)
+    pooled = answers(answerer, whole)
     each_note = answerer.calibration.probabilities(outputs, answerer.families)
     parts = zip(
         pooled,
@@ -105,6 +112,13 @@ def pooled_answers(
         strict=True,
     )
     return [_with_notes(answerer, *part) for part in parts]
+
+
+def _add_second_opinion(scores: np.ndarray, classes: list[str], shares: np.ndarray) -> None:
+    """Weigh the classes that the model for mixes knows by its shares, and keep their total."""
+    if known := [number for number, name in enumerate(classes) if name in PITCHED]:
+        weighed = scores[known] + np.log(shares[[PITCHED.index(classes[n]) for n in known]])
+        scores[known] = weighed + np.logaddexp.reduce(scores[known]) - np.logaddexp.reduce(weighed)
 
 
 def _with_notes(

@@ -46,9 +46,10 @@ class Heard:
     channels: int = 1
     format: str = "array"
     warnings: list[str] = field(default_factory=list)
-    several: float | None = (
-        None  # the chance of several instruments, unless it is too short for that
-    )
+    # From the model for mixes, unless it is a single note: the chance of several instruments, and
+    # the `solo_shares`.
+    several: float | None = None
+    solo: np.ndarray | None = None
     # The fields of `Pitches`, if they were asked for.
     presence: np.ndarray | None = None
     shares: np.ndarray | None = None

@@ -70,6 +70,7 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job)
             excerpt = np.concatenate(start)[: _JUDGED_SECONDS * rate]
             judged = hear_pitches(excerpt, rate, bundled_weights())
         heard.several = pooling.chance_of_several(pooling.evidence(judged), bundled_weights())
+        heard.solo = pooling.solo_shares(judged).astype(np.float32)
     return heard
 
 

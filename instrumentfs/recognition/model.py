@@ -71,6 +71,7 @@ class Model:
     skipped: Skipped = field(default_factory=list, repr=False)  # by `train`; not stored
     learnt: np.ndarray | None = field(default=None, repr=False)  # see `memory.note_marks`
     # Only the bundled model and its extensions have one, and put a category before a label.
+    # They also take a second opinion on a phrase from the model for mixes.
     categoriser: Categoriser | None = field(default=None, repr=False)
 
     @property
@@ -314,9 +315,12 @@ def answer_described(
         groups = [each.notes for each in part]
         values = np.concatenate([each.values for each in part])
         outputs, end = model.network.run(values[:, model.positions]), 0
-        pooled = pooled_answers(model._answerer, groups, outputs, [each.several for each in part])
+        solos = [each.solo for each in part] if model.categoriser else []
+        several = [each.several for each in part]
+        pooled = pooled_answers(model._answerer, groups, outputs, several, solos)
         profiles = np.array([each.profile for each in part], np.float32)
-        categories = categoriser.answers(profiles, [each.bpm for each in part])
+        is_named = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
+        categories = categoriser.answers(profiles, [each.bpm for each in part], is_named)
         for answer, notes, category in zip(pooled, groups, categories, strict=True):
             is_own = category["category"] in OF_THEIR_OWN
             answer.update(category, by_category=is_own and model.categoriser is not None)
@@ -326,15 +330,22 @@ def answer_described(
             yield answer
 
 
+def _is_sure_instrument(answer: Answer) -> bool:
+    return not answer["uncertain"] and answer.get("family") != "voice"
+
+
 def answer_mixes(
     model: Model, described: Sequence[Heard], timeline: bool = False
 ) -> Iterator[Answer]:
     """Each recording's usual answer, with its `instruments`."""
     among = covered(model.classes)
-    for heard, answer in zip(described, answer_described(model, described), strict=True):
+    by_notes = answer_described(model, [replace(each, solo=None) for each in described])
+    for heard, answer, alone in zip(
+        described, answer_described(model, described), by_notes, strict=True
+    ):
         pitches = Pitches(*(getattr(heard, name) for name in Pitches._fields))
         yield answer | mix_answer(
-            pitches, bundled_weights(), among, timeline, answer["probabilities"]
+            pitches, bundled_weights(), among, timeline, alone["probabilities"]
         )
 
 

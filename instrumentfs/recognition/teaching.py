@@ -118,7 +118,8 @@ def teach_categories(
         estimate = _estimate(tuner, examples, groups, sounds >= 0, names, names, seed)
     new = choose_exemplars(examples, _EXEMPLARS, seed)
     exemplars = Exemplars(*map(np.concatenate, zip(old.exemplars, new, strict=True)))
-    estimate |= {"added": [], "kept": _share_kept(old.network, network, old.exemplars)}
+    kept = _share_kept(old.network, network, old.exemplars)
+    estimate |= {"target": "category", "added": [], "kept": kept}
     return replace(
         model, categoriser=old._replace(network=network, exemplars=exemplars, estimate=estimate)
     )

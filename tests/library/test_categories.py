@@ -79,6 +79,11 @@ def test_a_model_of_your_own_keeps_its_labels_first(pack, demo_files, tmp_path):
     assert "brass" in folders(ifs.sort(pack, tmp_path, model=own, dry_run=True))["quick"]
 
 
+def test_the_demos_notes_are_notes_and_are_not_doubted(tmp_path):
+    placed = ifs.sort(ifs.demo_notes(), tmp_path, dry_run=True)["sorted"]
+    assert sum(each["doubtful"] or each["by_category"] for each in placed) <= 3
+
+
 def pulses(bpm, beats, seconds, rng):
     onsets = np.zeros(int(100 * seconds) + 1)
     sixteenths = np.arange(4 * beats)

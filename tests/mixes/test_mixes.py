@@ -13,6 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import instrumentfs as ifs
 from instrumentfs.datasets.demo_trio import write_trio
 from instrumentfs.recognition import listening
+from instrumentfs.recognition.answers import _add_second_opinion
 from instrumentfs.recognition.mixes import answers, hearing, networks, patches, pooling, scoring
 from signals import RATE, tone, write
 
@@ -53,6 +54,14 @@ def test_plain_predict_says_several_and_names_the_option(trio, solo, command):
     both = ifs.predict([trio, solo])["predictions"]
     assert ["several instruments" in each["doubts"] for each in both] == [True, False]
     assert "instruments" not in both[0]
+
+
+def test_a_second_opinion_moves_probability_only_among_the_instruments_that_it_knows():
+    shares = np.full(len(networks.INSTRUMENTS) + 1, 0.1)
+    shares[networks.PITCHED.index("oboe")] = 0.6
+    scores = np.log([0.2, 0.6, 0.2])
+    _add_second_opinion(scores, ["oboe", "flute", "harp"], shares)
+    assert np.exp(scores) == pytest.approx([0.8 * 2 / 3, 0.8 / 3, 0.2])
 
 
 def test_a_single_note_is_not_listened_to_twice(demo_files, monkeypatch):

@@ -1,5 +1,6 @@
 """The network that gives a sound its category, from its profile."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,11 +26,18 @@ class Categoriser(NamedTuple):
         logits = network.embed(profiles) @ network.output_weights + network.output_bias
         return np.exp(log_softmax(logits / self.temperature))
 
-    def answers(self, profiles: np.ndarray, tempos: list[float]) -> list[dict[str, Any]]:
-        """Notes, hits and phrases are filed alike, so they pool their probability."""
+    def answers(
+        self, profiles: np.ndarray, tempos: list[float], is_named: Sequence[bool] = ()
+    ) -> list[dict[str, Any]]:
+        """Notes, hits and phrases are filed alike, so they pool their probability.
+
+        A sound that `is_named` as a sure instrument is one of those, unless another is sure.
+        """
         shares, pooled = self.probabilities(profiles), len(OF_INSTRUMENTS)
         within = shares[:, :pooled].argmax(axis=1)
         shares[:, :pooled] = np.eye(pooled)[within] * shares[:, :pooled].sum(axis=1, keepdims=True)
+        named = np.flatnonzero(is_named)
+        shares[named, pooled:] *= shares[named, pooled:] >= self.min_confidence
         found = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), tempos, strict=True)
         return [
             {

@@ -16,7 +16,8 @@ from .tempo import Tempo, loop_tempo
 _FRAME_RATE, _WINDOW, _FEWEST_FRAMES = 100, 512, 16
 _LONGEST_SECONDS = 6  # a longer sound counts as this long, so that length alone decides nothing
 _BAND_EDGES = np.unique(np.geomspace(1, 187, 32).astype(int)) - 1  # in bins of 86 Hz
-_CEPSTRUM = scipy.fft.dct(np.eye(len(_BAND_EDGES) - 1), norm="ortho", axis=0)[:12].astype("f4")
+_BANDS = np.eye(len(_BAND_EDGES) - 1, dtype=np.float32).repeat(np.diff(_BAND_EDGES), axis=1)
+_CEPSTRUM = scipy.fft.dct(np.eye(len(_BANDS)), norm="ortho", axis=0)[:12].astype("f4")
 _MODULATION_HZ = np.array([0.4, 1, 2, 3.5, 6, 10, 17, 30, 50])
 _CHORD_SIZE = 16_384
 _CHORD_BINS = np.arange(34, 750)  # 90 Hz to 2 kHz
@@ -32,25 +33,26 @@ def sound_profile(
     """
     hop = RATE // _FRAME_RATE
     samples = padded(whole.samples, _WINDOW, max(_FEWEST_FRAMES * hop - len(whole.samples), 0))
-    spectra = magnitudes(samples, hann(_WINDOW), hop)[: _BAND_EDGES[-1]]
-    bands = np.add.reduceat(spectra, _BAND_EDGES[:-1])
+    bands = _BANDS @ magnitudes(samples, hann(_WINDOW), hop)[: _BAND_EDGES[-1]]
     bands /= bands.max() + np.float32(1e-20)
     envelope = bands.sum(axis=0) + np.float32(1e-4)
     envelope /= envelope.max()
     roots = np.sqrt(bands)
     onsets = np.maximum(roots[:, 1:] - roots[:, :-1], 0).sum(axis=0)
-    onsets = np.maximum(onsets - np.median(onsets), 0)
+    middle = np.sort(onsets)[(len(onsets) - 1) // 2 : len(onsets) // 2 + 1]  # np.median is slow
+    onsets = np.maximum(onsets - middle.sum() / len(middle), 0)
     tempo = loop_tempo(onsets, _FRAME_RATE, seconds)
     cepstra = _CEPSTRUM @ np.log(bands + np.float32(2e-3))
     weights = weights_of(notes) + 1e-30
+    weights /= weights.sum()
     parts = [
         _extent(whole, seconds),
         _envelope_shape(envelope),
         _colour(cepstra, envelope),
         _rhythm(onsets, roots, tempo, seconds),
         _harmony(whole.samples, envelope),
-        _melody(notes, weights / weights.sum()),
-        np.average(broad, axis=0, weights=weights),
+        _melody(notes, weights),
+        np.einsum("n,nf->f", weights, broad),
     ]
     return np.concatenate(parts).astype(np.float16), round(tempo.bpm, 2)
 
@@ -71,7 +73,7 @@ def _means(values: np.ndarray, n_parts: int) -> np.ndarray:
 def _envelope_shape(envelope: np.ndarray) -> np.ndarray:
     """The level in each eighth and at both ends, how often it is loud, and how much it rises."""
     ends = envelope[1:4].max(), envelope[-4:].mean()
-    loud = (envelope[:, None] > [0.5, 0.2, 0.05]).mean(axis=0)
+    loud = [np.count_nonzero(envelope > level) / len(envelope) for level in (0.5, 0.2, 0.05)]
     smooth = np.convolve(np.sqrt(envelope), np.full(5, 0.2), "valid")
     rises = np.maximum(smooth[4:] - smooth[:-4], 0).sum()
     peak = float(envelope.argmax())
@@ -126,14 +128,18 @@ def _harmony(samples: np.ndarray, envelope: np.ndarray) -> np.ndarray:
     """The strengths of the pitch classes where it is first loud, in order, and their intervals."""
     start = int((envelope > 0.6).argmax()) * (RATE // _FRAME_RATE)
     part = samples[max(min(start, len(samples) - _CHORD_SIZE), 0) :][:_CHORD_SIZE]
-    tapered = part * hann(_CHORD_SIZE)[np.arange(len(part)) * _CHORD_SIZE // len(part)]
-    heights = np.abs(scipy.fft.rfft(tapered, _CHORD_SIZE)[_CHORD_BINS]) + 1e-9
+    taper = hann(_CHORD_SIZE)
+    if len(part) < _CHORD_SIZE:
+        taper = taper[(np.arange(len(part)) * (_CHORD_SIZE / len(part))).astype(int)]
+    heights = np.abs(scipy.fft.rfft(part * taper, _CHORD_SIZE)[_CHORD_BINS]) + 1e-9
     thirds = np.bincount(_THIRD_OF_SEMITONE, np.square(heights / heights.max()), 36)
-    classes = np.sqrt(np.roll(thirds, 1 - thirds.argmax()).reshape(12, 3).sum(axis=1))
+    classes = np.sqrt(
+        thirds.take(np.arange(-1, 35) + thirds.argmax(), mode="wrap").reshape(12, 3).sum(axis=1)
+    )
     classes /= classes.max()
     ranked = np.sort(classes)[::-1]
     clear = np.maximum(classes - ranked[8], 0)
-    intervals = np.correlate(np.tile(clear, 2), clear)[1:7]
+    intervals = np.correlate(np.concatenate([clear, clear]), clear)[1:7]
     in_tune = thirds.reshape(12, 3).sum(axis=0).max() / thirds.sum()
     return np.concatenate([np.log(ranked[1:10] + 0.01), np.sqrt(intervals), [in_tune]])
 

@@ -33,8 +33,11 @@ def loop_tempo(onsets: np.ndarray, frame_rate: float, seconds: float) -> Tempo:
     fewest = max(np.ceil(seconds * _SLOWEST / 60), 1)
     beats = np.arange(fewest, max(seconds * _FASTEST // 60, fewest) + 1).astype(int)
     bpm = np.concatenate([60 * beats / seconds, _FREE_BPM])
-    bins = np.rint(np.outer(bpm, _PULSES) * (size / 60 / frame_rate)).astype(int)
-    fits = spectrum.take(bins, mode="clip").astype(float).dot(_PULSE_WEIGHTS) / _PULSE_WEIGHTS.sum()
+    bins = np.rint(np.outer(_PULSES * (size / 60 / frame_rate), bpm)).astype(int)
+    fits = (
+        np.einsum("pt,p->t", spectrum.take(bins, mode="clip"), _PULSE_WEIGHTS)
+        / _PULSE_WEIGHTS.sum()
+    )
     priors = np.full(len(bpm), _UNCUT)
     priors[: len(beats)] = np.where(beats % 3 * (beats % 4), _WHOLE_BEATS, _WHOLE_BARS)
     priors[: len(beats)][beats & (beats - 1) == 0] = _POWER_OF_TWO

@@ -18,6 +18,7 @@ from .pooling import (
     confidences,
     evidence,
     moving_mean,
+    solo_shares,
     voices,
 )
 
@@ -89,10 +90,8 @@ def _solo_probabilities(pitches: Pitches, as_solo: Mapping[str, float]) -> np.nd
     by_notes = dict.fromkeys([*INSTRUMENTS, OTHER], 0.0)
     for name, probability in as_solo.items():
         by_notes[_instrument(name) or OTHER] += probability
-    presence, shares = (each[audible(pitches)] for each in voices(pitches))
-    totals = np.einsum("tv,tvi->i", presence, shares)
-    totals = np.append(totals, presence.sum() - totals.sum()).clip(0) / (presence.sum() + 1e-6)
-    product = (np.array([*by_notes.values()]) * (totals + 0.02)) ** _TEMPERING
+    product = (np.array([*by_notes.values()]) * solo_shares(pitches)) ** _TEMPERING
+    presence = voices(pitches)[0][audible(pitches)]
     # Where the pitches give little to go on, as in noise, nothing is sure.
     return product[:-1] / product.sum() * min(3 * presence.max(axis=1).mean(), 1)
 

@@ -47,6 +47,13 @@ def voices(pitches: Pitches) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([pitches.presence, pitches.drums]), shares
 
 
+def solo_shares(pitches: Pitches) -> np.ndarray:
+    """The share of the playing of each of `INSTRUMENTS`, and of any other, kept above 0."""
+    presence, shares = (each[audible(pitches)] for each in voices(pitches))
+    totals = np.einsum("tv,tvi->i", presence, shares)
+    return np.append(totals, presence.sum() - totals.sum()).clip(0) / (presence.sum() + 1e-6) + 0.02
+
+
 def evidence(pitches: Pitches) -> np.ndarray:
     """A row of measures for each of `INSTRUMENTS`, and then for each of `FAMILIES`."""
     presence, shares = (each[audible(pitches)] for each in voices(pitches))
