@@ -20,7 +20,7 @@ from ..library.collection import Library, from_listing
 from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.model import BUNDLED, Model, feature_values, load_model
 from ..recognition.storage import protect_other_files
-from ..recognition.teaching import class_names, teach, teach_categories
+from ..recognition.teaching import NO_CLASS, class_names, teach, teach_categories
 from ..recognition.training import TrainingPlan, altered_rows, train_model
 from ..selection.parameters import MethodOptions
 
@@ -132,7 +132,10 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     groups = problem.originals if problem.groups is None else problem.groups
     names_instrument = np.ones(len(rows), bool)
     if library and model.categoriser:
-        categories = np.array([each["category"] for each in library.verdicts()])
+        said = zip(library.verdicts(), library.answers(range(len(rows))), strict=True)
+        # A sound of no class keeps the category that it had.
+        kept = [heard if x["label"].casefold() in NO_CLASS else x for x, heard in said]
+        categories = np.array([each["category"] for each in kept])
         names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
         model = teach_categories(model, library.profiles(), categories, groups, plan.seed)
     if model.categoriser and not names_instrument.any():

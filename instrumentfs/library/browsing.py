@@ -22,8 +22,9 @@ from ..recognition.categories.names import CATEGORIES, OF_THEIR_OWN
 from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
 from ..workers import Crashed
-from .collection import Library, leading_name
+from .collection import Library
 from .duplicates import Duplicates, find_duplicates
+from .verdicts import leading_name
 
 CLIPS = ".clips"  # hidden, so that a page inside its library adds no sounds to it
 

@@ -22,26 +22,16 @@ from ..datasets.paths import (
     on_disk,
     paths_and_sounds,
 )
-from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Failure
 from ..recognition.answers import Answer, weights_of
-from ..recognition.categories.names import (
-    HIT,
-    LOOP,
-    NOTE,
-    OF_INSTRUMENTS,
-    OF_THEIR_OWN,
-    PHRASE,
-    VOCAL,
-    find_category,
-)
 from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
 from ..recognition.model import Model, answer_described, load_model
 from ..recognition.network import log_softmax, standardise
 from ..workers import Workers
+from .verdicts import Given, Verdict, stated, verdict_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +40,6 @@ if TYPE_CHECKING:
 
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
-_NOTES_IN_A_PHRASE = 3
 
 
 @dataclass
@@ -191,65 +180,20 @@ class Library:
         is_hit = self.answer(position).get("family") == "drums"
         return recording_doubts(notes, weights_of(notes), is_hit)
 
-    def verdict(self, position: int) -> dict[str, Any]:
-        """What a sound is filed as: what a manifest says, or else the model.
-
-        It has a `label`, `family`, `category` and `bpm`. With `by_category` the category leads.
-        `doubtful` is about whichever leads.
-        """
-        given, answer = self.given_labels[position], self.answer(position)
-        label = given if self.names_instrument(position) else answer["label"]
-        family = answer.get("family", "") if label == answer["label"] else None
-        family = family_of(label, self.model) if family is None else family
-        category = self._category(position, family)
-        by_category = category in OF_THEIR_OWN and self.model.categoriser is not None
-        if by_category:
-            is_unsure = answer["category_uncertain"] and category == answer["category"]
-            is_checked = bool(given or self._given_category(position))
-        else:
-            is_unsure = answer["uncertain"] and label == answer["label"]
-            is_checked = self.names_instrument(position)
-        is_guess = bool(given) and given == self._guesses.get(self.paths[position])
-        return {
-            "label": label,
-            "family": family,
-            "doubtful": is_guess or (is_unsure and (self._are_predictions or not is_checked)),
-            "category": category,
-            "by_category": by_category,
-            "bpm": self.described[position].bpm if category == LOOP else None,
-        }
+    def verdict(self, position: int) -> Verdict:
+        heard = self.described[position]
+        return verdict_of(self._given(position), self.answer(position), heard, self.model)
 
     def names_instrument(self, position: int) -> bool:
         """Whether the manifest gives a label, and does not call the sound a loop or the like."""
-        label, category = self.given_labels[position], self._given_category(position)
-        if not label or not self.model.categoriser:
-            return bool(label)
-        return not find_category(label) and category not in OF_THEIR_OWN
+        return bool(stated(self._given(position), self.answer(position), self.model)[0])
 
-    def _given_category(self, position: int) -> str | None:
-        """Among predictions, a corrected label outweighs a category that nobody has changed."""
-        label, answer = self.given_labels[position], self.answer(position)
-        own = find_category(self._categories.get(self.paths[position], ""))
-        if self._are_predictions and own == answer["category"] and label != answer["label"]:
-            own = None
-        return (find_category(label) or own) if self.model.categoriser else None
+    def _given(self, position: int) -> Given:
+        path = self.paths[position]
+        category, guess = self._categories.get(path, ""), self._guesses.get(path, "")
+        return Given(self.given_labels[position], category, guess, self._are_predictions)
 
-    def _category(self, position: int, family: str) -> str:
-        """A sound that a manifest names as an instrument is no loop, whatever the model thinks."""
-        heard = self.answer(position)["category"]
-        if given := self._given_category(position):
-            return given
-        if not (self.model.categoriser and self.names_instrument(position)):
-            return heard
-        if family == "voice":
-            return VOCAL
-        if heard in OF_INSTRUMENTS:
-            return heard
-        if len(self.described[position].notes) >= _NOTES_IN_A_PHRASE:
-            return PHRASE
-        return HIT if family == "drums" else NOTE
-
-    def verdicts(self) -> list[dict[str, Any]]:
+    def verdicts(self) -> list[Verdict]:
         """Every sound's `verdict`."""
         self.answers(range(len(self)))
         return list(map(self.verdict, range(len(self))))
@@ -328,11 +272,6 @@ class Library:
             warn(f"{some(paths)}: {message}")
 
 
-def leading_name(verdict: dict[str, Any]) -> str:
-    """What a sound is shown as: `loop`, say, or `oboe`."""
-    return verdict["category" if verdict["by_category"] else "label"]
-
-
 def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
     """A function from features to embeddings, whose cosine similarity compares two notes' timbre.
 
@@ -363,14 +302,6 @@ def _stacked(blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
     rows = chain.from_iterable(blocks)
     first = next(rows)
     return np.fromiter(chain([first], rows), (np.float32, len(first)), n_rows)
-
-
-def family_of(label: str, model: Model) -> str:
-    """The family of a class that a user has named, or "" if neither model nor taxonomy knows it."""
-    if label in model.classes:
-        return model.taxa[model.classes.index(label)].get("family", "")
-    instrument = find_instrument(label)
-    return instrument.family if instrument else find_family(label) or ""
 
 
 @dataclass

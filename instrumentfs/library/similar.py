@@ -13,8 +13,9 @@ from ..common.wording import some
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
 from ..recognition.categories.names import CATEGORIES, find_category
-from .collection import Library, leading_name
+from .collection import Library
 from .pitches import midi_number, named_pitch
+from .verdicts import leading_name
 
 _QUERIES_AT_ONCE, _JUDGED_AT_ONCE = 256, 32
 

@@ -26,6 +26,7 @@ from .network import Examples, Exemplars, Network, choose_exemplars, log_softmax
 from .storage import bundled_categoriser
 
 NONE_OF_THESE = "other"
+NO_CLASS = (NONE_OF_THESE, "none")  # as users spell it
 
 _EXEMPLARS = 48  # for each class
 _BLENDS = 2  # for each exemplar
@@ -45,7 +46,7 @@ def class_names(model: Model, labels: np.ndarray) -> np.ndarray:
         instrument = found.name if found and found.variant == found.name else ""
         keys = [label.casefold(), instrument, family]
         spelt[label] = next((known[key] for key in keys if key in known), label)
-        if has_other and label.casefold() in (NONE_OF_THESE, "none"):
+        if has_other and label.casefold() in NO_CLASS:
             spelt[label] = NONE_OF_THESE
         elif spelt[label] not in model.classes and family in model.families:
             raise InputError(f"{label!r} is a family; label those sounds with their instruments")

@@ -53,6 +53,8 @@ def refresh_pictures() -> None:
             page.goto(Path(folder, "demo", file).as_uri())
             if name == "browse":
                 page.keyboard.press("ArrowDown")  # so that a sound is shown
+                # Its whole path would show where this copy of the package lies.
+                page.evaluate("byId('path').textContent = library.paths[state.current]")
                 page.wait_for_timeout(500)
             page.screenshot(path=picture)
             Image.open(picture).convert("RGB").quantize(256).save(picture, optimize=True)

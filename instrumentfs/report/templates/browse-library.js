@@ -1,7 +1,7 @@
 // The sounds and what is known of them. A sound is its position in the columns.
 class Library {
   static COLOURS = ["#f4a261", "#5ec2f2", "#7bd88f", "#f28cb8", "#c3a6ff", "#4fd1c5", "#b5c99a", "#ff7b72", "#9db4ff", "#f6e05e"];
-  static CATEGORY_COLOURS = ["#f2f2f2", "#2e86de", "#d946ef", "#a1887f"];
+  static CATEGORY_COLOURS = ["#f2f2f2", "#a3e635", "#d946ef", "#a1887f"];
 
   constructor(data) {
     Object.assign(this, data);
