@@ -5,21 +5,16 @@
 It needs Linux, and what docs/model-card.md lists. The figures are printed, and stored in the model.
 """
 
-import argparse
-import sys
-from pathlib import Path
-
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from category_model import material, recipe
 from category_model.composing import Composer
 from category_model.examples import Example, make_examples
 from instrumentfs.common.output import to_json
-from instrumentfs.errors import InputError
 from instrumentfs.recognition.categories.categoriser import Categoriser
 from instrumentfs.recognition.storage import BUNDLED_CATEGORISER, write_categoriser
-from model_sources.manifest import add_places, given_places, source_notes, sources
+from model_sources.command import build_parser, building
+from model_sources.manifest import source_notes, sources
 from model_sources.parallel import in_parallel
 
 
@@ -51,25 +46,17 @@ def build(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = build_parser(__doc__, BUNDLED_CATEGORISER)
     add = parser.add_argument
-    add_places(parser)
     add("--thousands", type=int, default=14, help="of treated and made-up sounds")
     add("--steps", type=int, default=6_000, help="batches for each network")
-    add("--seed", type=int, default=0)
-    add("-o", "--output", type=Path, default=BUNDLED_CATEGORISER)
     options = parser.parse_args()
-    try:
-        with threadpool_limits(1), given_places(options) as places:
-            notes = list(source_notes(places, options.seed))
-            originals = list(material.originals(places, notes))
-            composer = Composer(material.players(notes))
-            examples = make_examples(originals, composer, options.thousands, options.seed)
-            model = build(examples, originals, options.steps, options.seed)
-    except InputError as error:
-        sys.exit(f"error: {error}")
+    with building(options) as places:
+        notes = list(source_notes(places, options.seed))
+        originals = list(material.originals(places, notes))
+        composer = Composer(material.players(notes))
+        examples = make_examples(originals, composer, options.thousands, options.seed)
+        model = build(examples, originals, options.steps, options.seed)
     write_categoriser(model, options.output)
     print(to_json(model.estimate))
 

@@ -7,16 +7,12 @@ the model.
 """
 
 import argparse
-import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from instrumentfs.common.output import to_json, whole_file
-from instrumentfs.errors import InputError
 from instrumentfs.recognition.mixes.hearing import hear_pitches
 from instrumentfs.recognition.mixes.networks import WEIGHTS_FILE, Weights
 from instrumentfs.recognition.mixes.patches import RATE
@@ -25,7 +21,8 @@ from mix_model.ensembles import Band
 from mix_model.figures import MADE_UP, REAL, Heard, figures, fit_pooling, real_recordings
 from mix_model.fitting import fit_drums, fit_pitch, fit_timbre
 from mix_model.players import Player, note_players, phrase_players
-from model_sources.manifest import Places, add_places, given_places, source_notes, sources
+from model_sources.command import build_parser, building
+from model_sources.manifest import Places, source_notes, sources
 from model_sources.parallel import in_parallel
 
 _CLIP_SECONDS, _TEST_SECONDS = 5, (4, 8, 12, 20, 40)
@@ -99,23 +96,15 @@ def build(places: Places, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = build_parser(__doc__, WEIGHTS_FILE)
     add = parser.add_argument
-    add_places(parser)
     add("--clips", type=int, default=20_000, help="performances to learn from")
     add("--tests", type=int, default=500, help="made-up performances for each left-out set")
     add("--steps", type=int, default=12_000, help="batches; a left-out run gets a third")
-    add("--seed", type=int, default=0)
-    add("-o", "--output", type=Path, default=WEIGHTS_FILE)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1), given_places(options) as places:
-            build(places, options)
-    except InputError as error:
-        sys.exit(f"error: {error}")
+    with building(options) as places:
+        build(places, options)
 
 
 if __name__ == "__main__":

@@ -6,20 +6,17 @@ docs/model-card.md says what to install and fetch first. The recorded sources ar
 at a time, and their files go through `predict` as a user's would. The figures are printed.
 """
 
-import argparse
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from instrumentfs.common.output import to_json
-from instrumentfs.errors import InputError
 from instrumentfs.features.catalogue import Settings
 from instrumentfs.recognition.model import BUNDLED, Model
 from model_sources import copies
+from model_sources.command import build_parser, building
 from model_sources.copies import Row
 from model_sources.figures import estimate, phrase_scores
 from model_sources.manifest import (
@@ -27,9 +24,7 @@ from model_sources.manifest import (
     MACHINE,
     Places,
     SourceNote,
-    add_places,
     cut_notes,
-    given_places,
     source_notes,
     sources,
 )
@@ -85,31 +80,23 @@ def build_without(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = build_parser(__doc__, BUNDLED)
     add = parser.add_argument
-    add_places(parser)
     add("--rounds", type=int, default=3, help="rounds of altered copies")
     add("--members", type=int, default=2, help="networks to average")
     add("--steps", type=int, default=14_000, help="batches for each")
     add("--without", nargs="+", metavar="SOURCE", help="leave these out, and print no figures")
-    add("--seed", type=int, default=0)
-    add("-o", "--output", type=Path, default=BUNDLED)
     options = parser.parse_args()
     if options.without and options.output == BUNDLED:
         parser.error("--without needs -o")
-    try:
-        with threadpool_limits(1), given_places(options) as places:
-            notes = [*source_notes(places, options.seed), *cut_notes(places, options.seed)]
-            rows = training_rows(notes, options.rounds, options.seed)
-            effort = Effort(options.members, options.steps, options.seed)
-            if options.without:
-                build_without(options.without, notes, rows, effort).save(options.output)
-            else:
-                build(places, notes, rows, effort, options.output)
-    except InputError as error:
-        sys.exit(f"error: {error}")
+    with building(options) as places:
+        notes = [*source_notes(places, options.seed), *cut_notes(places, options.seed)]
+        rows = training_rows(notes, options.rounds, options.seed)
+        effort = Effort(options.members, options.steps, options.seed)
+        if options.without:
+            build_without(options.without, notes, rows, effort).save(options.output)
+        else:
+            build(places, notes, rows, effort, options.output)
 
 
 if __name__ == "__main__":

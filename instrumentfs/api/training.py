@@ -137,9 +137,12 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         kept = [heard if x["label"].casefold() in NO_CLASS else x for x, heard in said]
         categories = np.array([each["category"] for each in kept])
         names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
-        model = teach_categories(model, library.profiles(), categories, groups, plan.seed)
-    if model.categoriser and not names_instrument.any():
-        return replace(model, estimate=model.categoriser.estimate, skipped=skipped)
+        taught = teach_categories(
+            model.categoriser, library.profiles(), categories, groups, plan.seed
+        )
+        model = replace(model, categoriser=taught)
+        if not names_instrument.any():
+            return replace(model, estimate=taught.estimate, skipped=skipped)
     if plan.augment:
         altered = altered_rows(
             rows, model.settings, plan.augment, plan.seed, loader.workers, loader.verbose

@@ -35,7 +35,7 @@ def alter(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     response = room(in_phrase, rng) if in_phrase or rng.random() < 0.5 else None
     signal = equalised(signal, response, rng)
     if in_phrase:  # the next note cuts it off
-        signal = signal[: int(_log_uniform(0.11, 0.9, rng) * RATE)]
+        signal = signal[: int(log_uniform(0.11, 0.9, rng) * RATE)]
     return _add_recording_faults(signal, rng).astype(np.float32)
 
 
@@ -49,7 +49,7 @@ def _is_struck(signal: np.ndarray) -> bool:
 def _alter_struck(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Perhaps damp the sound, or compress its dynamic range."""
     if rng.random() < 0.25:
-        return signal * _decay(len(signal), _log_uniform(0.4, 5, rng))
+        return signal * _decay(len(signal), log_uniform(0.4, 5, rng))
     if rng.random() < 0.2:
         envelope = np.repeat(rms_envelope(signal), ENVELOPE_HOP)[: len(signal)]
         return signal * (envelope / envelope.max() + 0.05).astype("f4") ** -rng.uniform(0.1, 0.5)
@@ -84,7 +84,7 @@ def _add_recording_faults(signal: np.ndarray, rng: np.random.Generator) -> np.nd
     return _through_mp3(signal, rng) if rng.random() < 0.12 else signal
 
 
-def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
+def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -101,7 +101,7 @@ def _add_vibrato(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _replace_attack(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Start a little late and fade in, as a slurred or cropped note does."""
     signal = signal[min(int(rng.uniform(0, 0.15) * RATE), len(signal) // 4) :].copy()
-    rise = min(int(_log_uniform(0.003, 0.1, rng) * RATE), len(signal) // 4)
+    rise = min(int(log_uniform(0.003, 0.1, rng) * RATE), len(signal) // 4)
     signal[:rise] *= np.linspace(0, 1, rise, dtype=np.float32)
     return signal
 
@@ -111,14 +111,14 @@ def _add_previous_note(signal: np.ndarray, rng: np.random.Generator) -> np.ndarr
     held = signal[len(signal) // 4 :][: int(0.4 * RATE)]
     semitones = rng.choice([-7, -5, -4, -3, -2, -2, -1, 1, 2, 2, 3, 4, 5, 7])
     tail = soxr.resample(held, 1, 2 ** (semitones / 12), quality="LQ")[: len(signal)]
-    tail *= rng.uniform(0.1, 0.6) * _decay(len(tail), _log_uniform(0.05, 0.9, rng))
+    tail *= rng.uniform(0.1, 0.6) * _decay(len(tail), log_uniform(0.05, 0.9, rng))
     return signal + np.pad(tail, (0, len(signal) - len(tail)))
 
 
 def _shorten(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Let the note die away after 0.1 to 1.1 s, its upper partials first."""
-    held = int(_log_uniform(0.1, 1.1, rng) * RATE)
-    release = _log_uniform(0.05, 0.5, rng)
+    held = int(log_uniform(0.1, 1.1, rng) * RATE)
+    release = log_uniform(0.05, 0.5, rng)
     signal = signal[: held + int(release * RATE)].copy()
     if len(tail := signal[held:]) > _SMOOTHING:
         width = int(rng.integers(8, _SMOOTHING))
@@ -156,23 +156,23 @@ def equaliser(hz: np.ndarray, centre: float, rng: np.random.Generator) -> np.nda
         return np.maximum(octaves - np.log2(corner), 0)
 
     decibels = np.interp(octaves, octaves[::8], rng.normal(0, 2.5, 12))
-    decibels += rng.normal(0, 2) * above(_log_uniform(300, 2000, rng))
+    decibels += rng.normal(0, 2) * above(log_uniform(300, 2000, rng))
     if rng.random() < 0.35:  # softer or louder playing
         tilt = rng.uniform(-11, -2) if rng.random() < 0.75 else rng.uniform(2, 6)
-        decibels += tilt * np.minimum(above(max(centre, 100) * _log_uniform(0.6, 1.6, rng)), 3)
+        decibels += tilt * np.minimum(above(max(centre, 100) * log_uniform(0.6, 1.6, rng)), 3)
     if rng.random() < 0.4:  # another body, or another place for the microphone
         decibels += np.interp(octaves, octaves[::2], rng.normal(0, 2.5, 48))
     if rng.random() < 0.25:  # a small microphone
-        decibels -= 12 * np.maximum(np.log2(_log_uniform(40, 180, rng)) - octaves, 0)
+        decibels -= 12 * np.maximum(np.log2(log_uniform(40, 180, rng)) - octaves, 0)
     if rng.random() < 0.2:  # a low sample rate or bit rate
-        decibels -= 200 * above(_log_uniform(5000, 15_000, rng))
+        decibels -= 200 * above(log_uniform(5000, 15_000, rng))
     return np.interp(hz, 2**octaves, 10 ** (decibels / 20)).astype(np.float32)
 
 
 def room(is_hall: bool, rng: np.random.Generator) -> np.ndarray:
     """An impulse response: the direct sound, a few reflections and a tail that grows dull."""
     time = np.arange(int(_FILTER_SECONDS * RATE), dtype=np.float32) / RATE
-    decay = -6.9 / _log_uniform(0.4 if is_hall else 0.15, 2, rng) * time
+    decay = -6.9 / log_uniform(0.4 if is_hall else 0.15, 2, rng) * time
     bright = rng.standard_normal(len(time), dtype=np.float32)
     dull = np.convolve(bright, np.full(6, 1 / 6, np.float32), "same")
     response = dull * np.exp(decay) + (bright - dull) * np.exp(rng.uniform(1, 3) * decay)

@@ -80,12 +80,14 @@ def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -
 
 def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     """The whole files of a listing, each once, with the labels in `column`."""
+    from ..datasets.columns import optional_column
+
     names = openable_names(listing)
     sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}
     labels = dict(zip(names, listing.rows[column], strict=True)) if column else {}
     guesses = dict(zip(names, listing.rows.get(GUESS_COLUMN, ()), strict=False))
     found = list(sounds.items())
-    named = next((x for x in listing.rows if str(x).casefold() == "category"), None)
+    named = optional_column(map(str, listing.rows), "category")
     categories = dict(zip(names, listing.rows.get(named, ()), strict=False))
     return LibraryInput(found, listing.skipped, labels, listing.is_predictions, guesses, categories)
 

@@ -6,9 +6,8 @@ from .descriptions import HeardNote
 
 CLIPPED, NOISY, SHORT = "clipped", "noisy", "too short"
 SEVERAL, UNKNOWN, AMBIGUOUS = "several instruments", "unlike anything known", "ambiguous"
-UNLIKELY_SEVERAL = 0.3  # a chance
+UNLIKELY_SEVERAL, LIKELY_SEVERAL = 0.3, 0.6  # chances
 
-LIKELY_SEVERAL = 0.6
 _CLIPPED_SHARE = 0.02
 _NOISY_DB = -25
 _SHORT_SECONDS = 0.13
@@ -37,8 +36,10 @@ def are_several(
     Where it has none, or is unsure, confident notes in several families decide. A loop of mixed
     drums counts too.
     """
-    if len(weights) < 2 or (chance or 0) >= LIKELY_SEVERAL:
-        return (chance or 0) >= LIKELY_SEVERAL
+    if chance is not None and chance >= LIKELY_SEVERAL:
+        return True
+    if len(weights) < 2:
+        return False
     names, members = np.unique(families, return_inverse=True)
     shares = probabilities @ np.eye(len(names))[members]
     best = shares.argmax(axis=1)

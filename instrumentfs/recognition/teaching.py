@@ -19,11 +19,11 @@ from ..evaluation.folds import grouped_folds
 from ..evaluation.scores import score
 from .answers import families_of
 from .calibration import family_first
+from .categories.categoriser import Categoriser
 from .categories.names import CATEGORIES
 from .memory import has_learnt, note_marks
 from .model import Model
 from .network import Examples, Exemplars, Network, choose_exemplars, log_softmax, standardise
-from .storage import bundled_categoriser
 
 NONE_OF_THESE = "other"
 NO_CLASS = (NONE_OF_THESE, "none")  # as users spell it
@@ -107,10 +107,9 @@ def teach(
 
 
 def teach_categories(
-    model: Model, profiles: np.ndarray, categories: np.ndarray, groups: np.ndarray, seed: int
-) -> Model:
-    """The model with its categoriser fine-tuned on whole sounds. Its instruments are untouched."""
-    old = model.categoriser or bundled_categoriser()
+    old: Categoriser, profiles: np.ndarray, categories: np.ndarray, groups: np.ndarray, seed: int
+) -> Categoriser:
+    """The categoriser fine-tuned on whole sounds."""
     codes, sounds = np.array(list(map(CATEGORIES.index, categories))), np.arange(len(profiles))
     examples = Examples(profiles, codes, np.zeros(len(codes), int), sounds)
     with threadpool_limits(1):
@@ -121,9 +120,7 @@ def teach_categories(
     exemplars = Exemplars(*map(np.concatenate, zip(old.exemplars, new, strict=True)))
     kept = _share_kept(old.network, network, old.exemplars)
     estimate |= {"target": "category", "added": [], "kept": kept}
-    return replace(
-        model, categoriser=old._replace(network=network, exemplars=exemplars, estimate=estimate)
-    )
+    return old._replace(network=network, exemplars=exemplars, estimate=estimate)
 
 
 def _share_kept(old: Network, new: Network, exemplars: Exemplars) -> float:

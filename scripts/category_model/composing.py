@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.signal
 
-from instrumentfs.audio.augment import noise
+from instrumentfs.audio.augment import log_uniform, noise
 from instrumentfs.audio.condition import RATE
 from instrumentfs.datasets.taxonomy import FAMILY_OF
 
 from .material import Player
-from .studio import Generator, between, chorused, faded, retuned, swept
+from .studio import Generator, chorused, faded, retuned, swept
 
 # How often each plays a chord, and a line. Any other has a weight of 1.
 _CHORDAL = {"synth": 30, "piano": 10, "guitar": 9, "organ": 5, "vibraphone": 2, "violin": 2}
@@ -61,25 +61,25 @@ class Composer:
         """Made as a chord is, so that only the number of pitches tells the two apart."""
         player = self._any_player({"synth": 8, "organ": 4, "piano": 3, "guitar": 3}, rng)
         voice = _Voice(player, rng.choice(player.keys), rng)
-        sound = voice.play([0], between(0.15, 6, rng), rng)
+        sound = voice.play([0], log_uniform(0.15, 6, rng), rng)
         return Made(swept(sound, rng) if rng.random() < 0.15 else sound, {player.source})
 
     def chord(self, rng: Generator) -> Made:
         """A stab, a held chord, or a pad that swells."""
         player, is_pad = self._any_player(_CHORDAL, rng), rng.random() < 0.35
         voice = _Voice(player, rng.uniform(45, 68), rng)
-        seconds = between(1.5, 7, rng) if is_pad else between(0.15, 4, rng)
+        seconds = log_uniform(1.5, 7, rng) if is_pad else log_uniform(0.15, 4, rng)
         sound = voice.play(_voicing(rng), seconds, rng)
         if rng.random() < (0.8 if is_pad else 0.2):
             sound = chorused(sound, rng)
         if is_pad:
-            sound = faded(sound, between(0.05, 1.5, rng), between(0.1, 2, rng))
+            sound = faded(sound, log_uniform(0.05, 1.5, rng), log_uniform(0.1, 2, rng))
         return Made(swept(sound, rng) if rng.random() < 0.35 else sound, {player.source})
 
     def phrase(self, rng: Generator) -> Made:
         """A few notes in free time."""
         player = self._any_player({"piano": 4, "guitar": 3}, rng)
-        voice, pace = _Voice(player, np.median(player.keys) - 5, rng), between(0.15, 0.7, rng)
+        voice, pace = _Voice(player, np.median(player.keys) - 5, rng), log_uniform(0.15, 0.7, rng)
         lengths = pace * rng.choice([1, 1, 1, 0.5, 2], rng.integers(3, 10))
         lengths *= np.exp(rng.normal(0, 0.13, len(lengths)))
         lengths[-1] *= 2
@@ -116,7 +116,9 @@ class Composer:
                 own = [each for each in self._players[drum] if each.source == kit]
                 player = own[0] if own else self._player(drum, rng)
                 hits = [player.notes[n] for n in rng.integers(len(player.notes), size=2)]
-                hits = [faded(x[: int(between(0.15, 1.5, rng) * RATE)], 1e-4, 0.05) for x in hits]
+                hits = [
+                    faded(x[: int(log_uniform(0.15, 1.5, rng) * RATE)], 1e-4, 0.05) for x in hits
+                ]
                 bar = rng.random(16) < np.tile(pattern, 2) * rng.uniform(0.7, 1.4)
                 plays = np.resize(bar, n_steps) ^ (rng.random(n_steps) < 0.03)
                 events = [(n, level * hits[rng.random() < 0.2]) for n in np.flatnonzero(plays)]
@@ -163,7 +165,8 @@ class _Voice:
             _add(total, _sustained(self._tuned[interval], len(total)), number * strum, rng)
         total = np.trim_zeros(total, "b")
         return (
-            faded(total, 1e-4, between(0.05, 0.8, rng) * len(total) / RATE) / len(intervals) ** 0.5
+            faded(total, 1e-4, log_uniform(0.05, 0.8, rng) * len(total) / RATE)
+            / len(intervals) ** 0.5
         )
 
 
@@ -188,10 +191,10 @@ def _add(total: np.ndarray, sound: np.ndarray, seconds: float, rng: Generator) -
 
 def effect(rng: Generator) -> Made:
     """A riser, a fall, a zap, a siren, some bleeps or a rush of noise."""
-    times = np.arange(int(between(0.15, 5, rng) * RATE)) / RATE
+    times = np.arange(int(log_uniform(0.15, 5, rng) * RATE)) / RATE
     along = times / times[-1]
-    wobble = np.sin(between(3, 120, rng) * times)
-    steps = rng.normal(size=200)[(times * between(6, 35, rng)).astype(int)]
+    wobble = np.sin(log_uniform(3, 120, rng) * times)
+    steps = rng.normal(size=200)[(times * log_uniform(6, 35, rng)).astype(int)]
     shapes = (
         along,
         1 - along,
@@ -201,10 +204,12 @@ def effect(rng: Generator) -> Made:
         steps / 2,
         along + wobble / 5,
     )
-    hz = between(80, 1_500, rng) * 2 ** (rng.uniform(1, 3.5) * shapes[rng.integers(len(shapes))])
+    hz = log_uniform(80, 1_500, rng) * 2 ** (
+        rng.uniform(1, 3.5) * shapes[rng.integers(len(shapes))]
+    )
     angle = 2 * np.pi * np.cumsum(hz.clip(20, 12_000)) / RATE
     if rng.random() < 0.4:  # a band of noise follows the curve
-        low_pass = scipy.signal.butter(1, between(60, 2_500, rng), fs=RATE, output="sos")
+        low_pass = scipy.signal.butter(1, log_uniform(60, 2_500, rng), fs=RATE, output="sos")
         sound = scipy.signal.sosfilt(low_pass, noise(len(times), rng)) * np.sin(angle)
     else:
         sound = np.sin(angle + rng.choice([0, 1, 4]) * np.sin(rng.uniform(0.3, 3) * angle))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from instrumentfs.audio.augment import log_uniform
 from instrumentfs.audio.condition import RATE
 from instrumentfs.errors import AudioError
 from instrumentfs.features.catalogue import RECOGNITION_SET, Settings
@@ -94,12 +95,12 @@ def _varied(sound: np.ndarray, category: str, rng: np.random.Generator) -> np.nd
         while len(sound) > rng.choice([3, 6, 9]) * RATE:
             sound = np.array_split(sound, 2)[rng.integers(2)]
     elif category == PHRASE:
-        sound = studio.excerpt(sound, studio.between(2, 10, rng), rng)
+        sound = studio.excerpt(sound, log_uniform(2, 10, rng), rng)
     elif category in (NOTE, HIT):
         if rng.random() < 0.35:
-            sound = studio.faded(sound[: int(studio.between(0.25, 3, rng) * RATE)], 1e-4, 0.1)
+            sound = studio.faded(sound[: int(log_uniform(0.25, 3, rng) * RATE)], 1e-4, 0.1)
     elif rng.random() < (0.7 if len(sound) > 2.5 * RATE else 0.25):
-        sound = studio.excerpt(sound, studio.between(0.3, 4, rng), rng)
+        sound = studio.excerpt(sound, log_uniform(0.3, 4, rng), rng)
     reach = {VOCAL: 3, EFFECT: 4, HIT: 2}.get(category, 1.5)
     sound = studio.retuned(sound, rng.normal(0, reach))[: 12 * RATE]
     if category == EFFECT and rng.random() < 0.1:

@@ -5,13 +5,10 @@ import scipy.signal
 import soxr
 
 from instrumentfs.audio import augment
+from instrumentfs.audio.augment import log_uniform
 from instrumentfs.audio.condition import RATE
 
 Generator = np.random.Generator
-
-
-def between(low: float, high: float, rng: Generator) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def retuned(samples: np.ndarray, semitones: float) -> np.ndarray:
@@ -29,7 +26,9 @@ def excerpt(samples: np.ndarray, seconds: float, rng: Generator) -> np.ndarray:
     size, loud = int(seconds * RATE), np.abs(samples) > 0.3 * np.abs(samples).max()
     starts = np.flatnonzero(loud[: max(len(samples) - size, 0)])
     start = max((rng.choice(starts) if len(starts) else loud.argmax()) - RATE // 30, 0)
-    return faded(samples[start : start + size], between(1e-3, 0.03, rng), between(3e-3, 0.3, rng))
+    return faded(
+        samples[start : start + size], log_uniform(1e-3, 0.03, rng), log_uniform(3e-3, 0.3, rng)
+    )
 
 
 def echoed(samples: np.ndarray, rng: Generator) -> np.ndarray:
@@ -48,10 +47,10 @@ def chorused(samples: np.ndarray, rng: Generator) -> np.ndarray:
 
 def swept(samples: np.ndarray, rng: Generator) -> np.ndarray:
     """As through a low-pass filter that closes, opens or wobbles."""
-    low_pass = scipy.signal.butter(2, between(200, 1_500, rng), fs=RATE, output="sos")
+    low_pass = scipy.signal.butter(2, log_uniform(200, 1_500, rng), fs=RATE, output="sos")
     dull, times = scipy.signal.sosfilt(low_pass, samples), np.arange(len(samples)) / RATE
-    closing = np.exp(-times / between(0.05, 1.5, rng))
-    curves = closing, closing, 1 - closing, np.sin(between(0.5, 8, rng) * times) ** 2
+    closing = np.exp(-times / log_uniform(0.05, 1.5, rng))
+    curves = closing, closing, 1 - closing, np.sin(log_uniform(0.5, 8, rng) * times) ** 2
     return np.float32(dull + (samples - dull) * curves[rng.integers(4)])
 
 
@@ -61,14 +60,16 @@ def mastered(samples: np.ndarray, rng: Generator, is_loop: bool = False) -> np.n
     sound = augment.equalised(samples, room, rng)[: len(samples) if is_loop else None]
     sound = sound / (np.abs(sound).max() + 1e-9)
     if rng.random() < 0.2:
-        driven = sound * between(1.5, 8, rng)
+        driven = sound * log_uniform(1.5, 8, rng)
         sound = np.tanh(driven) if rng.random() < 0.6 else driven.clip(-1, 1)
     if rng.random() < 0.15:
         rate = rng.choice([8_000, 11_025, 16_000, 22_050])
         steps = 2.0 ** rng.choice([5, 7, 7, 15])
         sound = soxr.resample(np.rint(soxr.resample(sound, RATE, rate) * steps) / steps, rate, RATE)
     if rng.random() < (0.1 if is_loop else 0.5):
-        margins = (0.03, 0.3) if is_loop else (between(1e-3, 0.5, rng), between(0.01, 1.5, rng))
+        margins = (
+            (0.03, 0.3) if is_loop else (log_uniform(1e-3, 0.5, rng), log_uniform(0.01, 1.5, rng))
+        )
         sound = np.pad(sound, (RATE * rng.random(2) * margins).astype(int))
     if rng.random() < 0.35:
         sound = sound + augment.noise(len(sound), rng) * 10 ** (-rng.uniform(38, 70) / 20)

@@ -1,12 +1,9 @@
 """Turn the manifest in `data_manifest/bundled-model` into labelled notes."""
 
-import argparse
 import csv
-import tempfile
 import tomllib
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,19 +36,6 @@ class Places(NamedTuple):
     recordings: list[Path]
     root: Path
     downloads: Path
-
-
-def add_places(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--recordings", type=Path, nargs="+", required=True, help="of the manifest's tables")
-    add("--root", type=Path, default=Path("/"), help="where Debian's packages are installed")
-    add("--downloads", type=Path, help="keep npm's archives here")
-
-
-@contextmanager
-def given_places(options: argparse.Namespace) -> Iterator[Places]:
-    with tempfile.TemporaryDirectory() as scratch:
-        yield Places(options.recordings, options.root, options.downloads or Path(scratch))
 
 
 class SourceNote(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.signal
 
+from instrumentfs.audio.augment import log_uniform
 from instrumentfs.audio.condition import RATE
 
 Generator = np.random.Generator
@@ -25,10 +26,6 @@ _BARS = {
     "timpani": (38, 57, [0.83, 1, 1.5, 1.68, 1.98, 2.27, 2.44, 2.9, 3.35, 3.8], 0.8),
 }
 _VOWELS = [(730, 1100), (600, 950), (450, 800), (330, 750), (520, 1800), (400, 2050), (290, 2250)]
-
-
-def _between(low: float, high: float, rng: Generator) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _hz(low: int, high: int, rng: Generator) -> float:
@@ -54,7 +51,7 @@ def _vibrato(cents: float, rng: Generator) -> np.ndarray:
 
 def _gate(attack: float, rng: Generator) -> np.ndarray:
     released = np.maximum(_TIME - rng.uniform(0.5, 2.5), 0)
-    return (1 - np.exp(-_TIME / attack)) * np.exp(-released / _between(0.01, 0.2, rng))
+    return (1 - np.exp(-_TIME / attack)) * np.exp(-released / log_uniform(0.01, 0.2, rng))
 
 
 def _cycles(hz: np.ndarray) -> np.ndarray:
@@ -82,12 +79,14 @@ def _noise(low: float, high: float, level: np.ndarray, rng: Generator) -> np.nda
 def synth(rng: Generator) -> np.ndarray:
     """A bass, lead, pluck or pad: oscillators through a swept filter, or frequency modulation."""
     f0 = _hz(26, 55, rng) if rng.random() < 0.4 else _hz(45, 92, rng)
-    gate = _gate(_between(0.05, 0.5, rng) if rng.random() < 0.2 else _between(1e-3, 0.02, rng), rng)
+    gate = _gate(
+        log_uniform(0.05, 0.5, rng) if rng.random() < 0.2 else log_uniform(1e-3, 0.02, rng), rng
+    )
     if rng.random() < 0.45:
         held = rng.choice([0, 0.3])
-        gate *= held + (1 - held) * np.exp(-_TIME / _between(0.08, 1, rng))
+        gate *= held + (1 - held) * np.exp(-_TIME / log_uniform(0.08, 1, rng))
     hz = f0 * 2 ** (_vibrato(rng.choice([0, 0, 0, 25]), rng) / 1200)
-    sweep = np.exp(-_TIME / _between(0.03, 0.8, rng))
+    sweep = np.exp(-_TIME / log_uniform(0.03, 0.8, rng))
     if rng.random() < 0.2:
         angle = 2 * np.pi * _cycles(hz)
         index = _samples(rng.uniform(0.5, 5) * (rng.uniform(0, 1) + sweep))
@@ -95,12 +94,12 @@ def synth(rng: Generator) -> np.ndarray:
     numbers = np.arange(1, 101)
     odd, pulse = numbers % 2, np.sin(np.pi * numbers * rng.uniform(0.08, 0.45))
     shape = [1, 1, 1, odd, odd, pulse, odd / numbers, numbers == 1][rng.integers(8)] / numbers
-    cutoff = f0 * _between(1.5, 60, rng) * 2 ** (rng.choice([0, 0, 2, 4, -2]) * sweep)
+    cutoff = f0 * log_uniform(1.5, 60, rng) * 2 ** (rng.choice([0, 0, 2, 4, -2]) * sweep)
     x = numbers[:, None] * f0 / cutoff
-    response = 1 / np.hypot(1 - x**2, x / _between(0.6, 6, rng))
+    response = 1 / np.hypot(1 - x**2, x / log_uniform(0.6, 6, rng))
     response /= np.hypot(1, x) ** rng.choice([0, 2])
     voices = rng.choice([1, 1, 2, 3, 5])
-    tunings = 2 ** (np.linspace(-1, 1, voices) * _between(2, 25, rng) / 1200)
+    tunings = 2 ** (np.linspace(-1, 1, voices) * log_uniform(2, 25, rng) / 1200)
     tunings[0] *= rng.choice([1, 1, 1, 0.5])
     levels = shape[:, None] * response * gate
     return sum(_partials(hz * each, numbers, levels, numbers * rng.random()) for each in tunings)
@@ -123,7 +122,7 @@ def organ(rng: Generator) -> np.ndarray:
     ranks = ranks[rng.random(7) < [1, 0.85, 0.6, 0.3, 0.3, 0.3, 0.25]]
     gate, numbers = _gate(0.002, rng), np.arange(1, 13)
     tone = _noise(
-        hz[0], 8 * hz[0], _between(0.003, 0.05, rng) * (gate * (1 + 4 * 1e-9**_TIME)), rng
+        hz[0], 8 * hz[0], log_uniform(0.003, 0.05, rng) * (gate * (1 + 4 * 1e-9**_TIME)), rng
     )
     for rank in ranks:
         shape = numbers ** -rng.uniform(1, 3) * np.where(numbers % 2, 1, rng.choice([1, 1, 0.15]))
@@ -140,8 +139,8 @@ def struck(instrument: str, rng: Generator) -> np.ndarray:
     f0, count = _hz(low, high, rng), len(modes)
     ratios = np.array(modes) * np.exp(rng.normal(0, 0.012, count) * (np.array(modes) != 1))
     octaves = np.log2(f0 / 440) - (low - 69) / 12
-    lasting = seconds * 0.58**octaves * _between(0.6, 1.6, rng) / ratios ** rng.uniform(0.6, 1.3)
-    hardness = _between(2000, 12_000, rng) if low > 60 else _between(300, 4000, rng)
+    lasting = seconds * 0.58**octaves * log_uniform(0.6, 1.6, rng) / ratios ** rng.uniform(0.6, 1.3)
+    hardness = log_uniform(2000, 12_000, rng) if low > 60 else log_uniform(300, 4000, rng)
     strength = np.exp(rng.normal(0, 0.7, count)) / (1 + (ratios * f0 / hardness) ** 2)
     if instrument == "timpani":
         lasting[0] /= 8
@@ -151,7 +150,7 @@ def struck(instrument: str, rng: Generator) -> np.ndarray:
     levels = strength[:, None] * np.exp(-_TIME / lasting[:, None]) / strength.max()
     if instrument == "vibraphone" and rng.random() < 0.4:
         levels[0] *= 1 + 0.4 * np.sin(2 * np.pi * rng.uniform(3, 7) * _TIME)
-    knock = _between(0.02, 0.4, rng) * np.exp(-_TIME / _between(0.004, 0.03, rng))
+    knock = log_uniform(0.02, 0.4, rng) * np.exp(-_TIME / log_uniform(0.004, 0.03, rng))
     tone = _partials(np.full(len(_TIME), f0), ratios, levels, 0)
     return tone + _noise(min(f0, 300), hardness, knock, rng)
 
@@ -172,21 +171,21 @@ def voice(rng: Generator) -> np.ndarray:
     response = (numbers ** -rng.uniform(0.7, 1.8))[:, None] * (1 + (harmonics / 3500) ** 4) + 0j
     for formant, width in zip(formants.T, rng.uniform(1, 2) * np.arange(70, 220, 30), strict=True):
         response /= 1 - (harmonics / formant) ** 2 + 1j * harmonics * width / formant**2
-    gate = _gate(_between(0.015, 0.15, rng), rng)
+    gate = _gate(log_uniform(0.015, 0.15, rng), rng)
     gate *= np.exp(0.15 * _wander(4, rng) + 0.03 * _wander(50, rng))
     levels = np.abs(response) / np.abs(response).max() * gate
     tone = _partials(hz, numbers, levels, np.angle(response[:, 400]) / (2 * np.pi))
-    return tone + _noise(900, 6000, _between(0.001, 0.03, rng) * gate, rng)
+    return tone + _noise(900, 6000, log_uniform(0.001, 0.03, rng) * gate, rng)
 
 
 def clap(rng: Generator) -> np.ndarray:
     """A few bursts of noise in quick succession, and a tail."""
     starts = np.cumsum([0, *rng.uniform(0.006, 0.016, rng.integers(0, 5))])
     since = _TIME - starts[:, None]
-    bursts = np.exp(-np.abs(since) / _between(0.002, 0.007, rng)) * (since >= 0)
-    tail = np.exp(-np.abs(since[-1]) / _between(0.015, 0.09, rng)) * (since[-1] >= 0)
+    bursts = np.exp(-np.abs(since) / log_uniform(0.002, 0.007, rng)) * (since >= 0)
+    tail = np.exp(-np.abs(since[-1]) / log_uniform(0.015, 0.09, rng)) * (since[-1] >= 0)
     level = rng.uniform(0.4, 1, len(starts)) @ bursts + rng.uniform(0.1, 0.7) * tail
-    low = _between(550, 1300, rng)
+    low = log_uniform(550, 1300, rng)
     body = _noise(low, low * rng.uniform(1.5, 3.5), level, rng)
     return body + _noise(low, 12_000, level * rng.uniform(0.1, 0.7), rng)
 
@@ -202,7 +201,7 @@ def _metal(low: float, level: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _skin(hz: float, drop: float, seconds: float, rng: Generator) -> np.ndarray:
     """A sine that dies away as it falls to `hz`, from `drop` times as much higher."""
-    pitch = hz * (1 + drop * np.exp(-_TIME / _between(0.008, 0.06, rng)))
+    pitch = hz * (1 + drop * np.exp(-_TIME / log_uniform(0.008, 0.06, rng)))
     return np.sin(2 * np.pi * _cycles(pitch)) * _samples(np.exp(-_TIME / seconds))
 
 
@@ -210,24 +209,30 @@ def machine_drum(instrument: str, rng: Generator) -> np.ndarray:
     """A hit as a drum machine makes it."""
 
     def dying(shortest: float, longest: float) -> np.ndarray:
-        return np.exp(-_TIME / _between(shortest, longest, rng))
+        return np.exp(-_TIME / log_uniform(shortest, longest, rng))
 
     if instrument == "hat":
-        return _metal(_between(3500, 10_000, rng), dying(0.008, 0.16), rng)
+        return _metal(log_uniform(3500, 10_000, rng), dying(0.008, 0.16), rng)
     if instrument == "cymbal":
-        return _metal(_between(1800, 6000, rng), dying(0.3, 1.2) + dying(0.02, 0.1), rng)
+        return _metal(log_uniform(1800, 6000, rng), dying(0.3, 1.2) + dying(0.02, 0.1), rng)
     if instrument == "snare":
-        body = _skin(_between(150, 280, rng), rng.uniform(0, 0.8), _between(0.02, 0.07, rng), rng)
-        wires = _noise(
-            _between(300, 2500, rng), _between(6000, 18_000, rng), dying(0.03, 0.11), rng
+        body = _skin(
+            log_uniform(150, 280, rng), rng.uniform(0, 0.8), log_uniform(0.02, 0.07, rng), rng
         )
-        return body + _between(0.15, 0.9, rng) * wires
+        wires = _noise(
+            log_uniform(300, 2500, rng), log_uniform(6000, 18_000, rng), dying(0.03, 0.11), rng
+        )
+        return body + log_uniform(0.15, 0.9, rng) * wires
     if instrument == "kick":
-        body = _skin(_between(38, 65, rng), _between(0.6, 6, rng), _between(0.04, 0.3, rng), rng)
+        body = _skin(
+            log_uniform(38, 65, rng), log_uniform(0.6, 6, rng), log_uniform(0.04, 0.3, rng), rng
+        )
     else:
-        body = _skin(_between(80, 190, rng), _between(0.2, 0.9, rng), _between(0.08, 0.3, rng), rng)
-    click = _between(0.003, 0.25, rng) * _noise(500, 8000, dying(0.002, 0.015), rng)
-    return np.tanh(_between(0.3, 3, rng) * (body + click))
+        body = _skin(
+            log_uniform(80, 190, rng), log_uniform(0.2, 0.9, rng), log_uniform(0.08, 0.3, rng), rng
+        )
+    click = log_uniform(0.003, 0.25, rng) * _noise(500, 8000, dying(0.002, 0.015), rng)
+    return np.tanh(log_uniform(0.3, 3, rng) * (body + click))
 
 
 MAKERS: dict[str, Callable[[Generator], np.ndarray]] = {
