@@ -3,8 +3,10 @@
 import logging
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import compress
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -45,6 +47,9 @@ class Listing:
     sounds: dict[str, Sound] = field(default_factory=dict)  # the arrays that some paths stand for
 
     is_predictions: bool = False  # `predict` wrote the manifest
+    corrected: frozenset[str] = frozenset()  # then, the paths whose labels someone has changed
+    # Each set of ready features. Its index is that of the rows, and may hold more.
+    joined: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def label_columns(self) -> list[str]:
@@ -72,8 +77,15 @@ class Listing:
         return table
 
     @property
+    def has_audio(self) -> bool:
+        return bool(self.sounds) or any(map(os.path.isfile, self.files))
+
+    @property
     def files(self) -> list[str]:
         return [on_disk(self.root, path) for path in self.rows["path"] if path not in self.sounds]
+
+
+Opened = Listing | pd.DataFrame  # what DATA stands for
 
 
 def is_manifest(table: pd.DataFrame) -> bool:
@@ -87,8 +99,9 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"two columns of the manifest are called {twice!r}; rename one")
+    is_corrected: Iterable[bool] = ()
     if is_predictions := is_prediction_sheet(table):
-        table = _labels_of_answers(table)
+        table, is_corrected = _labels_of_answers(table)
     cells, sounds = list(table["path"]), {}
     for n, cell in enumerate(cells):
         if isinstance(cell, np.ndarray | tuple | list):
@@ -108,7 +121,8 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
     rows = pd.concat([pd.Series(paths, table.index, name="path"), rows], axis=1)
     how = f"Labels were read from the manifest's columns {some(labels.columns, 6)}."
     how = how if len(labels.columns) else "The manifest has no labels."
-    return Listing(root, rows, how, sounds=sounds, is_predictions=is_predictions)  # type: ignore[arg-type]
+    corrected = frozenset(compress(paths, is_corrected))
+    return Listing(root, rows, how, [], False, sounds, is_predictions, corrected)  # type: ignore[arg-type]
 
 
 def is_prediction_sheet(table: pd.DataFrame) -> bool:
@@ -116,23 +130,26 @@ def is_prediction_sheet(table: pd.DataFrame) -> bool:
     return {"label", "confidence", "uncertain"} <= set(table.columns)
 
 
-def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
-    """The labels among `predict`'s answers. A corrected label or instrument decides the family."""
+def _labels_of_answers(sheet: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """The labels among `predict`'s answers, and whether each has been corrected.
+
+    A corrected label or instrument decides the family.
+    """
     shares = sheet.filter(regex="^p_").select_dtypes("number")
     sheet = sheet[[name for name in sheet if not _PREDICTION_COLUMNS.fullmatch(name)]].copy()
     _log.info("These are predictions: their labels are read, and not their probabilities.")
-    finest = next((name for name in ("instrument", "family") if name in sheet), None)
-    if finest is None:
-        return sheet
+    finest = next(name for name in ("instrument", "family", "label") if name in sheet)
     label, named = as_text(sheet["label"]), as_text(sheet[finest])
     answered = shares.fillna(0).idxmax(axis=1).str.removeprefix("p_") if shares.size else named
+    if finest == "label":
+        return sheet, label != answered
     named = named.where(label == answered, label)
     sheet[finest] = named
     if finest == "instrument" and "family" in sheet:
         families = [found.family if (found := find_instrument(x)) else x for x in named]
         is_kept = (named == answered) | ~as_text(sheet["family"]).isin(FAMILY_OF.values())
         sheet["family"] = as_text(sheet["family"]).where(is_kept, pd.Series(families, sheet.index))
-    return sheet.drop(columns="label")
+    return sheet.drop(columns="label"), named != answered
 
 
 def _label_cells(column: pd.Series) -> pd.Series:

@@ -24,7 +24,7 @@ from ..recognition.doubts import AMBIGUOUS
 from ..workers import Crashed
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
-from .verdicts import leading_name
+from .verdicts import could_be_phrase, leading_name
 
 CLIPS = ".clips"  # hidden, so that a page inside its library adds no sounds to it
 
@@ -77,6 +77,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
         "ownCategories": OF_THEIR_OWN if model.categoriser else (),
+        "phrases": [n for n in positions if could_be_phrase(library.described[n])],
         "tempos": [each.bpm for each in library.described],
         "doubts": {
             n: _doubt(answers[n], verdicts[n]) for n in positions if verdicts[n]["doubtful"]

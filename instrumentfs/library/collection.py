@@ -1,10 +1,11 @@
 """The sounds that DATA names, each with its cached description."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Failure
 from ..recognition.answers import Answer, weights_of
+from ..recognition.categories.names import OF_THEIR_OWN, find_category
 from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
 from ..recognition.model import Model, answer_described, load_model
@@ -41,6 +43,8 @@ if TYPE_CHECKING:
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass
 class LibraryInput:
@@ -49,8 +53,8 @@ class LibraryInput:
     sounds: list[NamedSound]
     skipped: Skipped = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
-    are_predictions: bool = False  # so a label that nobody has changed is still in doubt
-    guesses: dict[str, str] = field(default_factory=dict)  # the same, from `GUESS_COLUMN`
+    corrected: set[str] | None = None  # if the labels are predictions, those that were changed
+    guesses: dict[str, str] = field(default_factory=dict)  # unchecked labels, from `GUESS_COLUMN`
     categories: dict[str, str] = field(default_factory=dict)  # from a `category` column
 
     @property
@@ -89,7 +93,9 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     found = list(sounds.items())
     named = optional_column(map(str, listing.rows), "category")
     categories = dict(zip(names, listing.rows.get(named, ()), strict=False))
-    return LibraryInput(found, listing.skipped, labels, listing.is_predictions, guesses, categories)
+    changed = set(compress(names, listing.rows["path"].isin(listing.corrected)))
+    corrected = changed if listing.is_predictions else None
+    return LibraryInput(found, listing.skipped, labels, corrected, guesses, categories)
 
 
 def openable_names(listing: "Listing") -> list[str]:
@@ -153,7 +159,9 @@ class Library:
         self.skip(skipped, strict)
         self.given_labels = [listed.labels.get(path, "") for path in self.paths]
         self._guesses, self._categories = listed.guesses, listed.categories
-        self._are_predictions = listed.are_predictions
+        self._corrected = listed.corrected
+        if others := {x for x in listed.categories.values() if x and not find_category(x)}:
+            _log.info("These are no categories, so they are passed over: %s.", some(sorted(others)))
         self._answers: dict[int, Answer] = {}
         self._warn_of_files()
 
@@ -188,12 +196,14 @@ class Library:
 
     def names_instrument(self, position: int) -> bool:
         """Whether the manifest gives a label, and does not call the sound a loop or the like."""
-        return bool(stated(self._given(position), self.answer(position), self.model)[0])
+        label, category = stated(self._given(position), self.answer(position), self.model)
+        return bool(label) and category not in OF_THEIR_OWN
 
     def _given(self, position: int) -> Given:
         path = self.paths[position]
         category, guess = self._categories.get(path, ""), self._guesses.get(path, "")
-        return Given(self.given_labels[position], category, guess, self._are_predictions)
+        is_prediction, is_corrected = self._corrected is not None, path in (self._corrected or ())
+        return Given(self.given_labels[position], category, guess, is_prediction, is_corrected)
 
     def verdicts(self) -> list[Verdict]:
         """Every sound's `verdict`."""
@@ -246,8 +256,10 @@ class Library:
         """`vectors`, a few hundred at a time, for work that need not hold them all."""
         categoriser, done = self.model.categoriser, 0
         for block in map(_unit, self._pooled(timbre_of(self.model))):
-            profiles = self.profiles(slice(done, done := done + len(block)))
-            yield _unit(np.hstack([block, categoriser.vectors(profiles)])) if categoriser else block
+            if categoriser:
+                profiles = self.profiles(slice(done, done := done + len(block)))
+                block = _unit(np.hstack([block, categoriser.vectors(profiles)]))
+            yield block
 
     def profiles(self, positions: slice = slice(None)) -> np.ndarray:
         return np.array([each.profile for each in self.described[positions]], np.float32)

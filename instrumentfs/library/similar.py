@@ -12,7 +12,7 @@ from ..common.output import is_same_file
 from ..common.wording import some
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
-from ..recognition.categories.names import CATEGORIES, find_category
+from ..recognition.categories.names import CATEGORIES, VOCAL, find_category
 from .collection import Library
 from .pitches import midi_number, named_pitch
 from .verdicts import leading_name
@@ -123,6 +123,7 @@ def _passing(
                 continue
             names = [verdict["category"], leading_name(verdict).casefold()]
             names += [verdict["family"].casefold()] * (not verdict["by_category"])
+            names += ["voice"] * (verdict["category"] == VOCAL)
             if not classes or classes.intersection(names):
                 yield position
 

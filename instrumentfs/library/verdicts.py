@@ -15,7 +15,7 @@ from ..recognition.categories.names import (
     find_category,
 )
 from ..recognition.descriptions import Heard
-from ..recognition.model import Model
+from ..recognition.model import NO_CLASS, Model
 
 Verdict = dict[str, Any]
 
@@ -29,6 +29,7 @@ class Given(NamedTuple):
     category: str
     guess: str  # a label that is repeated here has not been checked
     is_prediction: bool  # so a label that nobody has changed is still in doubt
+    is_corrected: bool  # among predictions
 
 
 def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verdict:
@@ -40,7 +41,8 @@ def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verd
     label = instrument or answer["label"]
     family = answer.get("family", "") if label == answer["label"] else family_of(label, model)
     is_category_stated = bool(instrument or category)
-    if instrument and not category and model.categoriser:
+    # A sound of no class keeps the category that it had.
+    if instrument.casefold() not in ("", *NO_CLASS) and not category and model.categoriser:
         category = _category_of_instrument(family, answer["category"], heard)
     category = category or answer["category"]
     if by_category := category in OF_THEIR_OWN and model.categoriser is not None:
@@ -49,10 +51,11 @@ def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verd
     else:
         is_unsure, is_stated = answer["uncertain"] and label == answer["label"], bool(instrument)
     is_guess = bool(given.label) and given.label == given.guess
+    is_stated &= given.is_corrected or not given.is_prediction
     return {
         "label": label,
         "family": family,
-        "doubtful": is_guess or (is_unsure and (given.is_prediction or not is_stated)),
+        "doubtful": is_guess or (is_unsure and not is_stated),
         "category": category,
         "by_category": by_category,
         "bpm": heard.bpm if category == LOOP else None,
@@ -60,18 +63,24 @@ def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verd
 
 
 def stated(given: Given, answer: Answer, model: Model) -> tuple[str, str | None]:
-    """The instrument and the category that a manifest states. A loop's instrument does not count.
+    """The label and the category that a manifest states.
 
-    Among predictions, a corrected label outweighs a category that nobody has changed.
+    A class of the user's own outweighs the category. So does a corrected prediction, unless the
+    category has been changed too.
     """
     if not model.categoriser:
         return given.label, None
     if category := find_category(given.label):
         return "", category
     category = find_category(given.category)
-    if given.is_prediction and category == answer["category"] and given.label != answer["label"]:
+    if given.is_prediction and not given.is_corrected:
+        return given.label, category or answer["category"]
+    is_own_class = bool(given.label) and not (
+        find_instrument(given.label) or find_family(given.label)
+    )
+    if is_own_class or (given.is_corrected and category == answer["category"]):
         category = None
-    return "" if category in OF_THEIR_OWN else given.label, category
+    return given.label, category
 
 
 def _category_of_instrument(family: str, heard_as: str, heard: Heard) -> str:
@@ -80,9 +89,13 @@ def _category_of_instrument(family: str, heard_as: str, heard: Heard) -> str:
         return VOCAL
     if heard_as in OF_INSTRUMENTS:
         return heard_as
-    if len(heard.notes) >= _NOTES_IN_A_PHRASE:
+    if could_be_phrase(heard):
         return PHRASE
     return HIT if family == "drums" else NOTE
+
+
+def could_be_phrase(heard: Heard) -> bool:
+    return len(heard.notes) >= _NOTES_IN_A_PHRASE
 
 
 def leading_name(verdict: Verdict) -> str:

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BUNDLED = Path(__file__).with_name("bundled.ifs")
+NONE_OF_THESE = "other"
+NO_CLASS = (NONE_OF_THESE, "none")  # as users spell it
 
 _RECORDINGS_AT_ONCE = 256
 
@@ -319,8 +321,8 @@ def answer_described(
         several = [each.several for each in part]
         pooled = pooled_answers(model._answerer, groups, outputs, several, solos)
         profiles = np.array([each.profile for each in part], np.float32)
-        is_named = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
-        categories = categoriser.answers(profiles, [each.bpm for each in part], is_named)
+        is_sure = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
+        categories = categoriser.answers(profiles, [each.bpm for each in part], is_sure)
         for answer, notes, category in zip(pooled, groups, categories, strict=True):
             is_own = category["category"] in OF_THEIR_OWN
             answer.update(category, by_category=is_own and model.categoriser is not None)
@@ -339,6 +341,7 @@ def answer_mixes(
 ) -> Iterator[Answer]:
     """Each recording's usual answer, with its `instruments`."""
     among = covered(model.classes)
+    # `mix_answer` weighs the two models itself, so it needs the answers without a second opinion.
     by_notes = answer_described(model, [replace(each, solo=None) for each in described])
     for heard, answer, alone in zip(
         described, answer_described(model, described), by_notes, strict=True

@@ -22,11 +22,8 @@ from .calibration import family_first
 from .categories.categoriser import Categoriser
 from .categories.names import CATEGORIES
 from .memory import has_learnt, note_marks
-from .model import Model
+from .model import NO_CLASS, NONE_OF_THESE, Model
 from .network import Examples, Exemplars, Network, choose_exemplars, log_softmax, standardise
-
-NONE_OF_THESE = "other"
-NO_CLASS = (NONE_OF_THESE, "none")  # as users spell it
 
 _EXEMPLARS = 48  # for each class
 _BLENDS = 2  # for each exemplar

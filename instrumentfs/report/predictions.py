@@ -90,7 +90,7 @@ def prediction_table(predictions: list[Answer]) -> Table:
     note = "uncertain: unlike the model's classes, or too like several." if doubts else ""
     if any(SEVERAL in answer.get("doubts", ()) for answer in answers):
         note += " For several instruments, give --mix."
-    return Table("predictions", "Predictions", list(rows[0]), _cells(rows), note)
+    return Table("predictions", "Predictions", list(rows[0]), _cells(rows), note.strip())
 
 
 def _mix_table(predictions: list[Answer]) -> Table:

@@ -10,6 +10,8 @@ import argparse
 import os
 import statistics
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 
@@ -19,10 +21,17 @@ from measuring import markdown_table, run_command
 HERE = Path(__file__).resolve().parents[2]
 
 
-def seconds(checkout: Path, arguments: list[object]) -> float:
+def cpu_seconds() -> float:
+    """Of the commands that have ended, with their workers. Windows does not count it."""
+    return os.times().children_user + os.times().children_system
+
+
+def seconds(checkout: Path, arguments: list[object], clock: Callable[[], float]) -> float:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         os.environ.update(PYTHONPATH=str(checkout), INSTRUMENTFS_CACHE=scratch)
-        return run_command(*arguments).seconds
+        start = clock()
+        run_command(*arguments)
+        return clock() - start
 
 
 def main() -> None:
@@ -31,8 +40,9 @@ def main() -> None:
     parser.add_argument("other", type=lambda text: Path(text).resolve())
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", help="names of rows")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time")
     options = parser.parse_args()
-    notes = options.notes
+    notes, clock = options.notes, cpu_seconds if options.cpu else time.perf_counter
     commands = {
         "extract": ["extract", notes, "-o", "table.csv"],
         "auditory": ["extract", notes, "--features", "auditory44", "-o", "table.csv"],
@@ -43,7 +53,10 @@ def main() -> None:
     rows = []
     for name in options.only or commands:
         rounds = options.rounds * (10 if name == "note" else 1)
-        pairs = [[seconds(x, commands[name]) for x in (options.other, HERE)] for _ in range(rounds)]
+        pairs = [
+            [seconds(checkout, commands[name], clock) for checkout in (options.other, HERE)]
+            for _ in range(rounds)
+        ]
         medians = [statistics.median(times) for times in zip(*pairs, strict=True)]
         ratio = statistics.median(ours / theirs for theirs, ours in pairs)
         rows.append([name, *(f"{each:.2f}" for each in (*medians, ratio))])

@@ -23,7 +23,7 @@ from instrumentfs.recognition.network import (
 )
 
 from .copies import SETTINGS, Row
-from .manifest import OTHER, RECORDED, SourceNote, sources
+from .manifest import CUT, OTHER, RECORDED, SourceNote, sources
 from .parallel import in_parallel
 
 ORCHESTRA = ("brass", "woodwind", "string", "piano")
@@ -31,17 +31,19 @@ ORCHESTRA = ("brass", "woodwind", "string", "piano")
 _PLAIN_SHARE = 0.35  # of what a source's altered copies weigh
 _ORCHESTRAL_SHARE, _OTHER_SHARE = 2.5, 3  # beside 1 for any other class
 _RELATIVE_WEIGHT = 3  # for a string that was resampled into another
+_CUT_WEIGHT = 0.5  # for a note that was cut from a phrase, since those have so few players
 # Added to the logits, so that the rarer classes do not take the orchestra's doubtful notes, and
 # those with many players do not take the notes of those with two.
 _FAVOURED_FAMILIES = dict.fromkeys([*ORCHESTRA, "voice", OTHER], 0.3) | {"piano": 0.5}
 _OF_FEW_PLAYERS = {"horn", "trombone", "trumpet", "oboe", "clarinet", "bassoon", "violin", "viola"}
 _FAVOUR_FOR_FEW = 0.2
-_FAVOURED_DRUMS = {"hat": 0.5, "snare": 0.25}  # which lose to cymbals and to hand drums
+# These lose to their neighbours: cymbals, hand drums, violins and cellos, horns and tubas.
+_FAVOURED_CLASSES = {"hat": 0.5, "snare": 0.25, "viola": 0.3, "trombone": 0.2}
 _EXEMPLARS = 48
 _TRAIT_ROWS = 1_500  # with a trait, and as many without
 _CALIBRATION_ROWS = 400  # for each class
 _RIGHT_IF_UNFLAGGED, _FAMILY_RIGHT_IF_UNFLAGGED = 0.8, 0.95
-_MOST_FLAGGED = 0.25
+_MOST_FLAGGED = 0.28
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class ModelBuilder:
         network = self._fitted(fold)
         favours = [
             _FAVOURED_FAMILIES.get(family, 0)
-            + _FAVOURED_DRUMS.get(name, 0)
+            + _FAVOURED_CLASSES.get(name, 0)
             + _FAVOUR_FOR_FEW * (name in _OF_FEW_PLAYERS)
             for name, family in zip(self.classes, self.families, strict=True)
         ]
@@ -189,6 +191,7 @@ def _shares(table: pd.DataFrame) -> np.ndarray:
     weights *= np.where(
         (table["semitones"] != 0) & (table["family"] == "string"), _RELATIVE_WEIGHT, 1
     )
+    weights *= np.where(table["kind"] == CUT, _CUT_WEIGHT, 1)
     weights /= np.where(table["source"].isin(sources()["twins"]), 2, 1)
     weights /= weights.groupby(table["instrument"]).transform("sum")
     by_family = dict.fromkeys(ORCHESTRA, _ORCHESTRAL_SHARE) | {OTHER: _OTHER_SHARE}

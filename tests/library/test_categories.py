@@ -105,6 +105,11 @@ def test_a_tail_does_not_bend_the_tempo(rng):
     assert found.bpm == pytest.approx(120, rel=0.01)
 
 
+def test_a_codecs_padding_does_not_bend_the_tempo(tmp_path, rng):
+    padded = write(tmp_path / "padded.wav", np.pad(beat(132, rng), (1_105, 1_500)))
+    assert ifs.predict(padded)["predictions"][0]["bpm"] == pytest.approx(132, rel=0.005)
+
+
 def test_sort_files_by_category_and_keeps_the_doubtful_together(pack, tmp_path):
     found = folders(ifs.sort(pack, tmp_path / "a"))
     assert found == dict.fromkeys(TEMPOS, "loops") | dict.fromkeys(
@@ -126,6 +131,10 @@ def test_sort_files_by_category_and_keeps_the_doubtful_together(pack, tmp_path):
             {"instrument": ["kick", "kick", "", ""], "Category": ["loop", "bass", "chord", ""]},
             ["loops", "drums/kick", "chords", "piano/piano"],
         ),
+        (
+            {"label": ["break", "kick", "other", ""], "category": ["loop", "loop", "", ""]},
+            ["break", "loops", "effects", "piano/piano"],
+        ),
     ],
 )
 def test_a_manifest_corrects_categories(columns, wanted, pack, tmp_path):
@@ -144,6 +153,37 @@ def test_either_column_of_the_predictions_can_be_corrected(pack, tmp_path):
     changed = {"low": "effects", "three": "keyboard/harpsichord"}
     before, after = (folders(ifs.sort(x, tmp_path / "out", dry_run=True)) for x in (pack, sheet))
     assert after == before | changed
+
+
+@pytest.mark.parametrize("dropped", [[], ["category", "category_confidence", "bpm"]])
+def test_another_models_guesses_are_no_corrections(dropped, pack, tmp_path):
+    ifs.predict(pack, among="brass", output=(sheet := tmp_path / "answers.csv"))
+    pd.read_csv(sheet).drop(columns=dropped).to_csv(sheet, index=False)
+    found = folders(ifs.sort(sheet, tmp_path / "out", dry_run=True))
+    assert [found[name] for name in (*TEMPOS, "wail")] == ["loops"] * 3 + ["effects"]
+    taught = ifs.train(sheet, extend="bundled")
+    answers = by_name(ifs.predict(pack, taught)["predictions"], "category")
+    assert {answers[name] for name in TEMPOS} == {"loop"}
+
+
+@pytest.mark.parametrize(
+    "names", [["Loops/kick1", "Loops/kick2", "Loops/snare1"], ["Loops/Drums/a", "Loops/Piano/b"]]
+)
+def test_a_folder_of_loops_teaches_loops_whatever_the_other_names(names, tmp_path, rng):
+    for number, name in enumerate(names):
+        write(tmp_path / f"{name}.wav", beat(100 + 9 * number, rng))
+    taught = ifs.train(tmp_path, extend="bundled")
+    assert list(taught.estimate["per_class"]) == ["loop"]
+    assert np.array_equal(taught.network.output_weights, ifs.load_model().network.output_weights)
+
+
+def test_a_mixed_lesson_reports_both_halves(pack, tmp_path, command):
+    names = {"slow": "loop", "quick": "loop", "low": "thud", "high": "thud"}
+    rows = pd.DataFrame({"path": [pack / f"{x}.wav" for x in names], "label": names.values()})
+    rows.to_csv(lesson := tmp_path / "lesson.csv", index=False)
+    said = command("train", lesson, "--extend", "bundled", "-o", tmp_path / "mine.ifs").out
+    assert "New classes: thud" in said
+    assert "loop" in said.partition("Each category")[2]
 
 
 def test_similar_keeps_to_the_kind(pack):
@@ -192,6 +232,9 @@ def test_the_page_filters_by_category_and_tempo(pack, browser, tmp_path):
     page.select_option("#category", "hit")
     assert sorted(shown(page)) == ["high.wav", "low.wav"]
     page.select_option("#category", "")
+    page.fill("#search", "sfx")
+    assert shown(page) == ["wail.wav"]
+    page.fill("#search", "")
     page.select_option("#tempo", label="90 to 94 bpm")
     assert page.locator(".row .label, .row .pitch").all_text_contents() == ["loop", "92 bpm"]
     page.locator(".row").click()
@@ -200,6 +243,10 @@ def test_the_page_filters_by_category_and_tempo(pack, browser, tmp_path):
     label(page, "FX")
     page.select_option("#category", "effect")
     assert shown(page) == ["slow.wav", "wail.wav"]
+    page.locator(".row").first.click()
+    label(page, "snare")
+    page.select_option("#category", "phrase")
+    assert shown(page) == ["slow.wav"]
     page.close()
 
 

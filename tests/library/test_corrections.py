@@ -144,16 +144,20 @@ def test_the_footer_names_the_sound_that_gets_the_label(visit, pack):
     label(page, "wind")
 
     box = page.locator("#map").bounding_box()
-    x, y = page.evaluate("[map.x(4), map.y(4)]") + np.array([box["x"], box["y"]])
+    points = np.array(page.evaluate("library.everyone().map((n) => [map.x(n), map.y(n)])"))
+    gaps = np.sort(np.abs(points[:, None] - points).max(axis=2))[:, 1]
+    loneliest = 1 + int(gaps[1:].argmax())  # the first is hiss0.wav
+    name = page.evaluate(f"library.fileName({loneliest})")
+    x, y = points[loneliest] + [box["x"], box["y"]]
     page.keyboard.down("Shift")
     page.mouse.move(x - 4, y - 4)
     page.mouse.down()
     page.mouse.move(x + 4, y + 4)
     page.mouse.up()
     page.keyboard.up("Shift")
-    assert page.inner_text("#playing") == "note1.ogg"
+    assert page.inner_text("#playing") == name
     label(page, "keys")
-    assert corrected(page) == {"hiss0.wav": "wind", "note1.ogg": "keys"}
+    assert corrected(page) == {"hiss0.wav": "wind", name: "keys"}
 
 
 def test_escape_abandons_the_text_and_keeps_the_sound(visit, pack):

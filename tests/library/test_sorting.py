@@ -33,7 +33,9 @@ def test_each_sound_goes_where_predict_says_once(
         answer, place = answers[each["path"]], Path(each["to"])
         levels = (answer["family"], answer["instrument"])
         levels = ("doubtful", answer["family"]) if answer["uncertain"] else levels
-        levels = ("effects",) if place.name == "hiss.wav" else levels
+        if answer["by_category"]:
+            levels = ("doubtful",) * answer["category_uncertain"] + (answer["category"] + "s",)
+        assert (levels == ("effects",)) == (place.name == "hiss.wav")
         assert place.parent.relative_to(out).parts == levels
         assert place.read_bytes() == Path(each["path"]).read_bytes()
         assert place.is_symlink() == (has_links and not flags)

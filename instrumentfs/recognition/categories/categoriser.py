@@ -27,16 +27,16 @@ class Categoriser(NamedTuple):
         return np.exp(log_softmax(logits / self.temperature))
 
     def answers(
-        self, profiles: np.ndarray, tempos: list[float], is_named: Sequence[bool] = ()
+        self, profiles: np.ndarray, tempos: list[float], is_sure_instrument: Sequence[bool] = ()
     ) -> list[dict[str, Any]]:
         """Notes, hits and phrases are filed alike, so they pool their probability.
 
-        A sound that `is_named` as a sure instrument is one of those, unless another is sure.
+        A sure instrument is one of those, unless another category is sure too.
         """
         shares, pooled = self.probabilities(profiles), len(OF_INSTRUMENTS)
         within = shares[:, :pooled].argmax(axis=1)
         shares[:, :pooled] = np.eye(pooled)[within] * shares[:, :pooled].sum(axis=1, keepdims=True)
-        named = np.flatnonzero(is_named)
+        named = np.flatnonzero(is_sure_instrument)
         shares[named, pooled:] *= shares[named, pooled:] >= self.min_confidence
         found = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), tempos, strict=True)
         return [

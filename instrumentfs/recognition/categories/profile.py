@@ -54,7 +54,7 @@ def sound_profile(
         _melody(notes, weights),
         np.einsum("n,nf->f", weights, broad),
     ]
-    return np.concatenate(parts).astype(np.float16), round(tempo.bpm, 2)
+    return np.concatenate(parts).astype(np.float16), round(tempo.unpadded_bpm, 2)
 
 
 def _extent(whole: Note, seconds: float) -> np.ndarray:
@@ -112,13 +112,15 @@ def _rhythm(onsets: np.ndarray, roots: np.ndarray, tempo: Tempo, seconds: float)
         repeats.append(2 * np.einsum("ij,ij->", one, other) / (squares + 1e-2))
     # Among many onsets, a good fit is no accident.
     n_onsets = min(onsets.sum() ** 2 / (onsets @ onsets + 1e-9), 150)
+    strengths = np.array([tempo.strength, tempo.cut_strength, tempo.free_strength])
     sizes = [later.mean(), later.max(), later.std(), onsets.max(), n_onsets]
     return np.concatenate(
         [
             np.log(np.array(sizes) + 3e-3),
-            tempo[1:],
-            np.array(tempo[1:]) * np.sqrt(n_onsets),
-            [is_cut, is_cut and round(beats) in (4, 8, 16, 32), tempo.strength / (tempo[3] + 1e-3)],
+            strengths,
+            strengths * np.sqrt(n_onsets),
+            [is_cut, is_cut and round(beats) in (4, 8, 16, 32)],
+            [tempo.strength / (tempo.free_strength + 1e-3)],
             repeats,
         ]
     )

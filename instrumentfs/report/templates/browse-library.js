@@ -9,6 +9,7 @@ class Library {
     this.families = new Map(Object.entries(data.families));
     this.spellings = new Map(Object.entries(data.spellings));
     this.categorySpellings = new Map(Object.entries(data.categorySpellings));
+    this.phrases = new Set(data.phrases);
     this.searchable = data.paths.map(Library.squeezed);
     this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
     this.colours = new Map(data.knownFamilies.map((family, number) => [family, Library.COLOURS[number]]));
@@ -64,23 +65,25 @@ class Library {
   // A test of whether a sound's path or label has every word, in the singular or another spelling.
   matcher(text) {
     const forms = (word) => [word, word.replace(/(?<=...)(?:(?<=ss|sh|ch|x)es|(?<!s)s)$/, "")];
-    const meanings = (word) => forms(word).map((form) => this.spellings.get(form));
+    const meanings = (word) => forms(word).flatMap((form) => [this.spellings.get(form), this.categorySpellings.get(form)]);
     const words = text.split(/\s+/).map(Library.squeezed).filter(Boolean).map((word) => [forms(word), meanings(word)]);
     const whole = meanings(words.length > 1 ? Library.squeezed(text) : ""), labels = new Map();
     return (sound) => {
       const label = this.label(sound), kind = this.kind(sound);
       if (!labels.has(label)) labels.set(label, `${Library.squeezed(label)} ${Library.squeezed(kind)}`);
       const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form);
-      return whole.includes(label) || words.every(([spelt, meant]) => spelt.some(has) || meant.includes(label) || meant.includes(kind));
+      const category = this.category(sound), names = [label, kind, category, category === "vocal" ? "voice" : label];
+      return whole.includes(label) || words.every(([spelt, meant]) => spelt.some(has) || names.some((name) => meant.includes(name)));
     };
   }
 
-  // A corrected label may name a category. One that names an instrument makes a loop a note or a hit.
+  // A corrected label may name a category. One that names an instrument makes a loop a phrase.
   category(sound) {
     const named = this.categorySpellings.get(this.label(sound).toLowerCase()), heard = this.categories[sound];
     if (named || !this.isCorrected(sound) || !this.ownCategories.length) return named ?? heard;
     if (this.kind(sound) === "voice") return "vocal";
-    return this.ownCategories.includes(heard) ? (this.kind(sound) === "drums" ? "hit" : "note") : heard;
+    if (!this.ownCategories.includes(heard)) return heard;
+    return this.phrases.has(sound) ? "phrase" : this.kind(sound) === "drums" ? "hit" : "note";
   }
 
   bpm(sound) { return this.category(sound) === "loop" ? Math.round(this.tempos[sound]) : null; }
