@@ -1,5 +1,6 @@
 PYTHON ?= python3
 OLDEST_PYTHON ?= python3.11
+TORCH ?= torch
 BIN := .venv/bin
 WINDOWS := scripts/windows_python.sh
 PYTEST := pytest -n auto --dist worksteal
@@ -7,9 +8,9 @@ PYTEST := pytest -n auto --dist worksteal
 # The tests start many processes, which should neither compile the package anew nor share a core
 # among several threads.
 unexport PYTHONDONTWRITEBYTECODE
-test test-slow test-oldest test-windows: export OMP_NUM_THREADS := 1
+test test-slow test-oldest test-embeddings test-windows: export OMP_NUM_THREADS := 1
 
-.PHONY: demo test test-slow test-oldest test-windows check docs refresh-docs
+.PHONY: demo test test-slow test-oldest test-embeddings test-windows check docs refresh-docs
 
 demo: .venv/installed
 	$(BIN)/instrumentfs demo
@@ -29,6 +30,11 @@ test-oldest: .venv-oldest/installed
 		tests/datasets tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
 		tests/extraction/test_own_features.py tests/recognition/test_teaching.py \
 		tests/selection/test_groups.py tests/selection/test_inputs.py tests/test_loading.py
+
+# What needs torch. Two published models are downloaded, of 0.5 GB in all.
+test-embeddings: .venv-embeddings/installed
+	INSTRUMENTFS_DOWNLOADS=1 .venv-embeddings/bin/$(PYTEST) tests/embeddings \
+		tests/recognition/test_build_script.py
 
 # Windows' own Python and wheels, under Wine: the demo, and the tests of files and processes.
 # Wine takes seconds to start a process, so only a few of the tests that start one are run.
@@ -76,6 +82,12 @@ $(BIN)/python:
 	.venv-oldest/bin/python scripts/oldest_requirements.py > .venv-oldest/requirements.txt
 	.venv-oldest/bin/python -m pip install --no-compile -r .venv-oldest/requirements.txt \
 		-e . hypothesis pytest pytest-xdist
+	touch $@
+
+.venv-embeddings/installed: pyproject.toml
+	$(OLDEST_PYTHON) -m venv .venv-embeddings
+	.venv-embeddings/bin/python -m pip install --no-compile '$(TORCH)' -e '.[embeddings]' \
+		pytest pytest-xdist
 	touch $@
 
 # Wine 8 lacks _wmi and CopyFile2, which Python does without, and what later typers need.

@@ -19,6 +19,7 @@ nav:
       - The study: study.md
       - Input: input.md
       - Features: features.md
+      - Pretrained models: embeddings.md
       - Selection: selection.md
       - Recognition: recognition.md
       - Several instruments: mixes.md

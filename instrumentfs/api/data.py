@@ -5,8 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from ..audio.condition import RATE
 from ..common.options import with_options
 from ..common.output import PathLike, earlier_kept
 from ..datasets.columns import default_target, find_column
@@ -66,7 +68,7 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
         table = loader.table(opened)
     if isinstance(opened, Listing):
         warn_of_copies(table)
-    elif output is not None:
+    elif output is not None and loader.options.join is None:
         warn("DATA is a table, not a manifest with a path column, so it was only converted")
     if (fewest := loader.options.min_class_size) > 1:
         target, labels = loader.options.target, table.attrs.get("label_columns", list(table))
@@ -77,7 +79,9 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
     return table
 
 
-@with_options(DataOptions, without=(*ROLES, "target", "min_class_size", "features", "cache"))
+@with_options(
+    DataOptions, without=(*ROLES, "target", "min_class_size", "features", "cache", "join")
+)
 def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.DataFrame:
     """The curves behind the 44 features: a row for each frame, every 11.6 ms.
 
@@ -198,8 +202,8 @@ def list_features(features: str = DEFAULT_SET) -> pd.DataFrame:
 
     Parameters
     ----------
-    features : {"timbre44", "auditory44", "robust", "broad", "librosa"}
-        The set's name.
+    features : {"timbre44", "auditory44", "robust", "broad", "librosa", "hf:NAME_OR_FOLDER"}
+        The set's name. A pretrained model is downloaded if need be, and run once.
 
     Returns
     -------
@@ -211,7 +215,9 @@ def list_features(features: str = DEFAULT_SET) -> pd.DataFrame:
     >>> len(list_features("timbre44"))
     44
     """
-    chosen = feature_set(features)
+    chosen = feature_set(features).pinned()
+    if chosen.embedding:
+        chosen = chosen.of_size(chosen.embed([np.zeros(RATE, np.float32)]).shape[1])
     table = pd.DataFrame(map(asdict, chosen.features))
     table.attrs = {"name": chosen.name, "version": chosen.version, "summary": chosen.summary}
     return table

@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,22 +11,31 @@ import pandas as pd
 
 from ..common.invocation import invocation, spelt
 from ..common.options import take_options, with_options
-from ..common.output import PathLike, check_output, is_same_file
+from ..common.output import (
+    PathLike,
+    check_output,
+    is_same_file,
+    protect_inputs,
+    to_json,
+    write_text,
+)
 from ..datasets.columns import find_column, listed
 from ..datasets.listing import Listing
+from ..datasets.problem import Problem
 from ..datasets.tables import check_table_output, write_table
 from ..errors import InputError, collected_warnings, warn
 from ..evaluation import curves
 from ..evaluation.checks import warn_of_leaks, warn_of_mixed_sources
 from ..evaluation.experiments import compare_sets, evaluate_recipe, prediction_table
-from ..evaluation.folds import given_split, make_folds, one_fold
+from ..evaluation.folds import Folds, given_split, make_folds, one_fold
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
-from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, chosen_sets
+from ..features.catalogue import DEFAULT_SET, chosen_sets, is_set_name
+from ..features.embeddings.naming import split_names
 from ..loading import Data, DataOptions, Loader, paths_in
 from ..models.registry import DEFAULT_CLASSIFIER, Classifier
-from ..report.files import draw_study
+from ..report.files import comparison_page, draw_study
 from ..report.result_sections import (
     comparison_sections,
     curves_section,
@@ -148,6 +156,7 @@ def compare(
     tune: bool = False,
     folds: int = 10,
     seed: int = 0,
+    output: PathLike | None = None,
     **options: Any,
 ) -> Result:
     """Test feature sets on the same folds, with a paired test of each against the first.
@@ -157,16 +166,20 @@ def compare(
     data : DataFrame, path or list of paths
         As in `evaluate`.
     sets : dict or list
-        Maps names to lists of members; a plain list of members serves too. A member is a feature,
-        a group (`mfcc`, `mpeg7`, `perception`), a set (`timbre44`, `librosa`), a function of
-        ``(y, sr)``, or `all`. From audio, the sets and functions that are named are extracted.
+        Maps names to lists of members; a plain list of members serves too. A member is a column,
+        a wildcard such as ``emb*``, a group (`mfcc`, `mpeg7`, `perception`), a set (`timbre44`,
+        ``hf:NAME``, one that is joined), a function of ``(y, sr)``, or `all`. From audio, the sets
+        and functions that are named are extracted.
     classifier, tune, folds, seed
         As in `evaluate`.
+    output : path, optional
+        A folder in which to write `report.html`, `results.json`, `tables/` and `figures/`.
 
     Returns
     -------
     Result
-        `sets` holds each set's scores, and `paired_tests` each difference from the first.
+        `sets` holds each set's scores, and `paired_tests` each difference from the first, with
+        its `p_value` and, by Holm's correction for the number of tests, `p_adjusted`.
 
     Notes
     -----
@@ -183,13 +196,23 @@ def compare(
     True
     """
     check_recipe(Recipe(classifier, tune=tune))
-    members, wanted = _members(sets, options.get("features"))
+    members, wanted, names_a_set = _members(sets, options.get("features"))
     with Loader(**options) as loader:
+        folder = None if output is None else _comparison_folder(output, data, loader)
         loader.default = wanted
         if options.get("features") is not None:
             loader.asked = loader.settings_of(wanted)
-        validator = _validator(loader, data, folds, seed)
-        return Result(compare_sets(validator, members, classifier, tune), comparison_sections)
+        named = [
+            x for each in members.values() for text in each for x in (text, *split_names(text))
+        ]
+        problem = loader.problem(data, named, want_audio=names_a_set)
+        validator = _cross_validator(loader, problem, folds, seed)
+        result = Result(compare_sets(validator, members, classifier, tune), comparison_sections)
+    if folder:
+        write_text(folder / "results.json", to_json(result._data))
+        write_text(folder / "report.html", comparison_page(result._data, result._sections))
+        result.save(folder)
+    return result
 
 
 @with_options(DataOptions)
@@ -370,9 +393,12 @@ def run_study(
     check_selection(Selection("sfs" if select is None else select, k))
     with Loader(**options) as loader:
         loader.extraction = replace(loader.extraction, pitches={})
-        folder = None if output is None else _report_folder(output, data)
+        inputs = [*paths_in(data), *loader.joined_files]
+        folder = None if output is None else _report_folder(output, inputs)
         table = loader.table(opened := loader.open(data, need_labels=True))
         features = folder and _features_file(folder, data, table)
+        if features:
+            protect_inputs(features, loader.joined_files)
         with collected_warnings() as earlier:
             problem = loader.with_copies(loader.problem_of(table)).needing_classes("the study")
         for message in earlier:
@@ -397,7 +423,7 @@ def run_study(
             _log.info("Drawing the report.")
             draw_study(study._data, study._sections, loader.workers)
     if folder:
-        study.save(folder, inputs=tuple(paths_in(data)))
+        study.save(folder, inputs=tuple(inputs))
     if features:
         write_table(problem.table, features)
     return study
@@ -423,24 +449,32 @@ def _validator(
         problem = loader.with_copies(loader.problem(data))
         plan = given_split(problem, find_column(problem.table, split))
     else:
-        problem = loader.with_copies(loader.problem(data))
-        plan = make_folds(problem, folds, seed)
-        warn_of_mixed_sources(problem)
+        return _cross_validator(loader, loader.problem(data), folds, seed)
+    return _checked_validator(loader, problem, plan, seed)
+
+
+def _cross_validator(loader: Loader, problem: Problem, folds: int, seed: int) -> Validator:
+    plan = make_folds(problem := loader.with_copies(problem), folds, seed)
+    warn_of_mixed_sources(problem)
+    return _checked_validator(loader, problem, plan, seed)
+
+
+def _checked_validator(loader: Loader, problem: Problem, plan: Folds, seed: int) -> Validator:
     warn_of_leaks(problem, seed)
     return Validator(problem, plan, loader.workers, seed, loader.verbose)
 
 
-def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any]]:
-    """Each set's members by name, and the features to extract from audio so that all are there."""
+def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any], bool]:
+    """Each set's members by name, what to extract for them, and whether any is a whole set."""
     given = sets.items() if isinstance(sets, Mapping) else [(None, [each]) for each in listed(sets)]
     groups = [(name, listed(members)) for name, members in given]
     parts = [
-        part.strip().casefold() if isinstance(part, str) else part
+        part
         for _, members in groups
         for each in members
-        for part in (re.split("[,+]", each) if isinstance(each, str) else [each])
+        for part in (split_names(each) if isinstance(each, str) else [each])
     ]
-    whole = [part for part in parts if callable(part) or part in FEATURE_SETS]
+    whole = [part for part in parts if callable(part) or is_set_name(str(part))]
     base = (
         [DEFAULT_SET] * (len(whole) < len(parts) or not parts)
         if features is None
@@ -451,7 +485,15 @@ def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any]]
     spelt = [
         (name, [names.get(id(each), str(each)) for each in members]) for name, members in groups
     ]
-    return {members[0] if name is None else name: members for name, members in spelt}, wanted
+    by_name = {members[0] if name is None else name: members for name, members in spelt}
+    return by_name, wanted, bool(whole)
+
+
+def _comparison_folder(output: PathLike, data: Data, loader: Loader) -> Path:
+    folder = _report_folder(output, [*paths_in(data), *loader.joined_files])
+    if (folder / "methods.md").exists():
+        raise InputError(f"{folder} holds a study, whose report would be lost; name another folder")
+    return folder
 
 
 def _report_folder(output: PathLike, data: Data) -> Path:

@@ -1,5 +1,6 @@
 """Training a recogniser."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from ..common.options import take_options, with_options
 from ..common.output import PathLike
+from ..common.wording import some
 from ..datasets.columns import ORIGIN_COLUMNS, default_target, find_column, finest_label
 from ..datasets.labels import as_text
 from ..datasets.listing import Listing
@@ -18,11 +20,14 @@ from ..evaluation.selecting import optional_selection
 from ..features.catalogue import RECOGNITION_SET
 from ..library.collection import Library, from_listing
 from ..loading import Data, DataOptions, Loader, describe, paths_in
+from ..recognition.categories.names import OF_THEIR_OWN, find_category
 from ..recognition.model import BUNDLED, Model, feature_values, load_model
 from ..recognition.storage import protect_other_files
-from ..recognition.teaching import NO_CLASS, class_names, teach, teach_categories
+from ..recognition.teaching import class_names, teach, teach_categories
 from ..recognition.training import TrainingPlan, altered_rows, train_model
 from ..selection.parameters import MethodOptions
+
+_log = logging.getLogger(__name__)
 
 
 @with_options(MethodOptions, DataOptions, verbose=True)
@@ -82,6 +87,7 @@ def train(
             "a model that is extended keeps its features, so --select cannot go with it"
         )
     with Loader(**options) as loader:
+        loader.refuse_join()
         if output is not None:
             loader.protect(output, [*paths_in(data), *paths_in(extend), BUNDLED])
             protect_other_files(output)
@@ -117,6 +123,8 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     opened, library = loader.open(data, need_labels=True, want_audio=True), None
     if isinstance(opened, Listing) and not opened.spans:
         describe(opened)
+        if opened.is_scanned and model.categoriser and not options.layout:
+            opened = _with_folders_as_categories(opened)
         listed = from_listing(opened, _taught_column(opened.rows, model, options.target))
         library = Library(listed, model, loader.extraction, options.strict)
         rows = library.rows_of(opened)
@@ -130,12 +138,9 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     problem = Problem(rows, rows[[]], target, label_column(rows, target), copies=copies)
     problem = problem.with_group(options.group and find_column(rows, options.group))
     groups = problem.originals if problem.groups is None else problem.groups
-    names_instrument = np.ones(len(rows), bool)
+    names_instrument, of_categories = np.ones(len(rows), bool), {}
     if library and model.categoriser:
-        said = zip(library.verdicts(), library.answers(range(len(rows))), strict=True)
-        # A sound of no class keeps the category that it had.
-        kept = [heard if x["label"].casefold() in NO_CLASS else x for x, heard in said]
-        categories = np.array([each["category"] for each in kept])
+        categories = np.array([each["category"] for each in library.verdicts()])
         names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
         taught = teach_categories(
             model.categoriser, library.profiles(), categories, groups, plan.seed
@@ -143,6 +148,7 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         model = replace(model, categoriser=taught)
         if not names_instrument.any():
             return replace(model, estimate=taught.estimate, skipped=skipped)
+        of_categories = {"categories": taught.estimate}
     if plan.augment:
         altered = altered_rows(
             rows, model.settings, plan.augment, plan.seed, loader.workers, loader.verbose
@@ -155,7 +161,16 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     families = dict(zip(labels, given, strict=False))
     values, sounds = values[names_instrument[sounds]], sounds[names_instrument[sounds]]
     tuned = teach(model, values, labels[sounds], sounds, groups[sounds], families, plan.seed)
-    return replace(tuned, skipped=skipped)
+    return replace(tuned, estimate=tuned.estimate | of_categories, skipped=skipped)
+
+
+def _with_folders_as_categories(listing: Listing) -> Listing:
+    """A kick in a folder of loops is a loop, whatever else the names say."""
+    levels = (map(find_category, path.split("/")[:-1]) for path in listing.rows["path"])
+    categories = [next((x for x in each if x and x in OF_THEIR_OWN), "") for each in levels]
+    if named := sorted(set(categories) - {""}):
+        _log.info("Folders name these categories: %s.", some(named))
+    return replace(listing, rows=listing.rows.assign(category=categories)) if named else listing
 
 
 def _taught_column(rows: pd.DataFrame, model: Model, asked: str | None) -> str:

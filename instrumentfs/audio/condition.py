@@ -31,6 +31,11 @@ class Note:
     lead_in: float = 0.0  # the seconds that were trimmed from its start
     pitch_hz: float | None = None  # or 0 if none is clear, once a feature has had to find it
 
+    @property
+    def played(self) -> np.ndarray:
+        """The samples at the recorded level, if that is kept."""
+        return self.samples * np.float32(self.gain)
+
     @cached_property
     def envelope(self) -> np.ndarray:
         """RMS over 25 ms, centred on each run of `ENVELOPE_HOP` samples."""

@@ -244,13 +244,16 @@ def compare(
         list[str],
         option(
             "--set",
-            help="Features, groups (mfcc, mpeg7, perception), sets (timbre44, librosa) or all. "
-            "The first is the baseline.",
+            help="Columns, wildcards (emb*), groups (mfcc, mpeg7, perception), sets (timbre44, "
+            "hf:NAME) or all. The first is the baseline.",
             metavar="NAME=F1,F2",
         ),
     ],
     classifier: Classifier = DEFAULT_CLASSIFIER,
     tune: Tune = False,
+    output: Annotated[
+        Path | None, option("-o", "--output", help="Write a report in this folder.", metavar="DIR")
+    ] = None,
     folds: Folds = 10,
     seed: Seed = 0,
     as_json: Json = False,
@@ -268,10 +271,13 @@ def compare(
         tune=tune,
         folds=folds,
         seed=seed,
+        output=output,
         verbose=True,
         **columns,
         **reading,
     )
+    if output:
+        say(f"Wrote {output / 'report.html'}")
     print_result(result, as_json)
 
 

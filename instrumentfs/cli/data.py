@@ -11,13 +11,13 @@ from ..common.wording import count, printable
 from ..errors import InputError
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS
 from .options import (
+    SET_NAMES,
     Data,
     Exclude,
     Json,
     LabelPattern,
     Layout,
     Reading,
-    choice,
     data_argument,
     option,
 )
@@ -76,8 +76,8 @@ def extract(
     """Write the feature table of folders, a manifest or recordings."""
     if not frames:
         table = ifs.extract(data, output=output, target=target, **reading)
-    elif reading.features not in (None, [DEFAULT_SET]) or reading.min_class_size:
-        raise InputError("--frames takes neither --features nor --min-class-size")
+    elif reading.features not in (None, [DEFAULT_SET]) or reading.min_class_size or reading.join:
+        raise InputError("--frames takes no --features, --join or --min-class-size")
     else:
         options = {k: v for k, v in {**reading}.items() if k not in ("features", "cache")}
         table = ifs.frames(data, output=output, verbose=True, **options)
@@ -85,12 +85,14 @@ def extract(
 
 
 def features(
-    name: Annotated[str, choice("--features", of=FEATURE_SETS, help="The set")] = DEFAULT_SET,
+    name: Annotated[
+        str, option("--features", help=f"The set: {SET_NAMES}.", metavar="SET")
+    ] = DEFAULT_SET,
     as_json: Json = False,
 ) -> None:
     """Explain each feature."""
     table = ifs.list_features(name)
-    version, summary = table.attrs["version"], table.attrs["summary"]
+    name, version, summary = (table.attrs[key] for key in ("name", "version", "summary"))
     if as_json:
         print_json({"name": name, "version": version, "features": table.to_dict("records")})
         return

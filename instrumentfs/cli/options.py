@@ -20,6 +20,8 @@ from ..features.catalogue import FEATURE_SETS
 from ..models.registry import CLASSIFIERS, classifier_name, parse_classifier
 from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES
 
+SET_NAMES = f"{' '.join(FEATURE_SETS)}, or a pretrained model as hf:NAME_OR_FOLDER"
+
 
 def option(*names: str, help: str, metavar: str | None = None, **rules: Any) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, **rules)
@@ -143,8 +145,14 @@ class Reading(OptionGroup):
     features: Annotated[
         list[str] | None,
         option(
-            help=f"What to extract: {' '.join(FEATURE_SETS)}. Join sets with + or commas.",
+            help=f"What to extract: {SET_NAMES}. Join sets with + or commas.",
             metavar="SET",
+        ),
+    ] = None
+    join: Annotated[
+        list[Path] | None,
+        option(
+            help="More features: a table with paths, or an .npy in DATA's order.", metavar="FILE"
         ),
     ] = None
     layout: Layout = None

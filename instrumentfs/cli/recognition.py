@@ -43,6 +43,7 @@ def train(
     reading: Reading,
 ) -> None:
     """Train a model on your own classes, with the broad features unless told otherwise."""
+    from ..recognition.categories.names import OF_THEIR_OWN
     from ..report.score_tables import class_table, summary_table
 
     model = ifs.train(
@@ -70,6 +71,10 @@ def train(
     if extend:
         added = some(result["added"], 20) or "none"
         print(printable(f"New classes: {added}. Earlier answers kept: {result['kept']:.1%}."))
+    if categories := model.estimate.get("categories"):
+        if not set(categories.get("per_class", ())).isdisjoint(OF_THEIR_OWN):
+            print_tables([class_table("categories", "Each category, left out", categories)])
+        print(f"Earlier categories kept: {categories['kept']:.1%}.")
     size = f"{count(len(model.classes), 'class')}, {count(len(model.features), 'feature')}"
     print(printable(f"Wrote {output} ({size})"))
 

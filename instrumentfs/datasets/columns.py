@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,11 @@ def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis([str(name) for name in table.columns], axis=1)
 
 
+def check_names_differ(table: pd.DataFrame) -> None:
+    if table.columns.has_duplicates:
+        raise InputError(f"two columns are called {table.columns[table.columns.duplicated()][0]!r}")
+
+
 def listed(items: Any) -> list[Any]:
     """The items as a list. A string or another single item becomes a list of one."""
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
@@ -65,22 +71,61 @@ def find_column(columns: Collection[str], name: str) -> str:
         return name
     columns = list(columns)
     matches = [column for column in columns if column.casefold() == name.strip().casefold()]
-    if len(matches) == 1:
-        return matches[0]
+    if len(found := matches or matching_columns(columns, name)) == 1:
+        return found[0]
+    if found and not matches:
+        raise InputError(f"{name!r} must name one column, but matches {some(found)}")
     if matches:
         raise InputError(f"{name!r} could be any of the columns {some(matches)}; match the case")
     close = get_close_matches(name, columns, 1)
     hint = f"did you mean {close[0]!r}?" if close else f"the columns are {some(columns, 12)}"
-    raise InputError(f"no column is called {name!r}; {hint}")
+    verb = "matches" if "*" in name else "is called"
+    raise InputError(f"no column {verb} {name!r}; {hint}")
 
 
-def find_columns(columns: Collection[str], names: Iterable[str] | str) -> list[str]:
-    """`find_column` for each name, and for each in a list with commas that is no column's name."""
+def matching_columns(columns: Iterable[str], pattern: str) -> list[str]:
+    """The columns that a name with `*` or `?` matches, in any letter case."""
+    if "*" not in pattern and "?" not in pattern:
+        return []
+    pattern = pattern.strip().casefold().replace("[", "[[]")
+    return [name for name in columns if fnmatchcase(name.casefold(), pattern)]
+
+
+def _is_label_name(name: str) -> bool:
+    """Whether a column of this name says what a row is, or where it came from."""
+    return name.casefold() in (*ORIGIN_COLUMNS, *LABEL_COLUMNS, *_TARGET_NAMES)
+
+
+def is_label(column: pd.Series) -> bool:
+    """Also of whole numbers under a name such as `pitch` or `speaker_id`."""
+    name = str(column.name)
+    may_be_codes = name.casefold() in NAMED_LABELS or _NAME_OF_CODES.search(name)
+    return _is_label_name(name) or bool(may_be_codes and not (as_numbers(column) % 1 > 0).any())
+
+
+def joined_columns(table: pd.DataFrame) -> list[str]:
+    """Those that `--join` added."""
+    return [x for names in table.attrs.get("joined", {}).values() for x in names if x in table]
+
+
+def find_columns(
+    columns: Collection[str], names: Iterable[str] | str, spared: Collection[str | None] = ()
+) -> list[str]:
+    """`find_column` for each name, and for each in a list with commas that is no column's name.
+
+    A wildcard stands for every column that it matches, but for labels and those that are `spared`.
+    """
     known, found = dict.fromkeys(columns), []
     for name in listed(names):
         is_list = isinstance(name, str) and "," in name and name not in known
         parts = filter(str.strip, name.split(",")) if is_list else [name]
-        found += [find_column(known, part) for part in parts]
+        for part in parts:
+            matches = [] if part in known else matching_columns(known, str(part))
+            if not matches:
+                found.append(find_column(known, part))
+            elif not (matches := [x for x in matches if not _is_label_name(x) and x not in spared]):
+                raise InputError(f"{part!r} matches only labels; name a label in full to use it")
+            found += matches
     return found
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -19,11 +20,14 @@ from .columns import (
     NAMED_LABELS,
     ORIGIN_COLUMNS,
     catalogue_columns,
+    check_names_differ,
     default_target,
     file_column,
     find_column,
     find_columns,
+    is_label,
     is_measured,
+    joined_columns,
     listed,
     note_names,
     optional_column,
@@ -85,11 +89,18 @@ class Problem:
         is_extracted = "feature_set" in self.table.attrs or not self.names
         return is_extracted or any(name in FEATURES for name in self.names)
 
+    @property
+    def made_with(self) -> Settings | None:
+        """The table's recorded settings, without the sets that give no feature."""
+        made = Settings.recorded(self.table.attrs)
+        return made and made.enough_for(self.names)
+
     @cached_property
     def feature_sets(self) -> dict[str, tuple[str, ...]]:
         """Each set that the table was made with, or seems to be, and its features in use."""
         made, names = Settings.recorded(self.table.attrs), set(self.names)
         sets = made.columns if made else {name: each.names for name, each in FEATURE_SETS.items()}
+        sets = sets | self.table.attrs.get("joined", {})
         used = {name: tuple(filter(names.__contains__, columns)) for name, columns in sets.items()}
         if not made:
             del used["auditory44"]  # its names are those of timbre44
@@ -185,19 +196,26 @@ class Roles:
             raise InputError(f"min_class_size must be at least 1, not {self.min_class_size!r}")
 
 
-def make_problem(table: pd.DataFrame, **roles: Any) -> Problem:
-    """Choose the target, group and features, and check every cell that is used. See `Roles`."""
+def make_problem(table: pd.DataFrame, named: Sequence[str] = (), /, **roles: Any) -> Problem:
+    """Choose the target, group and features, and check every cell that is used. See `Roles`.
+
+    Any of `named` that names columns makes them features.
+    """
+    joined = set(joined_columns(table))
     given, attrs, table = Roles(**roles), table.attrs, with_text_names(table)
     table.attrs = {}  # pandas would copy them at every step
-    if table.columns.has_duplicates:
-        raise InputError(f"two columns are called {table.columns[table.columns.duplicated()][0]!r}")
+    check_names_differ(table)
     given = _with_declared_roles(given, table, attrs.get("roles", {}))
-    catalogue = catalogue_columns(table.columns)
+    given = replace(given, columns=[*listed(given.columns), *joined])
+    catalogue = catalogue_columns(name for name in table.columns if name not in joined)
     table = table.rename(columns=catalogue)
     made = Settings.recorded(attrs)
     known = {*catalogue.values(), *(name for name in (made.names if made else ()) if name in table)}
     group = find_column(table, given.group) if given.group is not None else None
-    target, names = _target_and_features(table, given, group, known, attrs.get("label_columns", ()))
+    if joined and "label_columns" in attrs:  # which are then no features, as after extraction
+        known |= joined
+    labels = attrs.get("label_columns", ())
+    target, names = _target_and_features(table, given, group, known, labels, named)
     measured = _is_regression(table[target], given.task)
     if not measured:
         table = without_small_classes(table, target, given.min_class_size)
@@ -238,11 +256,20 @@ def without_small_classes(table: pd.DataFrame, target: str, fewest: int) -> pd.D
 
 
 def _target_and_features(
-    table: pd.DataFrame, given: Roles, group: str | None, known: set[str], labels: Sequence[str]
+    table: pd.DataFrame,
+    given: Roles,
+    group: str | None,
+    known: set[str],
+    labels: Sequence[str],
+    named: Sequence[str],
 ) -> tuple[str, list[str]]:
     """With `known` features, only they and those that were asked for are used."""
-    ignored, added = (set(find_columns(table, names)) for names in (given.ignore, given.columns))
     target = None if given.target is None else find_column(table, given.target)
+    ignored = set(find_columns(table, given.ignore, [target, group]))
+    spared = [target, group]
+    if listed(given.columns) or named:
+        spared += [name for name in labels if name in table and _is_plain_label(table[name])]
+    added = set(find_columns(table, given.columns, spared))
     unused = ignored | {group, *(ORIGIN_COLUMNS if known else ())} - added
     usable = [name for name in table.columns if name not in unused]
     free = [name for name in usable if name not in known and name not in added and name != target]
@@ -252,7 +279,10 @@ def _target_and_features(
         _log.info("The target is %r.", target)
     if target == group:
         raise InputError(f"{target!r} cannot be both the target and the group")
-    aside = set(free) if known else row_names
+    aside = set(free) if known else set(row_names)
+    for name in named:
+        with suppress(InputError):  # it may name a set
+            aside -= set(find_columns(table, [name], spared))
     names = [name for name in usable if name != target and name not in aside]
     others = [name for name in free if name != target and name in aside]
     expected = [name for name in set(labels).intersection(others) if not is_measured(table[name])]
@@ -262,6 +292,11 @@ def _target_and_features(
     if not names:
         raise InputError("the table has no feature columns")
     return target, names
+
+
+def _is_plain_label(column: pd.Series) -> bool:
+    """Of a manifest's columns, whether one is a label and no measurement."""
+    return is_label(column) or not is_measured(column)
 
 
 def _report_unused(unused: list[str], row_names: set[str], labels: set[str]) -> None:

@@ -1,19 +1,20 @@
 """One recipe's figures, and feature sets side by side."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
-from ..datasets.columns import ORIGIN_COLUMNS, find_column
+from ..datasets.columns import ORIGIN_COLUMNS, find_columns
 from ..datasets.problem import Problem
-from ..errors import InputError
-from ..features.catalogue import FEATURE_SETS, FEATURES
+from ..errors import InputError, warn
+from ..features.catalogue import FEATURES, is_set_name
+from ..features.embeddings.naming import set_name, split_names
 from ..models.registry import Classifier, classifier_name
 from .recipes import Recipe
-from .scores import paired_test, score
+from .scores import holm, paired_test, score
 from .selecting import method_name
 from .validation import Validator
 
@@ -76,19 +77,37 @@ def compare_sets(
         name: Recipe(classifier, expand(problem, members), tune=tune)
         for name, members in sets.items()
     }
+    _warn_of_equal_sets(problem, recipes)
     validator.run(recipes.values())
     first, *others = recipes
+    tests = [
+        {"set": name, "against": first, **paired(validator, recipes[name], recipes[first])}
+        for name in others
+    ]
+    adjusted = holm([test["p_value"] for test in tests])
     return {
         **method_of(validator, classifier),
         "sets": {
-            name: {"features": list(recipe.columns or ()), **validator.scores(recipe)}
+            name: {"members": sets[name], "features": list(recipe.columns or ())}
+            | validator.scores(recipe)
             for name, recipe in recipes.items()
         },
-        "paired_tests": [
-            {"set": name, "against": first, **paired(validator, recipes[name], recipes[first])}
-            for name in others
-        ],
+        "embeddings": made.record().get("embeddings", {}) if (made := problem.made_with) else {},
+        "paired_tests": [test | {"p_adjusted": p} for test, p in zip(tests, adjusted, strict=True)],
     }
+
+
+def _warn_of_equal_sets(problem: Problem, recipes: Mapping[str, Recipe]) -> None:
+    """Columns are known by their values, since a set may come twice under other names."""
+    numbers = dict.fromkeys(problem.features.select_dtypes("number"), "float32")
+    contents = {
+        name: pd.util.hash_pandas_object(column).sum()
+        for name, column in problem.features.astype(numbers).items()
+    }
+    held = {name: {contents[x] for x in each.columns or ()} for name, each in recipes.items()}
+    for one, other in combinations(held, 2):
+        if held[one] == held[other]:
+            warn(f"the sets {one!r} and {other!r} have the same columns, so they cannot differ")
 
 
 def paired(validator: Validator, recipe: Recipe, baseline: Recipe) -> dict[str, Any]:
@@ -106,24 +125,28 @@ def feature_groups(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
 
 
 def expand(problem: Problem, members: Iterable[str]) -> tuple[str, ...]:
-    """The features meant by a mix of the names of features, groups and sets, and `all`."""
+    """The features meant by a mix of the names of features, groups and sets, and `all`.
+
+    A name with wildcards stands for every feature that it matches.
+    """
     groups = {"all": tuple(problem.names), **feature_groups(problem.names), **problem.feature_sets}
     groups = {key.casefold(): names for key, names in groups.items()}
     known = dict.fromkeys(problem.names)
     names: list[str] = []
     for member in members:
-        parts = map(str.strip, re.split("[,+]", member))
-        for part in [member] if member in known else filter(None, parts):
-            group = _GROUP_SPELLINGS.get(part.casefold(), part.casefold())
+        for part in [member] if member in known else filter(None, split_names(member)):
+            group = _GROUP_SPELLINGS.get(part.casefold(), set_name(part).casefold())
             if group in groups and (part not in known or part in problem.feature_sets):
                 names += groups[group]
                 continue
             try:
-                names.append(find_column(known, part))
+                names += find_columns(known, [part])
             except InputError as error:
-                if group in FEATURE_SETS:
+                if is_set_name(part):
+                    held = ", ".join(problem.feature_sets) or "no set"
                     raise InputError(
-                        f"the table holds no {group} features; extract them too"
+                        f"the table holds no {set_name(part)} features; extract them too "
+                        f"(it holds {held})"
                     ) from None
                 raise InputError(f"{error} (the groups are {', '.join(groups)})") from error
     if not names:

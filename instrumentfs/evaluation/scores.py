@@ -87,3 +87,14 @@ def paired_test(right: np.ndarray, baseline_right: np.ndarray, fold: np.ndarray)
         "interval": [max(mean - half_width, -limit), min(mean + half_width, limit)],
         "p_value": p,
     }
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Holm's (1979) adjustment, which bounds the chance of any false finding among the tests.
+
+    Of m p-values, the smallest is multiplied by m, the next by m - 1, and so on, keeping the order.
+    """
+    order, adjusted = np.argsort(p_values, kind="stable"), np.zeros(len(p_values))
+    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted.tolist()

@@ -5,7 +5,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Generic
@@ -106,7 +106,8 @@ class Extraction:
                 in_process = work.lone_file_here and len(jobs) == 1 and not self.workers.scheduler
             else:  # arrays need no decoder, which could crash this process
                 in_process = len(jobs) < _MIN_ARRAYS_FOR_WORKERS or self.workers.jobs == 1
-            run = partial(self._batches, settings=settings, work=work, in_process=in_process)
+            batches = self._embedded_batches if settings.has_embedding else self._batches
+            run = partial(batches, settings=settings, work=work, in_process=in_process)
             has_worked = any(not isinstance(each, Failure) for each in cached.values())
             show = self.verbose and len(missing) >= work.fewest_to_show
             with progress(work.title, len(missing), show=show) as advance:
@@ -144,6 +145,17 @@ class Extraction:
             store.put({key: {"groups": groups}})
         return groups
 
+    def _embedded_batches(
+        self, jobs: dict[bytes, Job], settings: Settings, work: Work, in_process: bool
+    ) -> Batches:
+        """The workers send back each note's samples, so that only this process loads a model."""
+        others = replace(settings, sets=tuple(each for each in settings.sets if not each.embedding))
+        jobs = {key: job._replace(clips=True) for key, job in jobs.items()}
+        for batch in self._batches(jobs, others, work, in_process):
+            if usable := [each for each in batch.values() if not isinstance(each, Failure)]:
+                _insert_embeddings(usable, settings)
+            yield batch
+
     def _batches(
         self,
         jobs: dict[bytes, Job],
@@ -176,6 +188,19 @@ class Extraction:
                 suspects |= {key: jobs[key] for key in batch}
         if suspects:
             yield from self._batches(suspects, settings, work, in_process, 1)
+
+
+def _insert_embeddings(results: list[Any], settings: Settings) -> None:
+    """Put each embedding's columns in their place among the `values`, and drop the `clips`."""
+    clips = [clip for each in results for clip in each.clips]
+    values, first = np.concatenate([each.values for each in results]), 0
+    for each in settings.sets:
+        if each.embedding:
+            values = np.hstack([values[:, :first], each.embed(clips), values[:, first:]])
+        first += len(each.features)
+    ends = np.cumsum([len(each.values) for each in results])
+    for each, rows in zip(results, np.split(values, ends[:-1]), strict=True):
+        each.values, each.clips = rows, ()
 
 
 def _after_a_trial(run: Callable[[dict[bytes, Job]], Batches], jobs: dict[bytes, Job]) -> Batches:
@@ -214,7 +239,7 @@ def _tag(settings: Settings, work: Work) -> bytes:
     """What a cached result depends on, beside the file and the job."""
     parts: list[object] = [work.outcome.__name__, settings.keep_level]
     for each in settings.sets:
-        parts += [each.name, each.version]
+        parts += [each.identity, each.version]
         if each.name == "librosa":
             from importlib.metadata import version
 

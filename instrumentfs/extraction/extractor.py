@@ -88,12 +88,12 @@ class TimbreExtractor(TransformerMixin, BaseEstimator):
         return np.vstack(rows)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        """The names of the features. Those of a function are known once it has run."""
+        """The names of the features. A function's or a model's are known once it has run."""
         settings = Settings.of(self.features)
-        if not any(each.is_own for each in settings.sets):
+        if all(each.features for each in settings.sets):
             return np.array(settings.names, dtype=object)
         if not hasattr(self, "_names"):
-            raise InputError("a function's columns are known only after transform")
+            raise InputError("a function's or a model's columns are known only after transform")
         return np.array(self._names, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:

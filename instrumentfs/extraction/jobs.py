@@ -18,13 +18,14 @@ Outcome = TypeVar("Outcome")
 class Job(NamedTuple):
     """A file or an array: as one note, `split` into notes, or only its `span` in seconds.
 
-    `mix` asks also for the pitches that sound together in it.
+    `mix` asks also for the pitches that sound together in it, and `clips` for its notes' samples.
     """
 
     sound: str | Sound
     split: bool = False
     span: tuple[float, float] | None = None
     mix: bool = False
+    clips: bool = False
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Extracted:
     warnings: list[str]
     pitch_and_length: Sequence[float] = ()  # of a lone note, if its features had to find the pitch
     names: Sequence[str] = ()  # the columns that a user's function gave
+    clips: Sequence[np.ndarray] = ()  # each row's samples, on their way to a pretrained model
 
 
 @dataclass

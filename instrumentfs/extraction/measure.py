@@ -30,7 +30,7 @@ def _measure(recording: Recording, job: Job, settings: Settings) -> Extracted:
     names: list[str] = []
     own = _own_computer(settings, names)
     spans = _spans(recording, job)
-    rows, signatures, kept, warnings = [], [], [], list(recording.warnings)
+    rows, signatures, kept, clips, warnings = [], [], [], [], list(recording.warnings)
     for start, end in spans:
         try:
             note = condition(samples[start:end], rate, keep_level=settings.keep_level)
@@ -47,6 +47,8 @@ def _measure(recording: Recording, job: Job, settings: Settings) -> Extracted:
         signatures.append(np.frombuffer(signature(note), np.uint8))
         kept += [[round(start / rate, 4), round(end / rate, 4)]] * len(rows[-1])
         warnings += note.warnings
+        if job.clips:
+            clips.append(note.played)
     if not rows:
         raise AudioError("no note in it can be used")
     hz = note.pitch_hz if len(spans) == 1 else None
@@ -57,6 +59,7 @@ def _measure(recording: Recording, job: Job, settings: Settings) -> Extracted:
         warnings=list(dict.fromkeys(warnings)),
         pitch_and_length=() if hz is None else (hz, len(note.samples) / RATE),
         names=tuple(names),
+        clips=clips,
     )
 
 

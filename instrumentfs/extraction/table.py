@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..common.wording import count, some
 from ..datasets.columns import note_names
+from ..datasets.joining import with_joined
 from ..datasets.known_names import is_run_of_notes
 from ..datasets.listing import Listing
 from ..datasets.paths import Sound, on_disk
@@ -57,7 +58,7 @@ def extract_table(
 
     first = [parts[0] for parts in used.values()]
     table = listing.rows.iloc[np.repeat(list(used), [len(each.spans) for each in first])]
-    table = _without_stale(table.reset_index(drop=True), settings)
+    origins, table = table.index, _without_stale(table.reset_index(drop=True), settings)
     if any(job.split for job in jobs):
         table[["start", "end"]] = np.vstack([each.spans for each in first])
     labels = list(table.columns[1:])
@@ -69,7 +70,7 @@ def extract_table(
         signatures = [signature for each in first for signature in each.signatures]
         names, groups = note_names(table), extraction.copy_groups(signatures)
         table.attrs["copies"] = [[names[n] for n in group] for group in groups]
-    return table
+    return with_joined(table, listing.joined, origins)
 
 
 def measure_sets(
@@ -97,7 +98,7 @@ def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, np.n
     # The cache already holds the signatures, with the table's first feature set.
     made = Settings.recorded(table.attrs) if extraction.cache else None
     settings = Settings(())
-    if made and not made.sets[0].is_own:
+    if made and not (made.sets[0].is_own or made.sets[0].embedding):
         settings = replace(made, sets=made.sets[:1])
     results = extraction.measure(_jobs(listing, False), settings)
     pairs = zip(note_names(listing.rows), results, strict=True)
@@ -176,7 +177,11 @@ def _measure_set(
     jobs: list[Job], chosen: FeatureSet, keep_level: bool, extraction: Extraction
 ) -> tuple[FeatureSet, list[Extracted | Failure]]:
     """The results, and the set with its columns: for a function, those that it gave most often."""
+    chosen = chosen.pinned()
     results = extraction.measure(jobs, Settings((chosen,), keep_level))
+    if chosen.embedding:
+        sizes = (x.values.shape[1] for x in results if isinstance(x, Extracted))
+        return chosen.of_size(next(sizes, 0)), results
     given = Counter(tuple(x.names) for x in results if isinstance(x, Extracted) and x.names)
     if not given or not callable(chosen.function):
         return chosen, results

@@ -4,8 +4,7 @@ It imports nothing heavy, since the command line, the docs and the report all re
 """
 
 import math
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pkgutil import resolve_name
@@ -15,6 +14,7 @@ from ..common.wording import function_name, some
 from ..errors import AudioError, InputError, warn
 from .broad.catalogue import BROAD_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
+from .embeddings.naming import PREFIX, Embedding, is_embedding_name, set_name, split_names
 from .robust.catalogue import ROBUST_FEATURES
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ FeatureFunction: TypeAlias = Callable[..., Any]
 Features: TypeAlias = str | FeatureFunction | Iterable[str | FeatureFunction]
 
 _OWN = 0  # the version of a set that is a user's function
+_EMBEDDING_VERSION = 1  # of how a note is fed to a pretrained model, and its frames are pooled
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class FeatureSet:
 
     `function` is "module:name" of a function of a `Note`, or a user's own
     function of `(y, sr)`. An own set has no `features` until it has run, and no `function` once it
-    has been stored.
+    has been stored. The set of an `embedding` has no `features` until it has run either.
     """
 
     name: str
@@ -43,6 +44,7 @@ class FeatureSet:
     features: tuple[Feature, ...]
     function: str | FeatureFunction | None
     probe: Mapping[str, float] = field(default_factory=dict, compare=False)  # see `own.probe`
+    embedding: Embedding | None = None
 
     @property
     def names(self) -> list[str]:
@@ -59,8 +61,37 @@ class FeatureSet:
         assert callable(self.function)
         return replace(self, probe=probe(self.function, self.name))
 
+    @property
+    def identity(self) -> str:
+        """What decides its values, beside the version. A function is known only by its columns."""
+        if self.embedding:
+            return f"{self.embedding.revision}:{self.embedding.layer}"
+        return "" if self.is_own else self.name
+
+    def pinned(self) -> "FeatureSet":
+        """The set, with any pretrained model held to one revision."""
+        if not self.embedding:
+            return self
+        from .embeddings.files import pinned
+
+        return embedding_set(self.name, pinned(self.embedding))
+
+    def of_size(self, size: int) -> "FeatureSet":
+        """The set of an embedding, once its number of columns is known."""
+        assert self.embedding
+        return embedding_set(self.name, replace(self.embedding, size=size))
+
+    def embed(self, notes: "Sequence[np.ndarray]") -> "np.ndarray":
+        """A pinned embedding's row for each note's samples."""
+        from .embeddings.encoder import embed
+
+        assert self.embedding
+        return embed(self.embedding, notes)
+
     def compute(self, note: "Note") -> "np.ndarray":
         """One value for each feature."""
+        if self.embedding:
+            return self.embed([note.played])[0]
         if isinstance(self.function, str):
             return resolve_name(self.function)(note)
         import numpy as np
@@ -137,14 +168,32 @@ FEATURE_SETS: dict[str, FeatureSet] = {entry.name: entry for entry in _VERSIONS}
 FEATURES: dict[str, Feature] = {f.name: f for entry in _VERSIONS for f in entry.features}
 
 
+def is_set_name(text: str) -> bool:
+    return text.casefold() in FEATURE_SETS or is_embedding_name(text)
+
+
 def feature_set(name: str, version: int | None = None) -> FeatureSet:
     """Look up a feature set: the newest version, unless one is named."""
+    if is_embedding_name(name) and version is None:
+        return embedding_set(set_name(name), Embedding.named(name))
     for entry in reversed(_VERSIONS):
         if entry.name == name.casefold() and version in (None, entry.version):
             return entry
     if version is not None:
         raise InputError(f"version {version} of the {name!r} features needs a newer instrumentfs")
-    raise InputError(f"no feature set is called {name!r}; choose from {', '.join(FEATURE_SETS)}")
+    raise InputError(
+        f"no feature set is called {name!r}; choose from {', '.join(FEATURE_SETS)}, or name a "
+        f"pretrained model as {PREFIX}NAME_OR_FOLDER"
+    )
+
+
+def embedding_set(name: str, embedding: Embedding) -> FeatureSet:
+    """The set that a pretrained model computes."""
+    meaning = f"from {embedding.summary}"
+    features = tuple(Feature(column, name, "", meaning) for column in embedding.columns)
+    return FeatureSet(
+        name, _EMBEDDING_VERSION, embedding.summary, features, "", embedding=embedding
+    )
 
 
 def own_set(
@@ -161,7 +210,7 @@ def chosen_sets(features: Features) -> tuple[FeatureSet, ...]:
     sets: dict[str, FeatureSet] = {}
     for each in [features] if is_one else features:  # type: ignore[union-attr]
         if isinstance(each, str):
-            named = [feature_set(name.strip()) for name in re.split("[+,]", each)]
+            named = map(feature_set, split_names(each))
             sets |= {entry.name: entry for entry in named}
         elif not callable(each):
             raise InputError(f"features takes names of sets and functions of (y, sr), not {each!r}")
@@ -173,6 +222,16 @@ def chosen_sets(features: Features) -> tuple[FeatureSet, ...]:
     if not sets:
         raise InputError("features is empty; name a set, or give a function of (y, sr)")
     return tuple(sets.values())
+
+
+def _recorded_set(name: str, record: Mapping[str, Any]) -> FeatureSet:
+    version = record.get("feature_versions", {}).get(name)
+    if name in (own := record.get("own_features", {})):
+        probe = dict(record.get("own_probes", {}).get(name, {}))
+        return replace(own_set(name, own[name]), probe=probe)
+    if is_embedding_name(name) and version in (None, _EMBEDDING_VERSION):
+        return embedding_set(name, Embedding.recorded(record.get("embeddings", {}).get(name)))
+    return feature_set(name, version)
 
 
 @dataclass(frozen=True)
@@ -191,20 +250,15 @@ class Settings:
         """The settings in a table's `attrs` or a model's header, if it holds any."""
         if not record.get("feature_set"):
             return None
-        own, versions = record.get("own_features", {}), record.get("feature_versions", {})
-        probes = record.get("own_probes", {})
-        sets = [
-            replace(own_set(name, own[name]), probe=dict(probes.get(name, {})))
-            if name in own
-            else feature_set(name, versions.get(name))
-            for name in record["feature_set"].split("+")
-        ]
+        sets = [_recorded_set(name, record) for name in record["feature_set"].split("+")]
         return cls(tuple(sets), bool(record.get("keep_level")))
 
     def record(self) -> dict[str, Any]:
         """The settings as plain data, which names a user's function but holds no code."""
         probes = {each.name: dict(each.probe) for each in self.sets if each.probe}
-        return ({"own_probes": probes} if probes else {}) | {
+        embeddings = {each.name: each.embedding.record() for each in self.sets if each.embedding}
+        optional = {"own_probes": probes, "embeddings": embeddings}
+        return {key: value for key, value in optional.items() if value} | {
             "feature_set": self.features,
             "feature_versions": {each.name: each.version for each in self.sets if not each.is_own},
             "own_features": {each.name: each.names for each in self.sets if each.is_own},
@@ -232,6 +286,10 @@ class Settings:
     @cached_property
     def names(self) -> list[str]:
         return [name for names in self.columns.values() for name in names]
+
+    @property
+    def has_embedding(self) -> bool:
+        return any(each.embedding for each in self.sets)
 
     @property
     def missing_functions(self) -> list[str]:
@@ -274,7 +332,7 @@ class Settings:
         return fewer if sets and wanted <= set(fewer.names) else self
 
     def agrees_with(self, other: "Settings", columns: Iterable[str]) -> bool:
-        """Whether the columns mean the same under both. A function is known only by its columns."""
+        """Whether the columns mean the same under both."""
         ours, theirs = self._column_origins(), other._column_origins()
         return all(ours[name] == theirs.get(name) for name in columns if name in ours)
 
@@ -282,7 +340,7 @@ class Settings:
         """Each column's set and version, and whether it holds the level."""
         return {
             column: (
-                "" if each.is_own else each.name,
+                each.identity,
                 each.version,
                 self.keep_level and each.name not in LEVEL_FREE_SETS,
             )

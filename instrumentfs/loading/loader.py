@@ -1,8 +1,9 @@
 """From DATA to a feature table that knows how it was made, and to a problem."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +12,16 @@ import pandas as pd
 from ..common.output import PathLike, check_output, protect_inputs
 from ..common.wording import count
 from ..datasets.columns import catalogue_columns, note_names
-from ..datasets.listing import Listing
+from ..datasets.joining import join, without_audio
+from ..datasets.listing import Listing, Opened
 from ..datasets.problem import Problem, Roles, make_problem, with_test_rows
+from ..datasets.ready_features import Ready, read_ready
 from ..errors import InputError, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.table import extract_table, listing_of, signatures_of
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, Features, Settings
 from ..workers import Workers
-from .opening import Data, DataOptions, Opened, describe, labelled, open_data, paths_in
+from .opening import Data, DataOptions, describe, labelled, open_data, paths_in
 
 
 class Loader:
@@ -42,6 +45,21 @@ class Loader:
     def __exit__(self, *error: object) -> None:
         self.workers.__exit__(*error)
 
+    @property
+    def joined_files(self) -> list[PathLike]:
+        join = self.options.join
+        return paths_in(list(join.values()) if isinstance(join, dict) else join)
+
+    @cached_property
+    def _ready(self) -> list[Ready]:
+        options = self.options
+        labels = [str(name) for name in (options.target, options.group) if name is not None]
+        return [] if options.join is None else read_ready(options.join, labels)
+
+    def refuse_join(self) -> None:
+        if self._ready:
+            raise InputError("a model computes its features from audio, so it takes no --join")
+
     def settings_of(self, features: Features) -> Settings:
         return Settings.of(features, self.options.keep_level)
 
@@ -49,16 +67,17 @@ class Loader:
         self, output: PathLike, data: Data, check: Callable[..., None] = check_output
     ) -> None:
         """Refuse now an output that cannot be written, or is DATA or a file that DATA lists."""
-        check(output, paths_in(data))
+        check(output, [*paths_in(data), *self.joined_files])
         self._outputs.append(output)
 
     def open(self, data: Data, *, need_labels: bool = False, want_audio: bool = False) -> Opened:
         """A listing if `data` stands for audio, and otherwise its table. No audio is read yet."""
-        opened = open_data(data, self.options, need_labels, want_audio or self.asked is not None)
-        self._protect_files(opened)
-        if isinstance(opened, Listing) and need_labels:
-            return labelled(opened, self.options.target, self.options.group)
-        return opened
+        opened, unexcluded = self._opened(data, self.options, need_labels, want_audio), None
+        if self._ready and self.options.exclude:
+            options = replace(self.options, exclude=())
+            unexcluded = self._opened(data, options, need_labels, want_audio)
+        (opened,) = self._joined([opened], unexcluded)
+        return self._labelled(opened) if need_labels else opened
 
     def table(self, opened: Opened, settings: Settings | None = None) -> pd.DataFrame:
         """The table itself, or the listing's features: by `settings`, else as the options ask."""
@@ -73,11 +92,13 @@ class Loader:
         report_skipped(table.attrs["skipped"], self.options.strict)
         return table
 
-    def problem(self, data: Data) -> Problem:
-        return self.problem_of(self.table(self.open(data, need_labels=True)))
+    def problem(self, data: Data, named: Sequence[str] = (), want_audio: bool = False) -> Problem:
+        opened = self.open(data, need_labels=True, want_audio=want_audio)
+        return self.problem_of(self.table(opened), named)
 
-    def problem_of(self, table: pd.DataFrame) -> Problem:
-        return make_problem(table, **{f.name: getattr(self.options, f.name) for f in fields(Roles)})
+    def problem_of(self, table: pd.DataFrame, named: Sequence[str] = ()) -> Problem:
+        roles = {f.name: getattr(self.options, f.name) for f in fields(Roles)}
+        return make_problem(table, named, **roles)
 
     def with_copies(self, problem: Problem) -> Problem:
         """For a table that does not record its copies, find them from any audio at hand."""
@@ -100,13 +121,13 @@ class Loader:
 
     def problem_with_test(self, data: Data, test: Data) -> tuple[Problem, np.ndarray]:
         """One problem of two sets that are measured alike, and which of its rows are `test`'s."""
-        first = self.open(data, need_labels=True)
         has_folder = any(map(os.path.isdir, paths_in(test)))
         options = replace(self.options, group=None, exclude=())
         if not has_folder:
             options = replace(options, layout=None, label_pattern=None)
-        second = open_data(test, options, True, self.asked is not None)
-        self._protect_files(second)
+        sets = [self._opened(data, self.options, True), self._opened(test, options, True)]
+        first, second = self._joined(sets, None)
+        first = self._labelled(first)
         settings = self._common_settings(first, second)
         problem = self.problem_of(self.table(first, settings))
         if isinstance(second, Listing):
@@ -142,6 +163,29 @@ class Loader:
         return made.enough_for(
             n for key in asked.columns for n in made.columns.get(key, made.names)
         )
+
+    def _opened(
+        self, data: Data, options: DataOptions, need_labels: bool, want_audio: bool = False
+    ) -> Opened:
+        opened = open_data(data, options, need_labels, want_audio or self.asked is not None)
+        self._protect_files(opened)
+        return opened
+
+    def _joined(self, sets: list[Opened], unexcluded: Opened | None) -> list[Opened]:
+        if not self._ready:
+            return sets
+        strict = self.options.strict
+        return [
+            without_audio(each, strict)
+            if isinstance(each, Listing) and not (self.asked or each.has_audio)
+            else each
+            for each in join(self._ready, sets, unexcluded, strict)
+        ]
+
+    def _labelled(self, opened: Opened) -> Opened:
+        if not isinstance(opened, Listing):
+            return opened
+        return labelled(opened, self.options.target, self.options.group)
 
     def _protect_files(self, opened: Opened) -> None:
         for output in self._outputs if isinstance(opened, Listing) else ():

@@ -22,6 +22,7 @@ from ..datasets.columns import (
     default_target,
     find_column,
     is_measured,
+    joined_columns,
     optional_column,
     with_text_names,
 )
@@ -29,6 +30,7 @@ from ..datasets.folders import scan_folders
 from ..datasets.labels import is_missing
 from ..datasets.listing import (
     Listing,
+    Opened,
     is_manifest,
     is_prediction_sheet,
     joined_listings,
@@ -49,7 +51,6 @@ from ..features.catalogue import Features, Settings
 
 # A path, an array of samples, a list of those, or a DataFrame.
 Data: TypeAlias = Any
-Opened: TypeAlias = Listing | pd.DataFrame
 
 _MEASURED_FOR_A_TABLE = 3  # columns
 
@@ -73,8 +74,11 @@ class DataOptions(Roles):
     min_class_size : int
         Leave out the classes that have fewer examples.
     features : str, function or list of them, optional
-        What to extract from audio: "timbre44", "auditory44", "robust", "broad", "librosa", or a
-        function of ``(y, sr)`` that returns a number or a dict of numbers.
+        What to extract from audio: "timbre44", "auditory44", "robust", "broad", "librosa", a
+        pretrained model as "hf:NAME_OR_FOLDER", or a function of ``(y, sr)`` that returns a number
+        or a dict of numbers.
+    join : path, DataFrame or array, or a list or dict of them, optional
+        More features: a table with a `path` column, or a matrix with a row for each row of `data`.
     layout : str, optional
         What the levels of subfolders mean, such as ``"source/family/instrument"``.
     label_pattern : str, optional
@@ -111,6 +115,7 @@ class DataOptions(Roles):
     jobs: int | None = None
     scheduler: str | None = None
     verbose: bool | None = None
+    join: Any = None
 
 
 def open_data(
@@ -237,7 +242,8 @@ def _table_or_manifest(table: pd.DataFrame, options: DataOptions, want_audio: bo
     table = with_text_names(table)
     made, features = Settings.recorded(table.attrs), catalogue_columns(table.columns)
     # ZC is the catalogue's only integer feature, so a `Decay` column of 1 to 5 is a label.
-    if (made and any(name in table for name in made.names)) or any(
+    recorded = [*(made.names if made else ()), *joined_columns(table)]
+    if any(name in table for name in recorded) or any(
         known == "ZC" or table[name].dtype.kind == "f" for name, known in features.items()
     ):
         return table
@@ -252,8 +258,7 @@ def _table_or_manifest(table: pd.DataFrame, options: DataOptions, want_audio: bo
     ]
     if is_prediction_sheet(table) or not numbers:
         return manifest_listing(table, root, options.sr)
-    listing = manifest_listing(table[[path]], root, options.sr)
-    has_audio = bool(listing.sounds) or any(map(os.path.isfile, listing.files))
+    has_audio = manifest_listing(table[[path]], root, options.sr).has_audio
     measured = list(islice((n for n in numbers if is_measured(table[n])), table.shape[1] // 2 + 1))
     is_mostly_measured = len(measured) >= max(_MEASURED_FOR_A_TABLE, table.shape[1] // 2)
     if not has_audio and (len(numbers) > 1 or measured) and not want_audio:

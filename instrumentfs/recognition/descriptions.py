@@ -4,6 +4,7 @@ The decoders and the transforms are in `listening`, which is loaded only if a re
 """
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ class Heard:
     shares: np.ndarray | None = None
     drums: np.ndarray | None = None
     level: np.ndarray | None = None
+    clips: Sequence[np.ndarray] = ()  # each note's samples, on their way to a pretrained model
 
     def __post_init__(self) -> None:
         self.notes = list(map(HeardNote._make, self.notes))  # the cache gives plain lists

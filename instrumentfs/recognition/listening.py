@@ -59,7 +59,7 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job)
     """`hear_notes`, and what the model for mixes hears if that is asked for or may be needed."""
     listener = PitchListener(rate, bundled_weights()) if job.mix else None
     passed = listener.passing(pieces) if listener else pieces
-    heard, start = hear_notes(passed, rate, settings, job.split)
+    heard, start = hear_notes(passed, rate, settings, job.split, job.clips)
     if listener:
         heard = replace(heard, **(pitches := listener.finish())._asdict())
     if _is_broad(settings) and _may_be_several(heard.notes):
@@ -75,7 +75,11 @@ def _hear(pieces: Iterable[np.ndarray], rate: int, settings: Settings, job: Job)
 
 
 def hear_notes(
-    pieces: Iterable[np.ndarray], rate: int, settings: Settings, every_note: bool = False
+    pieces: Iterable[np.ndarray],
+    rate: int,
+    settings: Settings,
+    every_note: bool = False,
+    with_clips: bool = False,
 ) -> tuple[Heard, list[np.ndarray]]:
     """Describe a recording in one pass over it. Also return the pieces of its first minute."""
     start: list[np.ndarray] = []
@@ -94,14 +98,17 @@ def hear_notes(
 
     split = _split_without_hum if _is_broad(settings) else split_notes
     windows = _windows(recorded_pieces(), rate, split)
-    notes, values, broad_values, opening = _measure(windows, rate, settings, every_note)
+    notes, values, broad_values, opening, clips = _measure(
+        windows, rate, settings, every_note, with_clips
+    )
     whole = opening.get(frames) or condition(np.concatenate(start), rate, hits=True)
     outline = np.concatenate(peaks)
     outline = np.maximum.reduceat(outline, np.arange(_OUTLINE) * len(outline) // _OUTLINE)
     levels = np.round(255 * (outline / outline.max())).astype(np.uint8)
     signed = np.frombuffer(signature(whole), np.uint8)
     profile, bpm = sound_profile(whole, frames / rate, notes, broad_values)
-    return Heard(notes, values, signed, levels, frames / rate, rate, profile, bpm), start
+    heard = Heard(notes, values, signed, levels, frames / rate, rate, profile, bpm, clips=clips)
+    return heard, start
 
 
 def _may_be_several(notes: list[HeardNote]) -> bool:
@@ -114,6 +121,15 @@ class _Window(NamedTuple):
     offset: int
     samples: np.ndarray
     spans: list[tuple[int, int]]
+
+
+class _Measured(NamedTuple):
+    notes: list[HeardNote]
+    values: np.ndarray
+    broad_values: np.ndarray
+    # Any note that starts at sample 0, by its last, so that a lone note is conditioned only once.
+    opening: dict[int, Note]
+    clips: list[np.ndarray]
 
 
 def _is_broad(settings: Settings) -> bool:
@@ -145,13 +161,9 @@ def _windows(
 
 
 def _measure(
-    windows: Iterable[_Window], rate: int, settings: Settings, every_note: bool
-) -> tuple[list[HeardNote], np.ndarray, np.ndarray, dict[int, Note]]:
-    """The notes, their features, their `broad` ones, and any note that starts at sample 0.
-
-    That is keyed by its last sample. If it is the whole recording, it is conditioned only once.
-    """
-    notes, rows, broad_rows, opening, problem = [], [], [], {}, None
+    windows: Iterable[_Window], rate: int, settings: Settings, every_note: bool, with_clips: bool
+) -> _Measured:
+    notes, rows, broad_rows, clips, opening, problem = [], [], [], [], {}, None
     for offset, samples, spans in windows:
         spans = spans or [(0, len(samples))]  # conditioning will say what is wrong with it
         peaks = np.array([_half_range(samples[start:end]) for start, end in spans], np.float64)
@@ -178,12 +190,15 @@ def _measure(
             notes.append(HeardNote(*times, float(peaks[position]), hz, *faults))
             rows.append(values)
             broad_rows.append(_broad_values(note, settings, values))
+            if with_clips:
+                clips.append(note.played)
     if not notes:
         raise problem or AudioError("its level is too extreme for its features to be finite")
     faintest = _FAINTEST * max(note.peak for note in notes)
     is_kept = [note.peak >= faintest for note in notes]
     values, broad_values = (np.array(x, np.float32)[is_kept] for x in (rows, broad_rows))
-    return list(compress(notes, is_kept)), values, broad_values, opening
+    notes, clips = list(compress(notes, is_kept)), list(compress(clips, is_kept))
+    return _Measured(notes, values, broad_values, opening, clips)
 
 
 def _broad_values(note: Note, settings: Settings, values: np.ndarray) -> np.ndarray:

@@ -47,6 +47,7 @@ def evaluate_model(
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Audio is processed as in `predict`; a table must hold the model's features."""
     options = loader.options
+    loader.refuse_join()
     asks_for_a_set = loader.asked and not all(each.is_own for each in loader.asked.sets)
     if asks_for_a_set or options.keep_level or options.split_notes:
         raise InputError("a saved model has its own extraction settings; leave those options out")
@@ -95,11 +96,11 @@ def _evaluate_mixes(
     model: Model, listing: Listing, column: str, loader: Loader
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     check_can_mix(model)
-    names = list(map(read_names, label_column(listing.rows, column)))
-    if unknown := {x["instrument"] for each in names for x in each} - {None, *INSTRUMENTS}:
+    names = {cell: read_names(cell) for cell in label_column(listing.rows, column)}
+    if unknown := {x["instrument"] for each in names.values() for x in each} - {None, *INSTRUMENTS}:
         warn(f"--mix does not know {some(sorted(unknown))}, so they count as missed")
     rows, heard = _listen(model, listing, loader, mix=True)
-    truth = list(map(read_names, label_column(rows, column)))
+    truth = [names[cell] for cell in label_column(rows, column)]
     found = [each["instruments"] for each in answer_mixes(model, heard)]
     result = set_scores(truth, found) | {
         "target": column,

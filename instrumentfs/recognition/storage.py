@@ -76,9 +76,9 @@ def _write_categoriser(archive: zipfile.ZipFile, categoriser: Categoriser) -> No
 
 def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> None:
     settings = fields["settings"]
-    keys = ("feature_versions", "own_features", "own_probes")
+    keys = ("feature_versions", "own_features", "own_probes", "embeddings")
     parts = {key: value for key, value in settings.record().items() if key in keys}
-    is_plain = list(parts["feature_versions"]) == [settings.features]
+    is_plain = list(parts["feature_versions"]) == [settings.features] and "embeddings" not in parts
     header = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -187,6 +187,7 @@ def _check_version(header: dict[str, Any], path: Path) -> None:
     elif set(header["feature_set"]["name"].split("+")) - {
         *FEATURE_SETS,
         *header["feature_set"].get("own_features", ()),
+        *header["feature_set"].get("embeddings", ()),
     }:
         needs = f"the {header['feature_set']['name']!r} features"
     else:

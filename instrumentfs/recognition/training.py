@@ -76,7 +76,8 @@ def train_model(
     if foreign := [column for column in problem.names if column not in computed]:
         raise InputError(
             f"a model must compute its features from audio, and {some(foreign)} are not in the "
-            f"{settings.features} set; train on audio, or on a table from instrumentfs extract"
+            f"{settings.features} set; leave out joined or added columns with --ignore, or train "
+            "on audio, or on a table from instrumentfs extract"
         )
     settings = settings.enough_for(problem.names)
     if options.augment and (missing := settings.missing_functions):
@@ -219,6 +220,8 @@ def altered_rows(
         for path, rows in files.items()
     ]
     altered: dict[int, list[np.ndarray]] = {}
+    if settings.has_embedding:  # whose model is loaded once, in this process
+        workers = Workers(1)
     with progress("Altering", len(tasks), show=verbose) as advance:
         for position, result in run_own_code(workers, _alter_file, settings, tasks):
             if isinstance(result, Crashed):

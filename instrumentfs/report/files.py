@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..common.output import whole_file, write_text
-from ..common.wording import count, printable
+from ..common.wording import count, printable, some
 from .feature_words import meanings_of
-from .findings import findings
+from .findings import comparison_findings, findings
 from .items import Clip, Plot, Section, Table
 from .latex import to_latex
 from .study_sections import study_sections
@@ -72,7 +72,37 @@ def study_page(results: dict[str, Any], sections: list[Section], has_files: bool
         sections=sections,
         meanings=meanings_of(results),
         has_files=has_files,
+        paper_files=["methods.md", "references.bib", "results.json"],
         has_clips=any(isinstance(x, Clip) and x.mp3 for part in sections for x in part.items),
+    )
+
+
+def comparison_page(result: dict[str, Any], sections: list[Section]) -> str:
+    """The first plot stands beside the findings. It links to the files of `Result.save`."""
+    (whole,), n_rows = sections, next(iter(result["sets"].values()))["n"]
+    contents = [
+        f"{name} is {some(each['members'], 20)}."
+        for name, each in result["sets"].items()
+        if each["members"] != [name]
+    ]
+    contents += [
+        f"{name} is at revision {x['revision']}." for name, x in result["embeddings"].items()
+    ]
+    parts = [
+        Section("overview", "", items=[*whole.plots[:1]]),
+        Section("sets", "The sets", items=[*whole.tables[:1]], bullets=contents),
+        Section("tests", "The paired tests", items=[*whole.tables[1:], *whole.plots[1:]]),
+    ]
+    return render_page(
+        "page.html",
+        title=f"Which feature set tells the {result['target']} best?",
+        subtitle=f"{count(n_rows, 'example')} · {count(len(result['sets']), 'set')}",
+        findings=comparison_findings(result),
+        sections=[parts[0], *(part for part in parts[1:] if part.items)],
+        meanings={},
+        has_files=True,
+        paper_files=["results.json"],
+        has_clips=False,
     )
 
 

@@ -1,9 +1,14 @@
-"""A study's findings, in a few plain sentences. Each figure is from the leading test."""
+"""The findings of a study or a comparison, in a few plain sentences.
+
+Each figure of a study is from its leading test.
+"""
 
 from ..common.wording import count, one, some
-from .basis import Results, headline_title, selection_title, tests_of
+from ..errors import name_skipped
+from .basis import Basis, Results, headline_title, selection_title, tests_of
 from .feature_sections import shared_finding
 from .feature_words import explained, meanings_of
+from .items import Probability, show
 from .terms import spelt_out
 
 _SIGNIFICANT = 0.05
@@ -25,6 +30,30 @@ def findings(results: Results) -> list[str]:
         _confusion_finding(results),
     ]
     return [sentence for sentence in found if sentence]
+
+
+def comparison_findings(result: Results) -> list[str]:
+    """The best set, and then each set against the first."""
+    sets, basis, is_measured = result["sets"], Basis.of(result), result["task"] == "regression"
+    best = max(sets, key=lambda name: sets[name]["r2" if is_measured else "accuracy"])
+    scores = sets[best]
+    score = f"an R² of {scores['r2']:.3f}" if is_measured else f"{scores['accuracy']:.1%} right"
+    found = [f"Under {basis.split}, the {basis.classifier} does best on {best}, with {score}."]
+    for test in result["paired_tests"]:
+        name, first, gap, p = (test[key] for key in ("set", "against", "difference", "p_adjusted"))
+        size = f"{abs(gap):.3f}" if is_measured else f"{100 * abs(gap):.1f} points"
+        verdict = "more than" if p < _SIGNIFICANT else "no more than"
+        found.append(
+            f"{name} has the same columns as {first}."
+            if set(sets[name]["features"]) == set(sets[first]["features"])
+            else f"{name} is {size} {'below' if gap < 0 else 'above'} {first}, which is {verdict} "
+            f"chance would explain (Holm's p is {show(Probability(p))})."
+        )
+    if basis.is_random:
+        found.append("Random folds flatter every set if rows share a player, a room or a source.")
+    if skipped := result["skipped"]:
+        found.append(f"Left out: {name_skipped(skipped)}.")
+    return found
 
 
 def _with_interval(scores: Results) -> str:

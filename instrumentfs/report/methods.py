@@ -6,6 +6,7 @@ from typing import Any
 
 from ..common.wording import count, one, printable, some
 from ..features.catalogue import FEATURE_SETS
+from ..features.embeddings.naming import Embedding
 from ..models.registry import CLASSIFIERS, PROJECTIONS, classifier_title
 from ..selection.registry import METHODS
 from . import references
@@ -121,6 +122,14 @@ class _Writer:
             if name in own:
                 known.update(own[name])
                 yield f"Our own function {code(name)} gave {some(map(plain, own[name]), 20)}."
+            elif name in (settings.get("embeddings") or ()):
+                model = Embedding.recorded(settings["embeddings"][name])
+                known.update(model.columns, (f"{column}_{name}" for column in model.columns))
+                yield (
+                    f"The set {code(name)} holds the {model.size:,} values of "
+                    f"{plain(model.summary)}, revision {code(model.revision)}, from its own "
+                    "preprocessing and pooled over time."
+                )
             elif name in FEATURE_SETS:
                 columns = FEATURE_SETS[name].names
                 known.update(columns, (f"{column}_{name}" for column in columns))
@@ -130,6 +139,9 @@ class _Writer:
                     f"{plain(versions.get(name, settings['features_version']))}, holds "
                     f"{summary}{self.cite(references.FOR_FEATURE_SETS.get(name))}."
                 )
+        for name, columns in (settings.get("joined") or {}).items():
+            known.update(columns)
+            yield f"{count(len(columns), 'ready feature')} came from {code(name)}."
         if added := [name for name in names if name not in known]:
             yield f"These came from the table itself: {some(map(plain, added), 20)}."
         if settings["unused_columns"]:

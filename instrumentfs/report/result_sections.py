@@ -6,7 +6,7 @@ from ..features.catalogue import FEATURES
 from ..models.registry import classifier_title
 from ..selection.registry import METHODS
 from .basis import Basis
-from .figures.accuracy import curve_plot, interval_plot
+from .figures.accuracy import curve_plot, difference_plot, interval_plot
 from .figures.maps import confusion_plot, plane_plot, stability_plot
 from .figures.sound import envelope_plot, nerve_plot, spectrogram_plot
 from .items import Cell, Clip, Item, Percent, Rough, Section, Table
@@ -49,6 +49,8 @@ def comparison_sections(result: dict[str, Any]) -> list[Section]:
     basis = Basis.of(result)
     if result["task"] == "classification":
         items.append(interval_plot("sets", "Lines are 95% intervals.", {basis: result["sets"]}))
+    if result["paired_tests"]:
+        items.append(difference_plot(result["paired_tests"], result["task"] == "regression"))
     return [Section("comparison", "", items=items).based_on(basis)]
 
 

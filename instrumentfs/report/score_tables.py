@@ -14,10 +14,10 @@ Scores = dict[str, Any]
 
 _MOST_CLASS_COLUMNS = 8
 _BAR = 24  # characters
-PAIRED_NOTE = (
-    "Differences are in points. p is from the corrected resampled t-test on the same folds, with "
-    "no allowance for making several comparisons."
+_PAIRED_TEST = (
+    "Differences are in points. p is from the corrected resampled t-test on the same folds"
 )
+PAIRED_NOTE = f"{_PAIRED_TEST}, with no allowance for making several comparisons."
 
 
 def interval(scores: Scores) -> Interval | None:
@@ -184,8 +184,9 @@ def comparison_tables(result: dict[str, Any]) -> list[Table]:
     )
     tables = [Table("sets", title, ["Set", "Features", *headline_columns(first), *classes], rows)]
     if tests := result["paired_tests"]:
-        rows = [[test["set"], *paired_cells(test, measured)] for test in tests]
+        rows = [[x["set"], *paired_cells(x, measured), Probability(x["p_adjusted"])] for x in tests]
         title = f"Against {tests[0]['against']}"
-        note = PAIRED_NOTE.replace("in points", "of R²") if measured else PAIRED_NOTE
-        tables.append(Table("paired_tests", title, ["Set", *PAIRED], rows, note))
+        note = _PAIRED_TEST.replace("in points", "of R²") if measured else _PAIRED_TEST
+        note += ". Holm's correction allows for the number of tests; the intervals do not."
+        tables.append(Table("paired_tests", title, ["Set", *PAIRED, "Holm's p"], rows, note))
     return tables

@@ -21,16 +21,22 @@ def refresh_walk_throughs() -> None:
         page.write_text(with_fresh_output(page.read_text("utf-8")), "utf-8")
 
 
-def refresh_notebooks() -> None:
-    """Keep the results. Progress and warnings hold this machine's paths, so they go."""
+def refresh_notebooks(fetched: Path | None) -> None:
+    """Keep the results. Progress and warnings hold this machine's paths, so they go.
+
+    The cells that are tagged `skip-execution` need torch, and run only on `fetched` notes.
+    """
     import nbformat
     from nbclient import NotebookClient
 
     for path in sorted(DOCS.parent.glob("notebooks/*.ipynb")):
         notebook = nbformat.read(path, as_version=4)
         with tempfile.TemporaryDirectory() as folder:
-            place = {"metadata": {"path": folder}}
-            NotebookClient(notebook, timeout=900, record_timing=False, resources=place).execute()
+            options = {"resources": {"metadata": {"path": folder}}, "record_timing": False}
+            if fetched:
+                shutil.copytree(fetched, Path(folder, "data/model-notes"))
+                options["skip_cells_with_tag"] = "none"
+            NotebookClient(notebook, timeout=None, **options).execute()
         for cell in notebook.cells:
             if cell.cell_type == "code":
                 cell.outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
@@ -63,12 +69,14 @@ def refresh_pictures() -> None:
 def main() -> None:
     steps = {
         "walk-throughs": refresh_walk_throughs,
-        "notebooks": refresh_notebooks,
+        "notebooks": lambda: refresh_notebooks(options.fetched),
         "pictures": refresh_pictures,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="the default is all of them")
-    parts = parser.parse_args().parts or list(steps)
+    parser.add_argument("--fetched", type=Path, help="the folder of the data set model-notes")
+    options = parser.parse_args()
+    parts = options.parts or list(steps)
     if unknown := set(parts) - set(steps):
         parser.error(f"{min(unknown)} is not one of {', '.join(steps)}")
     with tempfile.TemporaryDirectory() as cache:

@@ -85,3 +85,11 @@ def test_a_model_with_probes_and_marks():
     with pytest.warns(ifs.DataWarning, match=r"has changed .*\(spread was [^;]*\d\)"):
         model = ifs.load_model(HERE / "model-2-probes.ifs", features=spread)
     assert len(model.learnt) == 6
+
+
+def test_a_table_and_a_model_with_an_embedding_open_without_torch():
+    table = ifs.read_table(HERE / "record-1-embedding.csv")
+    assert table.attrs["embeddings"]["hf:openai/whisper-tiny"]["revision"].startswith("169d4a43")
+    assert table.attrs["joined"] == {"ready": ["ready_1"]}
+    answers = ifs.load_model(HERE / "model-2-embedding.ifs").predict_features(table)
+    assert list(answers["label"]) == list(table["instrument"])

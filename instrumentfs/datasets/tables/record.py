@@ -20,6 +20,8 @@ _KINDS = {
     "feature_versions": dict,
     "own_features": dict,
     "own_probes": dict,
+    "embeddings": dict,
+    "joined": dict,
     "keep_level": bool,
     "split_notes": bool,
     "label_columns": list,
@@ -67,13 +69,15 @@ def recorded_attrs(stored: str | Record, table: pd.DataFrame, path: Path) -> Rec
         kept = {key: record[key] for key in _KINDS if key in record}
         if not all(isinstance(value, _KINDS[key]) for key, value in kept.items()):
             raise ValueError
+        if not all(isinstance(x, str) for each in kept.get("joined", {}).values() for x in each):
+            raise ValueError
         if problem := _mismatch(record, table):
             where = side_file(path) if "sample" in record else f"the record in {path}"
             warn(f"{where} {problem}, so it is not used")
             return attrs
     except InputError:
         raise
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, LookupError, AttributeError):
         warn(f"the record of how {path} was made is damaged, so it is not used")
         return attrs
     root = (path.parent / kept.pop("root", ".")).resolve()
@@ -81,7 +85,7 @@ def recorded_attrs(stored: str | Record, table: pd.DataFrame, path: Path) -> Rec
 
 
 def _is_worth_keeping(record: Mapping[Any, Any]) -> bool:
-    return bool(record.get("feature_set") or record.get("selected"))
+    return bool(record.get("feature_set") or record.get("selected") or record.get("joined"))
 
 
 def _features(table: pd.DataFrame, record: Record) -> pd.DataFrame:

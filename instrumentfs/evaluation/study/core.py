@@ -15,7 +15,6 @@ from ...datasets.packaged import CREDIT, demo_notes
 from ...datasets.problem import Problem
 from ...errors import InputError, collected_warnings
 from ...extraction.table import Extraction
-from ...features.catalogue import Settings
 from ...features.definitions import STUDY_FEATURES
 from ...models.registry import classifier_name, classifier_title
 from ..checks import source_column, study_cautions, warn_of_leaks
@@ -141,7 +140,7 @@ def _describe(problem: Problem) -> dict[str, Any]:
 
 
 def _settings(problem: Problem, settings: StudySettings) -> dict[str, Any]:
-    made = Settings.recorded(problem.table.attrs)
+    made = problem.made_with
     selection = settings.selection(len(problem.names))
     used = {*problem.names, problem.target, problem.group, *ORIGIN_COLUMNS}
     unused = [name for name in problem.table if name not in used]
@@ -170,6 +169,8 @@ def _settings(problem: Problem, settings: StudySettings) -> dict[str, Any]:
         "own_selection": None if isinstance(method, str) else spelt(method),
         "own_selection_is_criterion": not (isinstance(method, str) or is_selector(method)) or None,
         "own_features": (made and made.record()["own_features"]) or None,
+        "embeddings": (made and made.record().get("embeddings")) or None,
+        "joined": problem.table.attrs.get("joined"),
         "feature_versions": (made and made.record()["feature_versions"]) or None,
     }
 

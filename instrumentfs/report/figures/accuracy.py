@@ -37,6 +37,25 @@ def interval_plot(name: str, caption: str, series: dict[Basis, dict[str, Any]]) 
     return Plot(name, caption, draw, (6.0, 1.1 + 0.3 * len(rows)), lead)
 
 
+def difference_plot(tests: list[dict[str, Any]], measured: bool) -> Plot:
+    """Each set's difference from the first, as `paired_tests` gives it."""
+    scale, unit = (1, "R²") if measured else (100, "Points of accuracy")
+    first = tests[0]["against"]
+
+    def draw(figure: Any) -> None:
+        axes, places = figure.subplots(), range(len(tests))
+        lows, highs = ([scale * test["interval"][end] for test in tests] for end in (0, 1))
+        axes.axvline(0, color=GREY, linestyle="--", lw=1)
+        axes.hlines(places, lows, highs, color=mark(0)["color"], linewidth=1.2)
+        axes.plot([scale * test["difference"] for test in tests], places, linestyle="", **mark(0))
+        axes.set_yticks(places, [label(test["set"], 32) for test in tests])
+        axes.set(xlabel=f"{unit}, against {label(first, 32)}", ylim=(len(tests) - 0.5, -0.5))
+        axes.grid(axis="x")
+
+    caption = f"Each set's difference from {first}. Lines are 95% intervals."
+    return Plot("differences", caption, draw, (6.0, 1.1 + 0.3 * len(tests)))
+
+
 def curve_plot(name: str, caption: str, curves: dict[str, Any], methods: list[str]) -> Plot:
     """Lines for methods tried at many sizes, and points for those tried at one."""
     lowest = min(min(each["accuracy"]) for each in curves["methods"].values())

@@ -1,0 +1,1 @@
+"""Features from a pretrained model. Only `encoder` imports torch and transformers."""
