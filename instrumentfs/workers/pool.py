@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # loaded when it is needed, since many commands start no proc
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# loky restarts a worker, with a warning, once it has grown by 300 MB, as a wide table makes it.
+_ROOM_TO_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
 
 
 class Crashed:
@@ -117,7 +119,7 @@ class Workers:
             1 if self._is_single else self.jobs,
             initializer=_initialise_worker,
             initargs=(os.getpid(),),
-            env=_ONE_THREAD,
+            env=_ONE_THREAD | _ROOM_TO_GROW,
         )
         with _interrupts_held():  # the first task starts the processes
             return self._executor.submit(function, *task)
