@@ -88,7 +88,7 @@ def prediction_table(predictions: list[Answer]) -> Table:
     rows = [_shown(answer) for answer in answers]
     doubts = sum(answer["uncertain"] and not answer.get("by_category") for answer in answers)
     note = "uncertain: unlike the model's classes, or too like several." if doubts else ""
-    if any(SEVERAL in answer.get("doubts", ()) for answer in answers):
+    if any(map(_seems_a_mix, answers)):
         note += " For several instruments, give --mix."
     return Table("predictions", "Predictions", list(rows[0]), _cells(rows), note.strip())
 
@@ -157,9 +157,15 @@ def _shown(answer: Answer) -> dict[str, Cell]:
     if not answer.get("by_category"):
         return row
     remarks = [f"uncertain: perhaps {answer['label']}"] * answer["category_uncertain"]
-    remark = ", ".join(remarks + [SEVERAL] * (SEVERAL in answer["doubts"]))
+    remark = ", ".join(remarks + [SEVERAL] * _seems_a_mix(answer))
     blank = dict.fromkeys(row.keys() - {"path", "category", "pitch"}, "")
     return row | blank | {"confidence": Percent(answer["category_confidence"]), "": remark}
+
+
+def _seems_a_mix(answer: Answer) -> bool:
+    """That a drum loop has several drums goes without saying."""
+    is_drum_loop = answer.get("by_category") and answer["bpm"] and answer.get("family") == "drums"
+    return SEVERAL in answer.get("doubts", ()) and not is_drum_loop
 
 
 def category_text(answer: Answer) -> str:

@@ -70,6 +70,7 @@ def test_every_answer_has_a_category_and_a_loop_its_tempo(pack, command):
     row = command("predict", pack / "quick.wav").out
     assert "loop, 140 bpm" in row
     assert "kick" not in row
+    assert "several" not in row
 
 
 def test_a_model_of_your_own_keeps_its_labels_first(pack, demo_files, tmp_path):
