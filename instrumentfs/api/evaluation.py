@@ -11,14 +11,7 @@ import pandas as pd
 
 from ..common.invocation import invocation, spelt
 from ..common.options import take_options, with_options
-from ..common.output import (
-    PathLike,
-    check_output,
-    is_same_file,
-    protect_inputs,
-    to_json,
-    write_text,
-)
+from ..common.output import PathLike, check_output, is_same_file, protect_inputs
 from ..datasets.columns import find_column, listed
 from ..datasets.listing import Listing
 from ..datasets.problem import Problem
@@ -35,14 +28,14 @@ from ..features.catalogue import DEFAULT_SET, chosen_sets, is_set_name
 from ..features.embeddings.naming import split_names
 from ..loading import Data, DataOptions, Loader, paths_in
 from ..models.registry import DEFAULT_CLASSIFIER, Classifier
-from ..report.files import comparison_page, draw_study
+from ..report.files import draw_study
 from ..report.result_sections import (
     comparison_sections,
     curves_section,
     evaluation_sections,
     plane_section,
 )
-from ..report.results import STUDY_FILES, Evaluation, Result, Study
+from ..report.results import STUDY_FILES, Evaluation, Result, Study, save_comparison
 from ..selection.parameters import MethodOptions
 
 _log = logging.getLogger(__name__)
@@ -209,9 +202,7 @@ def compare(
         validator = _cross_validator(loader, problem, folds, seed)
         result = Result(compare_sets(validator, members, classifier, tune), comparison_sections)
     if folder:
-        write_text(folder / "results.json", to_json(result._data))
-        write_text(folder / "report.html", comparison_page(result._data, result._sections))
-        result.save(folder)
+        save_comparison(result, folder)
     return result
 
 

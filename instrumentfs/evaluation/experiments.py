@@ -77,11 +77,13 @@ def compare_sets(
         name: Recipe(classifier, expand(problem, members), tune=tune)
         for name, members in sets.items()
     }
-    _warn_of_equal_sets(problem, recipes)
+    for one, other in (equal := _equal_sets(problem, recipes)):
+        warn(f"the sets {one!r} and {other!r} have the same columns, so they cannot differ")
     validator.run(recipes.values())
     first, *others = recipes
-    tests = [
-        {"set": name, "against": first, **paired(validator, recipes[name], recipes[first])}
+    tests: list[dict[str, Any]] = [
+        {"set": name, "against": first, "same_columns": (first, name) in equal}
+        | paired(validator, recipes[name], recipes[first])
         for name in others
     ]
     adjusted = holm([test["p_value"] for test in tests])
@@ -97,7 +99,7 @@ def compare_sets(
     }
 
 
-def _warn_of_equal_sets(problem: Problem, recipes: Mapping[str, Recipe]) -> None:
+def _equal_sets(problem: Problem, recipes: Mapping[str, Recipe]) -> list[tuple[str, str]]:
     """Columns are known by their values, since a set may come twice under other names."""
     numbers = dict.fromkeys(problem.features.select_dtypes("number"), "float32")
     contents = {
@@ -105,9 +107,7 @@ def _warn_of_equal_sets(problem: Problem, recipes: Mapping[str, Recipe]) -> None
         for name, column in problem.features.astype(numbers).items()
     }
     held = {name: {contents[x] for x in each.columns or ()} for name, each in recipes.items()}
-    for one, other in combinations(held, 2):
-        if held[one] == held[other]:
-            warn(f"the sets {one!r} and {other!r} have the same columns, so they cannot differ")
+    return [(one, other) for one, other in combinations(held, 2) if held[one] == held[other]]
 
 
 def paired(validator: Validator, recipe: Recipe, baseline: Recipe) -> dict[str, Any]:

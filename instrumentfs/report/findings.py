@@ -45,7 +45,7 @@ def comparison_findings(result: Results) -> list[str]:
         verdict = "more than" if p < _SIGNIFICANT else "no more than"
         found.append(
             f"{name} has the same columns as {first}."
-            if set(sets[name]["features"]) == set(sets[first]["features"])
+            if test["same_columns"]
             else f"{name} is {size} {'below' if gap < 0 else 'above'} {first}, which is {verdict} "
             f"chance would explain (Holm's p is {show(Probability(p))})."
         )

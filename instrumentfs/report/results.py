@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..common.output import PathLike, keep_copy, protect_inputs, to_json, write_text
 from ..errors import InputError
-from .files import file_names, fragment, study_page, write_item
+from .files import comparison_page, file_names, fragment, study_page, write_item
 from .findings import findings
 from .items import Section
 from .methods import paper_files
+from .result_sections import comparison_sections
 from .study_sections import study_sections
 
 if TYPE_CHECKING:
@@ -156,3 +157,16 @@ class Study(Result):
 
     def _repr_html_(self) -> str:
         return fragment(self._sections, self.findings)
+
+
+def save_comparison(result: Result, folder: Path) -> None:
+    """Write its page and files, and remove those that only an earlier comparison there had."""
+    stale: set[str] = set()
+    with suppress(OSError, ValueError, LookupError, TypeError):  # there was none
+        earlier = comparison_sections(json.loads((folder / "results.json").read_bytes()))
+        stale = dict(file_names(earlier)).keys() - dict(file_names(result._sections))
+    write_text(folder / "results.json", to_json(result._data))
+    write_text(folder / "report.html", comparison_page(result._data, result._sections))
+    result.save(folder)
+    for name in stale:
+        (folder / name).unlink(missing_ok=True)

@@ -92,3 +92,12 @@ def test_the_report(demo_table, command, tmp_path):
 def test_a_measured_target_has_a_report_too(demo_table, tmp_path):
     ifs.compare(demo_table, ["mfcc", "SC"], target="HC", folds=3, jobs=1, output=tmp_path)
     assert "with an R² of" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_second_comparison_leaves_nothing_of_the_first(demo_table, tmp_path):
+    options = {"folds": 2, "jobs": 1, "output": tmp_path}
+    ifs.compare(demo_table.assign(twin=demo_table["SC"]), ["SC", "twin"], **options)
+    assert "twin has the same columns as SC" in (tmp_path / "report.html").read_text("utf-8")
+    (tmp_path / "tables/mine.csv").touch()
+    ifs.compare(demo_table, ["SC"], **options)
+    assert {file.stem for file in tmp_path.glob("*/*")} == {"sets", "mine"}
