@@ -77,7 +77,8 @@ def compare_sets(
         name: Recipe(classifier, expand(problem, members), tune=tune)
         for name, members in sets.items()
     }
-    for one, other in (equal := _equal_sets(problem, recipes)):
+    equal = _equal_sets(problem, recipes)
+    for one, other in equal:
         warn(f"the sets {one!r} and {other!r} have the same columns, so they cannot differ")
     validator.run(recipes.values())
     first, *others = recipes

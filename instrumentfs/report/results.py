@@ -133,12 +133,11 @@ class Study(Result):
         edited is kept beside the new one, as `methods.old1.md`.
         """
         folder, earlier, earlier_texts = Path(folder).expanduser(), set(), {}
-        names = {name for name, _ in file_names(self._sections)}
         with suppress(InputError):
             before = self.load(folder / "results.json")
-            earlier = {name for name, _ in file_names(before._sections)}
+            earlier = _names(before._sections)
             earlier_texts = paper_files(before._data)
-        for name in {*STUDY_FILES, *names, *earlier}:
+        for name in {*STUDY_FILES, *_names(self._sections), *earlier}:
             protect_inputs(folder / name, inputs)
         for name, text in paper_files(self._data).items():
             if (file := folder / name).is_file():
@@ -148,9 +147,7 @@ class Study(Result):
             write_text(file, text)
         write_text(folder / "results.json", to_json(self._data))
         write_text(folder / "report.html", study_page(self._data, self._sections, has_files=True))
-        super().save(folder)
-        for name in earlier - names:
-            (folder / name).unlink(missing_ok=True)
+        _replace_exhibits(self, folder, earlier)
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)
@@ -161,12 +158,20 @@ class Study(Result):
 
 def save_comparison(result: Result, folder: Path) -> None:
     """Write its page and files, and remove those that only an earlier comparison there had."""
-    stale: set[str] = set()
+    earlier: set[str] = set()
     with suppress(OSError, ValueError, LookupError, TypeError):  # there was none
-        earlier = comparison_sections(json.loads((folder / "results.json").read_bytes()))
-        stale = dict(file_names(earlier)).keys() - dict(file_names(result._sections))
+        earlier = _names(comparison_sections(json.loads((folder / "results.json").read_bytes())))
     write_text(folder / "results.json", to_json(result._data))
     write_text(folder / "report.html", comparison_page(result._data, result._sections))
-    result.save(folder)
-    for name in stale:
+    _replace_exhibits(result, folder, earlier)
+
+
+def _replace_exhibits(result: Result, folder: Path, earlier: set[str]) -> None:
+    """Write its tables and figures, and remove the earlier files that it has no more."""
+    Result.save(result, folder)
+    for name in earlier - _names(result._sections):
         (folder / name).unlink(missing_ok=True)
+
+
+def _names(sections: list[Section]) -> set[str]:
+    return {name for name, _ in file_names(sections)}
