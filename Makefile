@@ -1,7 +1,8 @@
 PYTHON ?= python3
 OLDEST_PYTHON ?= python3.11
 TORCH ?= torch
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 WINDOWS := scripts/windows_python.sh
 PYTEST := pytest -n auto --dist worksteal
 
@@ -12,14 +13,14 @@ test test-slow test-oldest test-embeddings test-windows: export OMP_NUM_THREADS 
 
 .PHONY: demo test test-slow test-oldest test-embeddings test-windows check docs refresh-docs
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/instrumentfs demo
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(BIN)/$(PYTEST) -m "not slow"
 
 # Whole reports, notebooks, walk-throughs, clusters and interrupted runs.
-test-slow: .venv/installed-dev
+test-slow: $(VENV)/installed-dev
 	$(BIN)/$(PYTEST) -m slow
 
 # The parts that lean most on other libraries, under the oldest versions that are allowed.
@@ -48,33 +49,33 @@ test-windows: .venv-windows/installed
 		tests/extraction/test_resume.py::test_workers_do_not_outlive_a_killed_run \
 		tests/library/test_sorting.py tests/library/test_finding.py::test_swapped_labels_come_first
 
-check: .venv/installed-dev
+check: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 # The manual, in site/. A link that leads nowhere fails it.
-docs: .venv/installed-dev
+docs: $(VENV)/installed-dev
 	$(BIN)/mkdocs build --strict
 
 # The walk-throughs' output, the notebooks' output and the README's pictures.
-refresh-docs: .venv/installed-dev
+refresh-docs: $(VENV)/installed-dev
 	$(BIN)/python scripts/manual/refresh.py
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml | $(BIN)/python
+$(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --no-compile -e '.[dev]'
 	# An independent MFCC for the tests. That part needs none of its large dependencies.
 	$(BIN)/python -m pip install --no-deps python-auditory-toolbox==1.0.6
 	# Compile librosa now: tests that did so at once could spoil numba's cache.
 	$(BIN)/instrumentfs extract instrumentfs/datasets/demo_notes/piano --features librosa \
-		--no-cache --jobs 1 -o .venv/librosa.csv
+		--no-cache --jobs 1 -o $(VENV)/librosa.csv
 	touch $@
 
 .venv-oldest/installed: pyproject.toml

@@ -490,11 +490,10 @@ def _comparison_folder(output: PathLike, data: Data, loader: Loader) -> Path:
 def _report_folder(output: PathLike, data: Data) -> Path:
     folder = Path(output).expanduser()
     try:
-        earlier = [*folder.glob("tables/*.csv"), *folder.glob("figures/*.p[dn][fg]")]
         for name in (*STUDY_FILES, "tables/data.csv", "figures/confusion.png"):
             check_output(folder / name, paths_in(data))
-        for file in earlier:  # one may be open in a spreadsheet or a viewer
-            check_output(file)
+        for file in [*folder.glob("tables/*.csv"), *folder.glob("figures/*.p[dn][fg]")]:
+            check_output(file)  # it may be open in a spreadsheet or a viewer
     except InputError as error:
         raise InputError(
             f"cannot write a report in {folder} ({error}); name another with -o"
