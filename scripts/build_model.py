@@ -25,6 +25,7 @@ from model_sources.manifest import (
     Places,
     SourceNote,
     cut_notes,
+    recorded_signatures,
     source_notes,
     sources,
 )
@@ -67,7 +68,8 @@ def build(
     for each in builder, small:
         each.fit_in_parallel()
     figures = estimate(builder, notes) | {"phrases": phrase_scores(builder, places)}
-    replace(builder.shipped(), estimate=figures, fallback=small.model()).save(output)
+    shipped = replace(builder.shipped(), signatures=recorded_signatures(places))
+    replace(shipped, estimate=figures, fallback=small.model()).save(output)
     print(to_json(figures))
 
 
@@ -94,7 +96,9 @@ def main() -> None:
         rows = training_rows(notes, options.rounds, options.seed)
         effort = Effort(options.members, options.steps, options.seed)
         if options.without:
-            build_without(options.without, notes, rows, effort).save(options.output)
+            model = build_without(options.without, notes, rows, effort)
+            known = recorded_signatures(places, options.without)
+            replace(model, signatures=known).save(options.output)
         else:
             build(places, notes, rows, effort, options.output)
 

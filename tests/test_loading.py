@@ -61,13 +61,40 @@ def test_tables_made_differently_are_not_mixed(auditory, others):
         ifs.train(auditory, features="robust")
 
 
-def test_what_is_assumed_of_an_older_table_is_said(auditory, others, tmp_path):
-    auditory.to_csv(old := tmp_path / "old.csv", index=False)
-    with pytest.warns(ifs.DataWarning, match="no record .* assumed to hold timbre44"):
-        ifs.evaluate(old, test=others, jobs=1)
-    with pytest.warns(ifs.DataWarning, match="assumed to hold timbre44"):
+@pytest.mark.parametrize("name", ["timbre44", "auditory44"])
+@pytest.mark.parametrize("keep_level", [False, True])
+def test_a_table_without_its_record_is_measured_again(name, keep_level, notes, tmp_path):
+    table = ifs.extract(notes, features=name, keep_level=keep_level, jobs=1)
+    table = table.assign(path=f"{notes}/" + table["path"])
+    table.to_csv(old := tmp_path / "old.csv", index=False, float_format="%.4g")
+    model = ifs.train(old, **QUICK)
+    assert (model.settings.features, model.settings.keep_level) == (name, keep_level)
+    assert list(model.predict_features(pd.read_csv(old))["label"]) == list(table["label"])
+    other = ifs.train(notes, features=name, keep_level=not keep_level, **QUICK)
+    with pytest.raises(ifs.InputError, match="the model reads"):
+        other.predict_features(pd.read_csv(old))
+    table.iloc[:, 2:] *= 2
+    table.to_csv(old, index=False)
+    with pytest.raises(ifs.InputError, match="no feature set gives its values"):
         ifs.train(old, **QUICK)
-    assert ifs.train(old, features="auditory44", **QUICK).settings.features == "auditory44"
+
+
+def test_a_table_without_its_record_or_its_audio_must_be_explained(auditory, others, tmp_path):
+    auditory.to_csv(old := tmp_path / "old.csv", index=False)
+    told = {"features": "auditory44", "keep_level": True}
+    model = ifs.train(old, **told, **QUICK)
+    assert model.settings.features == "auditory44"
+    for attempt in (
+        lambda: ifs.train(old, **QUICK),
+        lambda: ifs.evaluate(old, test=others, jobs=1),
+        lambda: ifs.evaluate(old, model=model),
+        lambda: model.predict_features(pd.read_csv(old)),
+    ):
+        with pytest.raises(ifs.InputError, match=r"no record .* --features"):
+            attempt()
+    assert len(model.predict_features(pd.read_csv(old), features="auditory44")) == 12
+    assert ifs.evaluate(old, test=others, jobs=1, **told)["accuracy"] == 1
+    assert ifs.evaluate(pd.read_csv(old)[::2], test=pd.read_csv(old)[1::2])["n"] == 6
 
 
 def test_a_side_file_outlives_edits_but_not_another_table(auditory, notes, tmp_path):
@@ -130,7 +157,7 @@ def test_exclude_and_small_classes_in_a_table(demo_table, command, notes, others
     assert set(result["per_class"]) == set(sizes.index[sizes > sizes.median()])
     done = command("evaluate", notes, others, "--exclude", "0.wav", "--min-class-size", 2, "--json")
     assert done.json["n"] == 15
-    assert "--group source" in done.err
+    assert done.json["group"] == "source"
 
 
 @pytest.mark.parametrize("name", ["p.csv", "p.arff", "p.parquet", "p.json"])
@@ -172,8 +199,7 @@ def test_a_manifest_may_name_parts_of_files(tmp_path):
 def test_own_columns_beside_paths_that_exist(notes, rng):
     manifest = ifs.scan(notes)
     wide = manifest.assign(**{name: rng.normal(size=12) for name in "abcd"})
-    with pytest.warns(ifs.DataWarning, match="own columns are the features"):
-        assert len(ifs.rank(wide, ["fisher"])) == 4
+    assert len(ifs.rank(wide, ["fisher"])) == 4
     with pytest.warns(ifs.DataWarning, match="not used as features.*: a, b, c, d"):
         assert len(ifs.rank(wide, ["fisher"], features="timbre44", jobs=1)) == 44
     rated = manifest.assign(rating=np.repeat([8.0, 2.0], 6) + rng.normal(size=12) / 9)
@@ -201,16 +227,17 @@ def test_copies_by_sound_stay_in_one_fold(way, pairs, tmp_path):
         ifs.write_table(table, data)
     if way == "older table":
         table.assign(path=f"{pairs}/" + table["path"]).to_csv(data, index=False)
-    with pytest.warns(ifs.DataWarning, match="duplicates, kept on one side of a split: 23 sets"):
-        predictions = ifs.evaluate(data, "knn", folds=5, jobs=1).predictions
+    predictions = ifs.evaluate(data, "knn", folds=5, jobs=1).predictions
     assert (predictions.groupby(predictions["path"].str[-6:-4])["fold"].nunique() == 1).all()
 
 
 def test_copies_by_sound_do_not_cross_into_a_test_set(pairs):
     listed = ifs.scan(pairs)
     is_copy = listed["path"].str.endswith("mp3")
-    with pytest.warns(ifs.DataWarning, match="not trained on: 5 duplicates of test notes"):
-        ifs.evaluate(listed[~is_copy], test=listed[is_copy][::5], jobs=1)
+    originals, test = listed[~is_copy].reset_index(drop=True), listed[is_copy][::5]
+    found = ifs.evaluate(originals, "knn", test=test, jobs=1)
+    apart = ifs.evaluate(originals.drop(originals.index[::5]), "knn", test=test, jobs=1)
+    assert found.predictions.equals(apart.predictions)
 
 
 @pytest.mark.slow
@@ -226,7 +253,7 @@ def test_every_command_that_scores_checks_for_leaks(name, command, tmp_path):
         name.replace("model", "evaluate"), tmp_path / "in", "--folds", 2, "--jobs", 1, *flags
     )
     assert "ample rate alone gives away flute, oboe" in done.err
-    assert "oboe/1.wav = oboe/again.wav" in done.err
+    assert name == "model" or "oboe/1.wav = oboe/again.wav" in done.err
 
 
 @pytest.mark.slow

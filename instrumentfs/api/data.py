@@ -17,7 +17,7 @@ from ..datasets.paths import paths_and_sounds
 from ..datasets.problem import without_small_classes
 from ..datasets.tables import check_table_output, write_table
 from ..errors import InputError, report_skipped, warn
-from ..extraction.table import warn_of_copies
+from ..extraction.table import report_copies
 from ..features.catalogue import DEFAULT_SET, FRAMES, Settings, feature_set
 from ..features.definitions import FRAME_COLUMNS
 from ..loading import Data, DataOptions, Loader, describe, open_data
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..report.results import Result
 
 # The options that say which column is what, and so mean nothing to `extract`.
-ROLES = ("group", "task", "ignore", "columns")
+ROLES = ("group", "split", "task", "ignore", "columns")
 
 
 @with_options(DataOptions, without=ROLES, verbose=True)
@@ -67,7 +67,7 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
         opened = loader.open(data, want_audio=True)
         table = loader.table(opened)
     if isinstance(opened, Listing):
-        warn_of_copies(table)
+        report_copies(table)
     elif output is not None and loader.options.join is None:
         warn("DATA is a table, not a manifest with a path column, so it was only converted")
     if (fewest := loader.options.min_class_size) > 1:

@@ -12,15 +12,14 @@ import pandas as pd
 from ..common.invocation import invocation, spelt
 from ..common.options import take_options, with_options
 from ..common.output import PathLike, check_output, is_same_file, protect_inputs
-from ..datasets.columns import find_column, listed
+from ..datasets.columns import listed
 from ..datasets.listing import Listing
 from ..datasets.problem import Problem
 from ..datasets.tables import check_table_output, write_table
 from ..errors import InputError, collected_warnings, warn
 from ..evaluation import curves
-from ..evaluation.checks import warn_of_leaks, warn_of_mixed_sources
-from ..evaluation.experiments import compare_sets, evaluate_recipe, prediction_table
-from ..evaluation.folds import Folds, given_split, make_folds, one_fold
+from ..evaluation.checks import checked_split
+from ..evaluation.experiments import compare_sets, evaluate_recipe, prediction_table, selection_in
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
@@ -51,7 +50,6 @@ def evaluate(
     k: Size = None,
     search_classifier: Classifier = "knn",
     test: Data = None,
-    split: str | None = None,
     model: Any = None,
     folds: int = 10,
     seed: int = 0,
@@ -75,10 +73,8 @@ def evaluate(
         What a subset search scores with.
     test : DataFrame or path, optional
         Another set to test on, in place of folds.
-    split : str, optional
-        A column that marks rows as train and test, or numbers their folds.
     model : Model, path or "bundled", optional
-        A trained model to test on all of `data`, in place of folds.
+        A trained model to test on those rows of `data` that it has not learnt, in place of folds.
     folds, seed : int
         The number of folds, and the seed of every random choice.
     output : path, optional
@@ -93,12 +89,15 @@ def evaluate(
 
     Notes
     -----
-    Scores are pooled over the test folds. Balanced accuracy is the mean of the classes' own
-    accuracies. For an accuracy p on n rows, `interval` is Wilson's (1927), with z = 1.96::
+    If the data names its sources, they are left out in turn; if it gives a split, that is used.
+    `validation` says which, and `untested` names any class that had too few sources or recordings
+    to be tested. Scores are pooled over the test folds. Balanced accuracy is the mean of the
+    classes' own accuracies. For an accuracy p on n rows, `interval` is Wilson's (1927), with
+    z = 1.96::
 
         (p + z^2 / 2n +- z * sqrt(p (1 - p) / n + z^2 / 4n^2)) / (1 + z^2 / n)
 
-    With a `group`, it widens to a cluster-robust t interval.
+    Where rows share a source or a recording, it widens to a cluster-robust t interval.
 
     Examples
     --------
@@ -107,7 +106,7 @@ def evaluate(
     >>> evaluate(load_wine(as_frame=True).frame, LogisticRegression(), jobs=1)["accuracy"] > 0.95
     True
     """
-    if sum(each is not None for each in (test, split or None, model)) > 1:
+    if sum(each is not None for each in (test, options.get("split") or None, model)) > 1:
         raise InputError("give only one of --test, --split and --model")
     selection = optional_selection(
         Selection(select, k, search_classifier, **take_options(MethodOptions, options))
@@ -118,8 +117,6 @@ def evaluate(
             "a saved model is trained already, so it takes no --classifier, --tune or --select"
         )
     check_recipe(recipe)
-    if split:
-        options["ignore"] = [*listed(options.get("ignore", ())), split]
     with Loader(**options) as loader:
         if output is not None:
             loader.protect(
@@ -130,7 +127,12 @@ def evaluate(
 
             scores, predictions = evaluate_model(model, data, loader)
         else:
-            validator = _validator(loader, data, folds, seed, test, split)
+            validator = _validator(
+                loader,
+                loader.problem(data) if test is None else loader.problem_with_test(data, test),
+                folds,
+                seed,
+            )
             scores = evaluate_recipe(validator, recipe)
             predictions = prediction_table(validator, recipe)
     if output is not None:
@@ -162,7 +164,8 @@ def compare(
         Maps names to lists of members; a plain list of members serves too. A member is a column,
         a wildcard such as ``emb*``, a group (`mfcc`, `mpeg7`, `perception`), a set (`timbre44`,
         ``hf:NAME``, one that is joined), a function of ``(y, sr)``, or `all`. From audio, the sets
-        and functions that are named are extracted.
+        and functions that are named are extracted. A member such as ``jmi:10`` selects so many
+        features inside each fold, from the set's other members or else from all.
     classifier, tune, folds, seed
         As in `evaluate`.
     output : path, optional
@@ -180,6 +183,8 @@ def compare(
     differences have the mean d and the variance s^2, then with k - 1 degrees of freedom::
 
         t = d / sqrt((1 / k + 1 / (k - 1)) * s^2)
+
+    The divisor is never less than the standard error that independent rows would give.
 
     Examples
     --------
@@ -199,7 +204,7 @@ def compare(
             x for each in members.values() for text in each for x in (text, *split_names(text))
         ]
         problem = loader.problem(data, named, want_audio=names_a_set)
-        validator = _cross_validator(loader, problem, folds, seed)
+        validator = _validator(loader, problem, folds, seed)
         result = Result(compare_sets(validator, members, classifier, tune), comparison_sections)
     if folder:
         save_comparison(result, folder)
@@ -259,7 +264,7 @@ def compare_methods(
         check_selection(Selection(method))
     with Loader(**options) as loader:
         found = curves.accuracy_curves(
-            _validator(loader, data, folds, seed),
+            _validator(loader, loader.problem(data), folds, seed),
             named,
             max_features=max_features,
             classifier=classifier,
@@ -312,7 +317,7 @@ def beta_gamma_plane(
     """
     check_recipe(Recipe(classifier))
     with Loader(**options) as loader:
-        validator = _validator(loader, data, folds, seed)
+        validator = _validator(loader, loader.problem(data), folds, seed)
         validator.problem.needing_classes("the plane")
         found = curves.beta_gamma_plane(validator, n_features=k, classifier=classifier)
     return Result(found, lambda found: [plane_section(found)])
@@ -429,30 +434,10 @@ def _study_call(given: dict[str, Any]) -> str:
     return invocation("run_study", data, changed)
 
 
-def _validator(
-    loader: Loader, data: Data, folds: int, seed: int, test: Data = None, split: str | None = None
-) -> Validator:
-    """The problem under its folds, once it has been checked for leaks."""
-    if test is not None:
-        problem, is_test = loader.problem_with_test(data, test)
-        plan = one_fold(problem, ~is_test, is_test, "a separate test set")
-    elif split:
-        problem = loader.with_copies(loader.problem(data))
-        plan = given_split(problem, find_column(problem.table, split))
-    else:
-        return _cross_validator(loader, loader.problem(data), folds, seed)
-    return _checked_validator(loader, problem, plan, seed)
-
-
-def _cross_validator(loader: Loader, problem: Problem, folds: int, seed: int) -> Validator:
-    plan = make_folds(problem := loader.with_copies(problem), folds, seed)
-    warn_of_mixed_sources(problem)
-    return _checked_validator(loader, problem, plan, seed)
-
-
-def _checked_validator(loader: Loader, problem: Problem, plan: Folds, seed: int) -> Validator:
-    warn_of_leaks(problem, seed)
-    return Validator(problem, plan, loader.workers, seed, loader.verbose)
+def _validator(loader: Loader, problem: Problem, folds: int, seed: int) -> Validator:
+    problem = loader.with_copies(problem)
+    found = checked_split(problem, folds, seed)
+    return Validator(problem, found, loader.workers, seed, loader.verbose)
 
 
 def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any], bool]:
@@ -464,6 +449,7 @@ def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any],
         for _, members in groups
         for each in members
         for part in (split_names(each) if isinstance(each, str) else [each])
+        if not (isinstance(part, str) and selection_in(part))
     ]
     whole = [part for part in parts if callable(part) or is_set_name(str(part))]
     base = (

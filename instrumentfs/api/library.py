@@ -184,7 +184,7 @@ def audit(
         describe(opened)
         with listener:
             library = listener.hear(listed)
-        problem, faults = audit_library(library, opened, target, group)
+        problem, faults = audit_library(library, opened, loader.options)
         skipped = library.skipped
     else:
         with loader:

@@ -1,10 +1,14 @@
 """Ranking and selecting features. `instrumentfs.selection` has the scikit-learn selectors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Real
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
+from ..common.invocation import command_line
 from ..common.options import take_options, with_options
 from ..common.output import PathLike
 from ..datasets.tables import check_table_output, write_table
@@ -19,10 +23,14 @@ from ..evaluation.selecting import (
     named_methods,
     pick,
     rank_features,
+    uses_folds,
 )
-from ..loading import Data, DataOptions, Loader
+from ..loading import Data, DataOptions, Loader, paths_in
 from ..models.registry import Classifier
 from ..selection.parameters import MethodOptions
+from ..selection.registry import METHODS
+
+_HOW_TO_RUN = ("cache", "jobs", "scheduler", "sr", "verbose")
 
 
 @with_options(MethodOptions, DataOptions)
@@ -36,6 +44,9 @@ def rank(
     **options: Any,
 ) -> pd.DataFrame:
     """Order every feature by each method, on all of the rows.
+
+    To test the best few, use ``compare(data, ["all", "ig:10"])``, which ranks inside each fold.
+    Naming them there would give an optimistic score, since the test rows helped to choose them.
 
     Parameters
     ----------
@@ -76,6 +87,8 @@ def rank(
     check_selection(selection, others)
     with Loader(**options) as loader:
         problem = loader.problem(data)
+        if any(uses_folds(replace(selection, method=each)) for each in named.values()):
+            problem = loader.with_copies(problem)
     if problem.is_measured and methods is STUDY_RANKERS:
         named = named_methods(MEASURED_RANKERS)
     rankings = rank_features(problem, named, selection, seed, loader.workers.jobs, loader.verbose)
@@ -116,13 +129,13 @@ def select(
     seed : int
         The seed of every random choice.
     output : path, optional
-        Write the table there, without the other features. Its record makes `evaluate` warn.
+        Write the table there, without the other features. Only a separate test set can score it.
 
     Returns
     -------
     DataFrame
-        `feature` and `score` in the order picked. Under "auto", ``attrs["curve"]`` holds the
-        scores that the size was chosen from.
+        `feature` and `score` in the order picked. A score steered the choice, so it is no accuracy
+        on new data. Under "auto", ``attrs["curve"]`` holds those that the size was chosen from.
 
     Examples
     --------
@@ -136,14 +149,39 @@ def select(
         if output is not None:
             loader.protect(output, data, check_table_output)
         problem = loader.problem(data)
+        problem = loader.with_copies(problem) if uses_folds(selection) else problem
+    fair_test = _fair_test(data, selection, options)
     selected = pick(problem, selection, seed, loader.workers.jobs, loader.verbose)
     if output is not None:
         reduced = problem.reduced_to(list(selected.scores))
-        reduced.attrs = problem.table.attrs | {"selected": method_name(method)}
+        reduced.attrs = problem.table.attrs
+        if method not in METHODS or METHODS[method].needs_target or k == "auto":
+            reduced.attrs = {
+                "selected": method_name(method),
+                "fair_test": fair_test,
+            } | reduced.attrs
         write_table(reduced, output)
     table = _frame(selected.picks, "pick")
-    table.attrs = problem.summary | ({"curve": selected.curve} if selected.curve else {})
+    table.attrs = problem.summary | {"fair_test": fair_test}
+    table.attrs |= {"curve": selected.curve} if selected.curve else {}
     return table
+
+
+def _fair_test(data: Data, selection: Selection, options: dict[str, Any]) -> str:
+    """The command that repeats this selection inside each fold, and so scores it fairly."""
+    given = {"select": method_name(selection.method), "k": selection.n_features}
+    if selection.classifier != "knn":
+        given["search_classifier"] = selection.classifier
+    usual = vars(MethodOptions()) | vars(DataOptions())
+    chosen = vars(selection) | options
+    given |= {key: chosen[key] for key in usual if key in chosen and key not in _HOW_TO_RUN}
+    words = ["evaluate", *(map(str, paths_in(data)) if paths_in(data) else ["WHOLE_TABLE"])]
+    for key, value in given.items():
+        flag = "-k" if key == "k" else f"--{key.replace('_', '-')}"
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(each, str | Real | PurePath) and each != usual.get(key):
+                words += [flag] if each is True else [flag, str(each)]
+    return command_line(words)
 
 
 def _frame(picks: Picks, counted: str) -> pd.DataFrame:

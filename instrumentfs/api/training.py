@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,19 @@ import pandas as pd
 from ..common.options import take_options, with_options
 from ..common.output import PathLike
 from ..common.wording import some
-from ..datasets.columns import ORIGIN_COLUMNS, default_target, find_column, finest_label
+from ..datasets.columns import find_column, finest_label
 from ..datasets.labels import as_text
 from ..datasets.listing import Listing
-from ..datasets.problem import Problem, label_column
+from ..datasets.problem import Roles, problem_of_labels, target_among_labels
 from ..errors import InputError
 from ..evaluation.recipes import MethodLike, Selection, Size
 from ..evaluation.selecting import optional_selection
+from ..extraction.table import signatures_of
 from ..features.catalogue import RECOGNITION_SET
 from ..library.collection import Library, from_listing
 from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.categories.names import OF_THEIR_OWN, find_category
+from ..recognition.memory import are_new, learnt_rows, learnt_sounds, with_signatures
 from ..recognition.model import BUNDLED, Model, feature_values, load_model
 from ..recognition.storage import protect_other_files
 from ..recognition.teaching import class_names, teach, teach_categories
@@ -46,7 +49,7 @@ def train(
     """Train a recogniser on your own classes, and estimate its accuracy on notes left out.
 
     From audio it extracts the "broad" features, unless `features` names others. A table knows what
-    it holds. Without a `group`, the estimate leaves out each `source`, if every class has two.
+    it holds. The estimate's split is that of `evaluate`.
 
     Parameters
     ----------
@@ -109,45 +112,52 @@ def _trained(loader: Loader, data: Data, plan: TrainingPlan) -> Model:
     settings = loader.made_with(table)
     problem = loader.problem_of(loader.as_asked(table)).needing_classes("a model")
     model = train_model(loader.with_copies(problem), settings, plan, loader.workers, loader.verbose)
+    model = with_signatures(model, signatures_of(problem.table, loader.extraction).values())
     return replace(model, skipped=problem.summary["skipped"])
 
 
 def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | PathLike) -> Model:
     """Audio is processed as in `predict`. A table must hold the model's features."""
-    options = loader.options
+    options, extraction = loader.options, loader.extraction
     model = base if isinstance(base, Model) else load_model(base, features=options.features)
-    if options.keep_level or (loader.asked and not all(x.is_own for x in loader.asked.sets)):
-        raise InputError(
-            "a model that is extended has its own extraction settings; leave those out"
-        )
     opened, library = loader.open(data, need_labels=True, want_audio=True), None
+    loader.refuse_settings(opened, "a model that is extended")
     if isinstance(opened, Listing) and not opened.spans:
         describe(opened)
         if opened.is_scanned and model.categoriser and not options.layout:
             opened = _with_folders_as_categories(opened)
-        listed = from_listing(opened, _taught_column(opened.rows, model, options.target))
-        library = Library(listed, model, loader.extraction, options.strict)
-        rows = library.rows_of(opened)
+        listed = from_listing(opened, _taught_column(opened.rows, model, options))
+        library = Library(listed, model, extraction, options.strict)
+        rows, skipped = library.rows_of(opened), library.skipped
         values, sounds = library.notes()
-        skipped, copies = library.skipped, library.copy_numbers
+        signatures = [each.signature for each in library.described]
+        heard = replace(opened, root=Path(), rows=rows)
+        is_learnt = learnt_sounds(model, heard, library.described, extraction)
     else:
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
-        values, sounds = feature_values(model, rows), np.arange(len(rows))
-        skipped, copies = rows.attrs.get("skipped", []), None
-    target = _taught_column(rows, model, options.target)
-    problem = Problem(rows, rows[[]], target, label_column(rows, target), copies=copies)
-    problem = problem.with_group(options.group and find_column(rows, options.group))
-    groups = problem.originals if problem.groups is None else problem.groups
+        values, sounds = feature_values(model, rows, loader.asked), np.arange(len(rows))
+        skipped, signatures = (
+            rows.attrs.get("skipped", []),
+            [*signatures_of(rows, extraction).values()],
+        )
+        is_learnt = learnt_rows(model, rows, values, extraction)
+    target = _taught_column(rows, model, options)
+    problem = problem_of_labels(rows, replace(options, target=target))
+    problem = replace(problem, sounds=library.copy_numbers) if library else problem
+    origins, is_new = problem.origins, are_new(problem, is_learnt)
     names_instrument, of_categories = np.ones(len(rows), bool), {}
     if library and model.categoriser:
-        categories = np.array([each["category"] for each in library.verdicts()])
+        categories = np.array([each["category"] for each in library.verdicts()], object)
         names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
+        by_category = origins._replace(labels=categories)
         taught = teach_categories(
-            model.categoriser, library.profiles(), categories, groups, plan.seed
+            model.categoriser, library.profiles(), by_category, is_new, plan.seed
         )
         model = replace(model, categoriser=taught)
         if not names_instrument.any():
-            return replace(model, estimate=taught.estimate, skipped=skipped)
+            return replace(
+                with_signatures(model, signatures), estimate=taught.estimate, skipped=skipped
+            )
         of_categories = {"categories": taught.estimate}
     if plan.augment:
         altered = altered_rows(
@@ -155,12 +165,17 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         )
         values = np.vstack([values, *(np.array(x)[:, model.positions] for x in altered if x)])
         sounds = np.r_[sounds, np.repeat(np.arange(len(rows)), list(map(len, altered)))]
-    labels = problem.labels.astype(object)
-    labels[names_instrument] = class_names(model, labels[names_instrument])
-    given = as_text(rows["family"]) if "family" in rows and target != "family" else ()
-    families = dict(zip(labels, given, strict=False))
-    values, sounds = values[names_instrument[sounds]], sounds[names_instrument[sounds]]
-    tuned = teach(model, values, labels[sounds], sounds, groups[sounds], families, plan.seed)
+    origins, is_used = origins.only(names_instrument), names_instrument[sounds]
+    origins = origins._replace(labels=class_names(model, origins.labels))
+    given = (
+        as_text(rows["family"][names_instrument]) if "family" in rows and target != "family" else ()
+    )
+    families = dict(zip(origins.labels, given, strict=False))
+    places = (np.cumsum(names_instrument) - 1)[sounds[is_used]]
+    tuned = teach(
+        model, values[is_used], places, origins, is_new[names_instrument], families, plan.seed
+    )
+    tuned = with_signatures(tuned, signatures)
     return replace(tuned, estimate=tuned.estimate | of_categories, skipped=skipped)
 
 
@@ -173,8 +188,7 @@ def _with_folders_as_categories(listing: Listing) -> Listing:
     return replace(listing, rows=listing.rows.assign(category=categories)) if named else listing
 
 
-def _taught_column(rows: pd.DataFrame, model: Model, asked: str | None) -> str:
-    if asked:
-        return find_column(rows, asked)
-    others = [x for x in rows if x not in {*model.settings.names, *ORIGIN_COLUMNS}]
-    return finest_label(rows) or default_target(rows, others)
+def _taught_column(rows: pd.DataFrame, model: Model, roles: Roles) -> str:
+    if roles.target:
+        return find_column(rows, roles.target)
+    return finest_label(rows) or target_among_labels(rows, roles, model.settings.names)

@@ -135,7 +135,12 @@ def rank(
     if as_json:
         print_json({"rankings": rankings, **table.attrs})
     else:
-        print_tables([ranking_table(rankings)])
+        shown, best = ranking_table(rankings), f"{next(iter(rankings))}:{k or 10}"
+        shown.note += (
+            " These ranks saw every row. To test the best few fairly, select inside the folds: "
+            f"compare --set all --set best={best}"
+        )
+        print_tables([shown])
 
 
 def select(
@@ -181,9 +186,9 @@ def select(
     if as_json:
         print_json({"selected": picks, "method": method, **table.attrs})
         return
-    note = f"These picks saw every row. For a fair score, use: evaluate --select {method}"
+    note = f"These picks saw every row. For a fair score: {table.attrs['fair_test']}"
     curve = [size_table(table.attrs["curve"])] if "curve" in table.attrs else []
-    print_tables([*curve, selection_table(picks, METHODS[method].title, note)])
+    print_tables([*curve, selection_table(picks, method, METHODS[method].title, note)])
 
 
 def evaluate(
@@ -197,9 +202,6 @@ def evaluate(
         str, classifier_option(help="What a subset search scores with")
     ] = "knn",
     test: Annotated[list[Path] | None, data_option(help="Test on this, not on folds.")] = None,
-    split: Annotated[
-        str | None, option(help="Marks rows as train and test, or numbers folds.", metavar="COLUMN")
-    ] = None,
     model: Annotated[
         Path | None, option("--model", help="Test a saved model, or: bundled.", metavar="MODEL")
     ] = None,
@@ -222,7 +224,6 @@ def evaluate(
         k=k,
         search_classifier=search_classifier,
         test=test or None,
-        split=split,
         model=model,
         folds=folds,
         seed=seed,
@@ -245,7 +246,7 @@ def compare(
         option(
             "--set",
             help="Columns, wildcards (emb*), groups (mfcc, mpeg7, perception), sets (timbre44, "
-            "hf:NAME) or all. The first is the baseline.",
+            "hf:NAME) or all; METHOD:K selects inside each fold. The first is the baseline.",
             metavar="NAME=F1,F2",
         ),
     ],

@@ -82,7 +82,7 @@ def audit(
         str | None, option(help="The labels to check (default: family).", metavar="COLUMN")
     ] = None,
     group: Annotated[
-        str | None, option(help="Judge each group by the others.", metavar="COLUMN")
+        str | None, option(help="Judge each group by the others alone.", metavar="COLUMN")
     ] = None,
     ignore: Annotated[
         list[str] | None, option(help="A table's columns to leave out.", metavar="A,B")

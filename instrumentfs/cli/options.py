@@ -5,7 +5,6 @@ import functools
 import glob
 import inspect
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from ..common.targets import TASKS
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS
 from ..models.registry import CLASSIFIERS, classifier_name, parse_classifier
-from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES
+from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES, parse_size
 
 SET_NAMES = f"{' '.join(FEATURE_SETS)}, or a pretrained model as hf:NAME_OR_FOLDER"
 
@@ -54,18 +53,6 @@ def _checked(check: Callable[[str], Any]) -> Callable[[str], Any]:
 def _classifier(text: str) -> str:
     parse_classifier(text)
     return classifier_name(text)
-
-
-def _size(text: str) -> int | float | str:
-    if text.lower() == "auto":
-        return "auto"
-    if text.isdecimal() and int(text) > 0:
-        return int(text)
-    if re.fullmatch(r"0?\.\d*[1-9]\d*|1\.0+", text):
-        return float(text)
-    raise InputError(
-        f"-k must be a whole number above 0, a fraction below 1, or auto, not {text!r}"
-    )
 
 
 def classifier_option(*names: str, help: str) -> Any:
@@ -107,7 +94,7 @@ Size = Annotated[
         "-k",
         help="How many features: a number, a fraction or auto.",
         metavar="N|auto",
-        parser=_checked(_size),
+        parser=_checked(parse_size),
     ),
 ]
 Discretize = Annotated[str | None, choice(of=DISCRETIZERS, help="How numbers are binned")]
@@ -152,7 +139,8 @@ class Reading(OptionGroup):
     join: Annotated[
         list[Path] | None,
         option(
-            help="More features: a table with paths, or an .npy in DATA's order.", metavar="FILE"
+            help="More features: a table with paths, or an .npy in a manifest's order.",
+            metavar="FILE",
         ),
     ] = None
     layout: Layout = None
@@ -199,7 +187,11 @@ class Columns(OptionGroup):
         choice(of=TASKS, help="Override how the target is read"),
     ] = None
     group: Annotated[
-        str | None, option(help="Keep each group on one side of a split.", metavar="COLUMN")
+        str | None,
+        option(help="Leave each out (default: source); none gives random folds.", metavar="COLUMN"),
+    ] = None
+    split: Annotated[
+        str | None, option(help="Marks rows as train and test, or numbers folds.", metavar="COLUMN")
     ] = None
     ignore: Annotated[list[str] | None, option(help="Columns to leave out.", metavar="A,B")] = None
     columns: Annotated[

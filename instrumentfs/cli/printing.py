@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..report.items import Table
     from ..report.results import Result
 
-_warned: set[str] = set()
+_said: set[str] = set()
 
 
 def say(message: str) -> None:
@@ -25,8 +25,8 @@ def say(message: str) -> None:
 
 def say_warning(message: str) -> None:
     """Each distinct warning is said once, though a study's results repeat it."""
-    if sentence(message) not in _warned:
-        _warned.add(sentence(message))
+    if sentence(message) not in _said:
+        _said.add(sentence(message))
         say(f"warning: {message}")
 
 
@@ -54,7 +54,7 @@ def report_to_stderr() -> Iterator[None]:
     logger, handler = logging.getLogger("instrumentfs"), _Notices()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
-    _warned.clear()
+    _said.clear()
     try:
         with warnings.catch_warnings(), redirect_stderr(_Unfailing(sys.stderr)):  # type: ignore[type-var]
             warnings.simplefilter("always", DataWarning)
@@ -76,7 +76,9 @@ def _show_warning(message: Warning | str, *details: object, **more: object) -> N
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if (message := record.getMessage()) not in _said:
+            _said.add(message)
+            say(message)
 
 
 class _Unfailing:

@@ -16,11 +16,16 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _typed: ContextVar[str | None] = ContextVar("typed", default=None)
 
 
+def command_line(arguments: Sequence[str]) -> str:
+    """The command, quoted for this system's shell."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["instrumentfs", *arguments])
+
+
 @contextmanager
 def typed_command(arguments: Sequence[str]) -> Iterator[None]:
     """Within the block, `invocation` gives this command line."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    token = _typed.set(join(["instrumentfs", *arguments]))
+    token = _typed.set(command_line(arguments))
     try:
         yield
     finally:

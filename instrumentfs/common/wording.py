@@ -43,3 +43,10 @@ def sentence(message: str) -> str:
     """A message with a full stop and, unless it starts with a name, a capital."""
     starts_with_word = message.partition(" ")[0].rstrip(":,").isalpha()
     return (message[0].upper() + message[1:] if starts_with_word else message).rstrip(".") + "."
+
+
+def untested_note(classes: Iterable[str], group: str | None) -> str:
+    """Why some classes have no figure."""
+    return (
+        f"Learnt but untested, since each has only one {group or 'recording'}: {some(classes, 10)}."
+    )

@@ -21,7 +21,7 @@ from .taxonomy import LOOSE_FAMILIES
 ORIGIN_COLUMNS = ("path", "start", "end")
 LABEL_COLUMNS = ("source", "family", "instrument", "label")
 # Those that the public data sets' file names and manifests give.
-NAMED_LABELS = ("pitch", "dynamic", "original_note", "production", "subset", "license")
+NAMED_LABELS = ("pitch", "dynamic", "original_note", "production", "subset", "license", "fold")
 
 _EVERYDAY_NAME = re.compile(r"[A-Z][a-z]+\d*")
 _CATALOGUE = {name.casefold(): name for name in FEATURES}
@@ -29,6 +29,11 @@ _MIN_CASELESS_MATCHES = 5
 _NAME_OF_CODES = re.compile(r"(?i)(?:^|[\W_])(?:label|class|family|instrument|category|id|code)$")
 _NAME_OF_IDS = re.compile(
     r"(?i:(?:^|[\W_])(?:id|idx|index|row|no|nr|file|filename|name|path))\.?$|[a-z]I[dD]$"
+)
+_NAME_OF_FILES = re.compile(r"(?i)(?:audio[ _]?)?(?:path|file(?:[ _]?(?:name|path))?|fname)")
+_FACT_OF_A_FILE = re.compile(
+    r"(?i)(?:(?:audio|file)[ _]?(?:duration|length|size)|duration|seconds|sampl(?:e|ing)[ _]?rate"
+    r"|sr|fold|(?:n|num)?_?(?:channels|frames|samples)|bit[ _]?depth)(?:[ _](?:s|sec\w*|ms))?"
 )
 _SAVED_INDEX = re.compile(r"Unnamed: \d+(?:\.\d+)?|level_0|index|__index_level_\d+__|\.\.\.1")
 _TARGET_NAMES = ("family", "instrument", "label", "class", "target")
@@ -237,8 +242,19 @@ def file_column(table: pd.DataFrame) -> str | None:
     """The column that says which file each row came from, if one does."""
     if named := optional_column(table, "path"):
         return named
-    texts = (name for name, dtype in table.dtypes.items() if dtype.kind == "O")
-    return next((x for x in texts if all(map(is_audio_name, table[x].iloc[:_ENOUGH_ROWS]))), None)
+    texts = [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
+    files = [x for x in texts if all(map(is_audio_name, table[x].iloc[:_ENOUGH_ROWS]))]
+    return min(files, key=lambda name: not is_name_of_files(name), default=None)
+
+
+def is_fact_of_a_file(name: str) -> bool:
+    """Whether a column holds numbers that data sets list beside their files, such as `duration`."""
+    return _FACT_OF_A_FILE.fullmatch(name) is not None
+
+
+def is_name_of_files(name: str) -> bool:
+    """Whether a column is called `path`, `file_name` or the like."""
+    return _NAME_OF_FILES.fullmatch(name) is not None
 
 
 def note_names(table: pd.DataFrame) -> list[str]:
@@ -248,3 +264,12 @@ def note_names(table: pd.DataFrame) -> list[str]:
         return paths
     starts = pd.to_numeric(table["start"], errors="coerce")
     return [f"{path} at {start:.3f} s" for path, start in zip(paths, starts, strict=True)]
+
+
+def row_names(table: pd.DataFrame) -> list[str]:
+    """What a message calls each row: its file, or else its number."""
+    if "path" in table:
+        return note_names(table)
+    if len(table) and (column := file_column(table)):
+        return table[column].astype(str).tolist()
+    return [f"{table.index.name or 'row'} {number}" for number in table.index]

@@ -1,4 +1,4 @@
-"""Which rows of a table are the same note, and so must stay on one side of a split."""
+"""Which rows of a table are copies of each other."""
 
 import numpy as np
 import pandas as pd
@@ -7,23 +7,28 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..features.catalogue import FEATURES
-from .columns import note_names, optional_column
-from .labels import as_text
+from .columns import note_names
 
 _MIN_FEATURES = 5
 _SEARCHED_FEATURES = 12
 # In standard deviations. Saving a note at another rate or depth moves no feature this far.
 _TOLERANCE = 0.03
-_ROUNDINGS = [(digits, False) for digits in range(7)] + [(digits, True) for digits in range(2, 7)]
+# Digits, and whether they are significant ones; the finest come first.
+_ROUNDINGS = [(n, kind) for n in range(6, -1, -1) for kind in (False, True) if n > 1 or not kind]
 _FEWEST_ROUNDED = 3  # rows
+_FEWEST_DISTINCT, _SAMPLED_ROWS = 12, 2_000
+_CHANCE_MARGIN = 6  # real tables of yes/no answers repeat a few times more often than expected
 
 
-def duplicate_numbers(table: pd.DataFrame, sounds: np.ndarray | None) -> np.ndarray:
+def duplicate_numbers(
+    table: pd.DataFrame, features: pd.DataFrame, sounds: np.ndarray | None
+) -> np.ndarray:
     """A number shared by rows with nearly equal features or equal `sounds` (default: recorded)."""
     if sounds is None and "path" in table and (sets := table.attrs.get("copies")):
         numbers = {name: number for number, same in enumerate(sets) for name in same}
         sounds = pd.Series(note_names(table)).map(numbers).to_numpy()
-    return _linked([_equal_features(table), *([] if sounds is None else [sounds])])
+    keys = [_equal_features(table), *_repeated_rows(features)]
+    return _linked(keys if sounds is None else [*keys, sounds])
 
 
 def _equal_features(table: pd.DataFrame) -> np.ndarray:
@@ -43,13 +48,17 @@ def _equal_features(table: pd.DataFrame) -> np.ndarray:
     return _components(len(distinct), first[same], second[same])[which.ravel()]
 
 
-def row_numbers(features: pd.DataFrame) -> np.ndarray:
-    """For a plain table: a number shared by equal rows, and by a row and a rounded copy of it."""
+def _repeated_rows(features: pd.DataFrame) -> list[np.ndarray]:
+    """Keys shared by equal rows, and by a row and its rounded copy, unless that is chance."""
+    if features.empty:
+        return []
     codes = [cells.cat.codes for _, cells in features.select_dtypes("category").items()]
     values = np.column_stack([features.select_dtypes("number").to_numpy(np.float64), *codes])
     values = np.nan_to_num(values.clip(-1e30, 1e30), nan=-2e30)
     has_fractions = (values % 1 != 0).any(axis=0)
-    keys = [_hashes(np.where(has_fractions, values.astype(np.float32), values))]
+    single = np.where(has_fractions, values.astype(np.float32), values)
+    exact = _hashes(single)
+    keys = [] if _is_chance(single, exact) else [exact]
     sample = values[:, has_fractions][:, :_SEARCHED_FEATURES]
     for digits, are_significant in _ROUNDINGS if sample.size else ():
         is_round = np.isclose(_rounded(sample, digits, are_significant), sample, 2e-7, 0).all(
@@ -60,13 +69,43 @@ def row_numbers(features: pd.DataFrame) -> np.ndarray:
         rounded = np.where(has_fractions, _rounded(values, digits, are_significant), values)
         hashes = _hashes(rounded)
         # Rounding that is coarse enough to join different rows shows nothing.
-        keeps_rows_apart = len(set(hashes[~is_round])) > 0.9 * len(set(keys[0][~is_round]))
+        known = _linked([exact, *keys])
+        keeps_rows_apart = len(set(hashes[~is_round])) > 0.9 * len(set(known[~is_round]))
         if (
             keeps_rows_apart
             and np.isin(hashes[is_round], hashes[~is_round]).sum() >= _FEWEST_ROUNDED
+            and not _is_chance(rounded, hashes)
         ):
             keys.append(hashes)
-    return _linked(keys)
+    return keys
+
+
+def _is_chance(values: np.ndarray, hashes: np.ndarray) -> bool:
+    """Whether rows repeat no more than separate examples would, in columns so coarse.
+
+    Where rows are equal by chance, many more differ in just one column, whereas copies have no such
+    near misses. Counting those allows for columns that depend on each other.
+    """
+    _, first, sizes = np.unique(hashes, return_index=True, return_counts=True)
+    if not (repeated := (sizes > 1).sum()) or len(first) < _FEWEST_DISTINCT:
+        return True
+    distinct = values[np.sort(first)[:: 1 + len(first) // _SAMPLED_ROWS]]
+    n_pairs = len(distinct) * (len(distinct) - 1) / 2
+    agreement, codes = np.ones(distinct.shape[1]), np.empty(distinct.shape, np.int64)
+    for n, column in enumerate(distinct.T):
+        levels, codes[:, n], counts = np.unique(column, return_inverse=True, return_counts=True)
+        if len(steps := np.diff(levels)):  # two draws agree at least once in so many steps
+            agreement[n] = max(_pairs(counts) / n_pairs, 1 / (1 + steps.sum() / steps.min()))
+    terms = codes * np.random.default_rng(0).integers(2**62, size=(1, len(agreement)))  # hashes
+    without_one = (terms.sum(axis=1, keepdims=True) - terms).T
+    near = sum(_pairs(np.unique(each, return_counts=True)[1]) for each in without_one)
+    expected = max(near / (1 / agreement - 1).sum(), n_pairs * agreement.prod())
+    expected *= _CHANCE_MARGIN * (len(first) / len(distinct)) ** 2
+    return bool(repeated <= expected + 2 * np.sqrt(expected))
+
+
+def _pairs(sizes: np.ndarray) -> float:
+    return float(sizes @ (sizes - 1) / 2)
 
 
 def _rounded(values: np.ndarray, digits: int, are_significant: bool) -> np.ndarray:
@@ -80,17 +119,12 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
     return np.array([hash(row.tobytes()) for row in rows + 0.0])  # which makes -0.0 into 0.0
 
 
-def original_numbers(
-    table: pd.DataFrame, duplicates: np.ndarray, keys: list[pd.Series]
-) -> np.ndarray:
-    """Joins duplicates, rows with one `original_note`, and rows that share any of `keys`.
+def joined_by(numbers: np.ndarray, keys: list[pd.Series]) -> np.ndarray:
+    """The numbers, made equal for rows that share any of `keys`. An empty key joins nothing.
 
-    Numbers rise in order of first appearance. An empty key joins nothing.
+    They rise in order of first appearance.
     """
-    if column := optional_column(table, "original_note"):
-        keys = [*keys, as_text(table[column])]
-    texts = [each.mask(each == "").to_numpy(object) for each in keys]
-    return _linked([duplicates, *texts])
+    return _linked([numbers, *(each.mask(each == "").to_numpy(object) for each in keys)])
 
 
 def _linked(keys: list[np.ndarray]) -> np.ndarray:

@@ -18,10 +18,11 @@ _WRAPPED_NUMBER = re.compile(
 )
 _VECTOR = re.compile(r"[\w.]*[\[(]+\s*[-+]?[\d.]+(?:[eE][-+]?\d+)?[,\s]+[-+.\d].*")
 _LIKE_A_NUMBER = re.compile(r"\W{0,2}\d")
-# 12.5%, 3.1 dB, 1.234,5 or a typographic minus: a quantity that cannot be parsed safely.
+# 12.5%, 3.1 dB, 1.234,5, 1'234 or a typographic minus: a quantity that cannot be parsed safely.
 _FORMATTED_NUMBER = re.compile(
     r"[-+$€£\N{MINUS SIGN}]?\s?\d[\d\s.,]*"
     r"(?:[.,]\d+\s?[^\d\s]{0,3}|\s?%|\s[A-Za-z]{1,3}|k?Hz|dB|ms)|\([\d.,]+\)"
+    r"|[-+]?\d{1,3}(?:[\s'\N{RIGHT SINGLE QUOTATION MARK}]\d{3})+(?:[.,]\d+)?"
 )
 _FEW_VALUES = 10
 _RARE = 0.1

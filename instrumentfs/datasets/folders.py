@@ -8,17 +8,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..common.wording import some
 from ..errors import InputError, Skipped, name_skipped
 from .columns import LABEL_COLUMNS
 from .known_names import NAMINGS, Labels
 from .labels import apply_taxonomy, tidy_labels
 from .listing import Listing
+from .origins import marks_train_and_test
 from .paths import as_path_text, find_audio, kept_paths
 from .taxonomy import FAMILY_OF, LOOSE_FAMILIES, find_family, find_instrument
 
 UNUSED = "_"
 
 _MIN_MATCHED_SHARE = 0.8  # of the files must follow a naming scheme for it to be used
+_FOLD = re.compile(r"(?i)fold[ _-]?\d+")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -90,6 +93,7 @@ def _labels_of_all(
         are_labels = len(_parse(layout)) >= max(path.count("/") for path in whole)
     else:
         are_labels = not pattern and _known_role(set(names.values())) != UNUSED
+        are_labels |= _part_of_a_split(set(names.values())) is not None
     parts = [] if are_labels else [_read_labels(each, layout, pattern) for each in found.values()]
     if not any(origin for _, origin in parts):
         return _read_labels(whole, layout, pattern)
@@ -118,6 +122,33 @@ def _join_labels(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _read_labels(
+    paths: list[str], layout: str | None, pattern: str | None
+) -> tuple[pd.DataFrame, str]:
+    """Unless a layout names it, a level such as `fold1` or `train` gives a split and no label."""
+    parts = [path.split("/") for path in paths]
+    for level in () if layout else range(max(map(len, parts)) - 1):
+        names = [each[level] if level < len(each) - 1 else "" for each in parts]
+        if column := _part_of_a_split(set(names) - {""}):
+            rest = [
+                x[:level] + x[level + bool(name) :] for x, name in zip(parts, names, strict=True)
+            ]
+            labels, origin = _read_classes(
+                paths if pattern else list(map("/".join, rest)), None, pattern
+            )
+            given = f"the {column} from the folders {some(sorted(set(names) - {''}), 3)}"
+            labels = labels.reindex(range(len(paths))).assign(**{column: names})
+            return labels, f"{origin}, and {given}" if origin else given
+    return _read_classes(paths, layout, pattern)
+
+
+def _part_of_a_split(names: set[str]) -> str | None:
+    """The column that folders of these names fill, if they are the parts of a split."""
+    if len(names) > 1 and all(map(_FOLD.fullmatch, names)):
+        return "fold"
+    return "split" if names and marks_train_and_test(pd.Series(sorted(names))) else None
+
+
+def _read_classes(
     paths: list[str], layout: str | None, pattern: str | None
 ) -> tuple[pd.DataFrame, str]:
     if pattern:
@@ -270,6 +301,8 @@ def labels_by_known_naming(paths: list[str]) -> tuple[pd.DataFrame, str] | None:
         return None
     labels = _frame(found)
     names = sorted(set(labels["source"]) - {""})
+    if names == ["NSynth"]:  # each of its numbered instruments was recorded by itself
+        return labels.assign(source=labels["instrument"]), names[0]
     if len(names) == 1:
         return labels.drop(columns="source"), names[0]
     if "family" in labels:  # only NSynth's names give one

@@ -13,11 +13,11 @@ import pandas as pd
 from ..common.wording import count, some
 from ..errors import InputError, Skipped, report_skipped, warn
 from ..features.catalogue import FEATURES, Settings
-from .columns import file_column, optional_column
+from .columns import file_column, optional_column, row_names
 from .feature_types import as_numbers
 from .labels import as_text
 from .listing import Listing, Opened
-from .paths import folded, on_disk
+from .paths import folded, is_audio_name, on_disk
 from .ready_features import Ready
 
 _NAMED = 20  # rows, in a message
@@ -46,6 +46,7 @@ def without_audio(listing: Listing, strict: bool) -> pd.DataFrame:
     report_skipped(listing.skipped, strict)
     rows = listing.rows.copy()
     rows.attrs = {"label_columns": listing.label_columns, "skipped": listing.skipped}
+    rows.attrs |= listing.selected
     return with_joined(rows, listing.joined, rows.index)
 
 
@@ -69,16 +70,23 @@ def _with_values(
 ) -> Opened:
     rows, skipped = _rows(opened), Skipped()
     for ready, values in zip(readies, found, strict=True):
-        if not (has_row := rows.index.isin(values.index)).all():
-            paths = rows.loc[~has_row, file_column(rows)]
-            skipped += [{"path": x, "reason": f"{ready.title} has no row for it"} for x in paths]
-            rows = rows[has_row]
+        has_row = rows.index.isin(values.index)
+        is_kept = rows.index.isin(values.dropna(how="all").index)
+        if not is_kept.any():
+            raise InputError(f"{ready.title} has no values for any row of DATA")
+        skipped += [
+            {"path": name, "reason": f"{ready.title} has no {'values' if x else 'row'} for it"}
+            for name, x in zip(row_names(rows[~is_kept]), has_row[~is_kept], strict=True)
+        ]
+        rows = rows[is_kept]
     joined = {ready.name: values for ready, values in zip(readies, found, strict=True)}
+    selected = {key: value for ready in readies for key, value in ready.selected.items()}
     if isinstance(opened, Listing):
-        return replace(opened, rows=rows, skipped=opened.skipped + skipped, joined=joined)
+        skipped = opened.skipped + skipped
+        return replace(opened, rows=rows, skipped=skipped, joined=joined, selected=selected)
     report_skipped(skipped, strict)
     table = with_joined(rows, joined, rows.index)
-    table.attrs["skipped"] = [*table.attrs.get("skipped", []), *skipped]
+    table.attrs |= selected | {"skipped": [*table.attrs.get("skipped", []), *skipped]}
     return table
 
 
@@ -107,11 +115,6 @@ def _in_order(ready: Ready, opened: Opened) -> pd.DataFrame:
         raise InputError(
             f"{ready.title} has {count(len(ready.values), 'row')} and DATA has {len(rows):,}, so "
             "they cannot be matched; give a row for each, in DATA's order, or a table with paths"
-        )
-    if isinstance(opened, Listing) and opened.is_scanned:
-        warn(
-            f"the rows of {ready.title} are taken to be in the order that scan lists the files, "
-            f"from {rows['path'].iloc[0]} to {rows['path'].iloc[-1]}"
         )
     return ready.values.set_axis(rows.index)
 
@@ -179,10 +182,19 @@ def _spellings(
             if len({each[depth] for each in parts}) > 1:
                 break
         ways.append(([posixpath.basename(file) for file in files], paths))
+    # Either side may lack the extensions. If both have them, a.wav is not a.mp3.
+    if not any(map(is_audio_name, paths)):
+        ways += [(list(map(_without_extension, ours)), theirs) for ours, theirs in ways]
+    elif not any(map(is_audio_name, files)):
+        ways += [(ours, list(map(_without_extension, theirs))) for ours, theirs in ways]
     for ours, theirs in ways:
         for spelt in (ours, theirs), (list(map(folded, ours)), list(map(folded, theirs))):
             if len(set(spelt[0])) == len(set(files)):  # so no two files are taken for one
                 yield spelt
+
+
+def _without_extension(path: str) -> str:
+    return path.rpartition(".")[0] if is_audio_name(path) else path
 
 
 def with_joined(

@@ -1,5 +1,6 @@
 """Tidy label columns, so that one class has one spelling."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -15,6 +16,8 @@ from .taxonomy import Instrument, find_family, find_instrument
 MISSING = frozenset(
     "|?|na|n/a|<na>|nan|null|#n/a|#nv|#ref!|#value!|#name?|#div/0!|#num!|#null!".split("|")  # noqa: SIM905
 )
+
+_log = logging.getLogger(__name__)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -60,7 +63,7 @@ def tidy_labels(column: pd.Series) -> pd.Series:
     if not merged:
         return labels
     pairs = some(f"{other!r} as {best!r}" for other, best in merged.items())
-    warn(f"in {column.name!r}, read {pairs}")
+    _log.info("In %r, read %s.", column.name, pairs)
     return _rename(labels, lambda label: merged.get(label, label))
 
 

@@ -3,10 +3,8 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import compress
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -15,9 +13,17 @@ import pandas as pd
 from ..common.output import relative_path
 from ..common.wording import count, some
 from ..errors import InputError
-from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS
+from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS, finest_label
 from .labels import apply_taxonomy, as_text, is_missing
-from .paths import Sound, as_path_text, folded, on_disk, paths_and_sounds
+from .paths import (
+    ANSWER_COLUMN,
+    GUESS_COLUMN,
+    Sound,
+    as_path_text,
+    folded,
+    on_disk,
+    paths_and_sounds,
+)
 from .tables import write_table
 from .taxonomy import FAMILY_OF, find_instrument
 
@@ -45,11 +51,9 @@ class Listing:
     skipped: list[dict[str, str]] = field(default_factory=list)
     is_scanned: bool = False  # from a folder, so that no person has checked the labels
     sounds: dict[str, Sound] = field(default_factory=dict)  # the arrays that some paths stand for
-
-    is_predictions: bool = False  # `predict` wrote the manifest
-    corrected: frozenset[str] = frozenset()  # then, the paths whose labels someone has changed
     # Each set of ready features. Its index is that of the rows, and may hold more.
     joined: dict[str, pd.DataFrame] = field(default_factory=dict)
+    selected: dict[str, str] = field(default_factory=dict)  # the record of any selection among them
 
     @property
     def label_columns(self) -> list[str]:
@@ -88,10 +92,6 @@ class Listing:
 Opened = Listing | pd.DataFrame  # what DATA stands for
 
 
-def is_manifest(table: pd.DataFrame) -> bool:
-    return any(str(name).casefold() == "path" for name in table.columns)
-
-
 def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> Listing:
     """The files that a manifest names. One that does not exist is kept, to be named later."""
     lower = {name: str(name).casefold() for name in table.columns}
@@ -99,9 +99,8 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"two columns of the manifest are called {twice!r}; rename one")
-    is_corrected: Iterable[bool] = ()
-    if is_predictions := is_prediction_sheet(table):
-        table, is_corrected = _labels_of_answers(table)
+    if is_prediction_sheet(table):
+        table = _labels_of_answers(table)
     cells, sounds = list(table["path"]), {}
     for n, cell in enumerate(cells):
         if isinstance(cell, np.ndarray | tuple | list):
@@ -121,8 +120,10 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
     rows = pd.concat([pd.Series(paths, table.index, name="path"), rows], axis=1)
     how = f"Labels were read from the manifest's columns {some(labels.columns, 6)}."
     how = how if len(labels.columns) else "The manifest has no labels."
-    corrected = frozenset(compress(paths, is_corrected))
-    return Listing(root, rows, how, [], False, sounds, is_predictions, corrected)  # type: ignore[arg-type]
+    if ANSWER_COLUMN in rows and (finest := finest_label(rows)):  # as the taxonomy spells both
+        is_kept = cleaned[finest] == cleaned[ANSWER_COLUMN] if finest in cleaned else False
+        rows[ANSWER_COLUMN] = rows[ANSWER_COLUMN].mask(is_kept, rows[finest])
+    return Listing(root, rows, how, sounds=sounds)  # type: ignore[arg-type]
 
 
 def is_prediction_sheet(table: pd.DataFrame) -> bool:
@@ -130,8 +131,8 @@ def is_prediction_sheet(table: pd.DataFrame) -> bool:
     return {"label", "confidence", "uncertain"} <= set(table.columns)
 
 
-def _labels_of_answers(sheet: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """The labels among `predict`'s answers, and whether each has been corrected.
+def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
+    """The labels among `predict`'s answers, with what each was at first under `ANSWER_COLUMN`.
 
     A corrected label or instrument decides the family.
     """
@@ -141,15 +142,26 @@ def _labels_of_answers(sheet: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
     finest = next(name for name in ("instrument", "family", "label") if name in sheet)
     label, named = as_text(sheet["label"]), as_text(sheet[finest])
     answered = shares.fillna(0).idxmax(axis=1).str.removeprefix("p_") if shares.size else named
+    sheet[ANSWER_COLUMN] = answered
     if finest == "label":
-        return sheet, label != answered
+        return sheet
     named = named.where(label == answered, label)
     sheet[finest] = named
     if finest == "instrument" and "family" in sheet:
         families = [found.family if (found := find_instrument(x)) else x for x in named]
         is_kept = (named == answered) | ~as_text(sheet["family"]).isin(FAMILY_OF.values())
         sheet["family"] = as_text(sheet["family"]).where(is_kept, pd.Series(families, sheet.index))
-    return sheet.drop(columns="label"), named != answered
+    return sheet.drop(columns="label")
+
+
+def is_unchecked(rows: pd.DataFrame) -> pd.Series:
+    """Which rows still have the label that a model gave them."""
+    marks = [name for name in (ANSWER_COLUMN, GUESS_COLUMN) if name in rows]
+    if not marks or (finest := finest_label(rows)) is None:
+        return pd.Series(False, rows.index)
+    labels = as_text(rows[finest]).to_numpy()
+    repeats = [as_text(rows[name]).to_numpy() == labels for name in marks]
+    return pd.Series(np.any(repeats, axis=0), rows.index)
 
 
 def _label_cells(column: pd.Series) -> pd.Series:

@@ -18,6 +18,7 @@ from ..audio.not_sound import ARCHIVE, NOT_DOWNLOADED, name_in_icloud, reason_by
 from ..common.wording import count, some
 from ..errors import InputError, Skipped, warn
 
+ANSWER_COLUMN = "model_answer"  # of predictions: what the label was before anyone edited it
 GUESS_COLUMN = "doubtful_guess"  # of a manifest: it repeats a label that nobody has checked
 
 _STRAY_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
@@ -29,7 +30,7 @@ _SOUND = (
     "sph nist paf svx 8svx iff sf ircam pvf xi htk sds avr sd2 wve"
 )
 _VIDEO = "mp4 m4v mov mkv webm avi 3gp 3g2 wmv asf flv ogv mpg mpeg mts m2ts"
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".arff", ".parquet", ".pq", ".json", ".gz")
+_TABLE_SUFFIXES = tuple(".csv .tsv .tab .txt .arff .parquet .pq .json .jsonl .gz".split())  # noqa: SIM905
 # Where Windows, macOS and network disks keep deleted files, snapshots and previews.
 _SYSTEM_FOLDERS = frozenset(
     [

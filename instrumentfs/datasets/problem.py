@@ -1,7 +1,7 @@
-"""A table made ready for learning: its features, target, groups and copies."""
+"""A table made ready for learning: its features, its target, and what decides its split."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..common.targets import TASKS
 from ..common.wording import count, some
-from ..errors import InputError, warn
+from ..errors import InputError, Skipped, report_skipped, warn
 from ..features.catalogue import FEATURE_SETS, FEATURES, Settings
 from .columns import (
     LABEL_COLUMNS,
@@ -25,20 +25,27 @@ from .columns import (
     file_column,
     find_column,
     find_columns,
+    is_fact_of_a_file,
     is_label,
     is_measured,
     joined_columns,
     listed,
     note_names,
     optional_column,
+    row_names,
     row_naming_columns,
     with_text_names,
 )
 from .feature_types import as_numbers, name_rows, typed_features
+from .label_copies import label_copies
 from .labels import as_text, is_missing, tidy_labels
+from .origins import TEST, TRAIN, UNKNOWN_GROUP, Origins, SplitColumns, split_columns
+from .paths import is_audio_name
+from .tables.record import SELECTION_KEYS
 from .taxonomy import find_instrument
 
 MOST_CLASSES = 2_000
+NO_VALUES = "its features are all missing"
 
 _FEWEST_FILES = 5  # a `path` with fewer values is a nominal feature, such as a route
 
@@ -53,10 +60,28 @@ class Problem:
     features: pd.DataFrame
     target: str
     labels: np.ndarray
-    group: str | None = None
-    groups: np.ndarray | None = None
-    is_two_tables: bool = False  # so equal paths need not be one file
-    copies: np.ndarray | None = None  # for two tables: equal where their rows sound the same
+    split_by: SplitColumns = SplitColumns()  # noqa: RUF009 (a tuple)
+    set_aside: tuple[str, ...] = ()  # columns that are the label in another form
+    is_test: np.ndarray | None = None  # for two tables: the rows of the second
+    sounds: np.ndarray | None = None  # equal where rows sound the same, if the table does not say
+
+    @property
+    def group(self) -> str | None:
+        return None if self.split_by.is_ungrouped else self.split_by.group
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self._groups if self.group else None
+
+    @cached_property
+    def _groups(self) -> np.ndarray | None:
+        """Rows that name no source may all have the same one."""
+        if (group := self.split_by.group) is None:
+            return None
+        if self.split_by.is_group_asked:
+            return label_column(self.table, group)
+        names = tidy_labels(self.table[group])
+        return names.mask(is_missing(names), UNKNOWN_GROUP).to_numpy(object)
 
     @cached_property
     def names(self) -> list[str]:
@@ -81,6 +106,7 @@ class Problem:
             "target": self.target,
             "task": self.task,
             "skipped": self.table.attrs.get("skipped", []),
+            "set_aside": list(self.set_aside),
         }
 
     @cached_property
@@ -109,53 +135,43 @@ class Problem:
     @property
     def is_split(self) -> bool:
         """Whether rows are notes cut from longer recordings."""
-        return self.is_audio and {"path", "start"} <= set(self.table) and not self.is_two_tables
+        return self.is_audio and {"path", "start"} <= set(self.table)
 
     @cached_property
-    def keeps_recordings_whole(self) -> bool:
-        """Whether each class has recordings enough to test on one and train on another."""
-        classes = np.zeros(len(self.labels)) if self.is_measured else self.labels
-        return bool((self.table["path"].groupby(classes).nunique() > 1).all())
+    def origins(self) -> Origins:
+        """Which rows are copies, or share a recording or a group; and any given split."""
+        from .copies import duplicate_numbers, joined_by, other_formats
 
-    @cached_property
-    def duplicates(self) -> np.ndarray:
-        """A number for each row, which rows with the same sound or extracted features share."""
-        from .copies import duplicate_numbers
+        table, by, notes, files = self.table, self.split_by, [], []
+        if column := optional_column(table, "original_note"):
+            notes.append(as_text(table[column]))
+        if paths := self._file_column:
+            files = [as_text(table[paths])]
+            if self.is_audio and paths == "path":
+                notes.append(pd.Series(note_names(table)))
+                (files if self.is_split else notes).append(other_formats(files[0]))
+        copies = joined_by(duplicate_numbers(table, self.features, self.sounds), notes)
+        marks = None
+        if self.is_test is not None:
+            marks, by = np.where(self.is_test, TEST[0], TRAIN[0]), by._replace(is_split_asked=True)
+        elif by.split:
+            marks = np.array([each.casefold() for each in label_column(table, by.split)], object)
+        return Origins(self.labels, copies, joined_by(copies, files), self._groups, marks, by)
 
-        return duplicate_numbers(self.table, self.copies)
-
-    @cached_property
-    def originals(self) -> np.ndarray:
-        """A number for each row, shared by the rows that must stay on one side of a split."""
-        from .copies import original_numbers, other_formats
-
-        keys = []
-        if self.is_audio and "path" in self.table and not self.is_two_tables:
-            paths = as_text(self.table["path"])
-            keys = [other_formats(paths)]
-            if self.is_split and self.keeps_recordings_whole:
-                keys.append(paths)
-        if (same_file := self.same_files) is not None:
-            keys.append(same_file)
-        return original_numbers(self.table, self.duplicates, keys)
-
-    @cached_property
-    def same_files(self) -> pd.Series | None:
-        """Each row's file, or its part of one, if any comes twice and they can be kept together."""
-        column = None if self.is_two_tables else file_column(self.table)
-        if column is None or column in (self.target, self.group):
+    @property
+    def _file_column(self) -> str | None:
+        """In two tables, equal paths need not be one file."""
+        column = None if self.is_test is not None else file_column(self.table)
+        if column is None or column in (self.target, self.split_by.group):
             return None
         files = as_text(self.table[column])
-        if self.is_split:
-            files = pd.Series(note_names(self.table), files.index)
-        classes = np.zeros(len(self.labels)) if self.is_measured else self.labels
-        are_enough = files.groupby(classes).nunique().max() > 1 and files.nunique() >= _FEWEST_FILES
-        return files if are_enough and files[files != ""].duplicated().any() else None
+        is_file = self.is_audio or is_audio_name(files.iloc[0]) or files.nunique() >= _FEWEST_FILES
+        return column if is_file else None
 
     def reduced_to(self, names: list[str]) -> pd.DataFrame:
         """The table with only these features. Other columns stay before or after the features."""
-        columns, features = list(self.table.columns), set(self.names)
-        first = columns.index(self.names[0])
+        columns = [name for name in self.table if name not in self.set_aside]
+        features, first = set(self.names), columns.index(self.names[0])
         after = [name for name in columns[first:] if name not in features]
         table = self.table[columns[:first] + names + after]
         return table.assign(**{name: self.features[name].array for name in names})
@@ -174,8 +190,10 @@ class Problem:
             )
         return self
 
-    def with_group(self, group: str | None) -> "Problem":
-        return replace(self, group=group, groups=label_column(self.table, group) if group else None)
+    def ungrouped(self) -> "Problem":
+        """The problem under random folds."""
+        by = self.split_by._replace(split=None, is_group_asked=False, is_ungrouped=True)
+        return replace(self, split_by=by)
 
 
 @dataclass(frozen=True)
@@ -184,10 +202,12 @@ class Roles:
 
     target: str | None = None
     group: str | None = None
+    split: str | None = None
     task: str | None = None
     ignore: Sequence[str] = ()
     columns: Sequence[str] = ()
     min_class_size: int = 1
+    strict: bool = False
 
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):
@@ -206,16 +226,19 @@ def make_problem(table: pd.DataFrame, named: Sequence[str] = (), /, **roles: Any
     table.attrs = {}  # pandas would copy them at every step
     check_names_differ(table)
     given = _with_declared_roles(given, table, attrs.get("roles", {}))
-    given = replace(given, columns=[*listed(given.columns), *joined])
     catalogue = catalogue_columns(name for name in table.columns if name not in joined)
     table = table.rename(columns=catalogue)
     made = Settings.recorded(attrs)
     known = {*catalogue.values(), *(name for name in (made.names if made else ()) if name in table)}
-    group = find_column(table, given.group) if given.group is not None else None
+    computed = set(known)
     if joined and "label_columns" in attrs:  # which are then no features, as after extraction
         known |= joined
+    by = columns_to_split_by(table, given, computed)
+    with_joined = replace(given, columns=[*listed(given.columns), *joined])
     labels = attrs.get("label_columns", ())
-    target, names = _target_and_features(table, given, group, known, labels, named)
+    target, names = _target_and_features(table, with_joined, by, known, labels, named)
+    sets = [*(made.columns.values() if made else ()), *attrs.get("joined", {}).values()]
+    table, skipped = _without_empty_rows(table, names, sets, given.strict)
     measured = _is_regression(table[target], given.task)
     if not measured:
         table = without_small_classes(table, target, given.min_class_size)
@@ -226,8 +249,81 @@ def make_problem(table: pd.DataFrame, named: Sequence[str] = (), /, **roles: Any
     features = typed_features(table[names])
     if nominal := list(features.select_dtypes("category")):
         _log.info("Treating as nominal: %s.", some(nominal))
-    table.attrs = attrs
-    return Problem(table, features, target, labels).with_group(group)
+    table.attrs = (attrs | {"skipped": [*attrs.get("skipped", []), *skipped]}) if skipped else attrs
+    problem = Problem(table, features, target, labels, by)
+    asked = {*find_columns(table, given.columns, [target]), *named}
+    return _without_label_copies(problem, computed, asked)
+
+
+def problem_of_labels(rows: pd.DataFrame, given: Roles) -> Problem:
+    """The problem, without features, of rows that a model measures for itself."""
+    target = target_among_labels(rows, given)
+    by = columns_to_split_by(rows, replace(given, target=target))
+    return Problem(rows, rows[[]], target, label_column(rows, target), by)
+
+
+def target_among_labels(rows: pd.DataFrame, given: Roles, features: Collection[str] = ()) -> str:
+    """The target that was given, or else the default among the columns that have no other role."""
+    if given.target:
+        return find_column(rows, given.target)
+    features = {*features, *catalogue_columns(rows.columns)}
+    taken = {*features, *ORIGIN_COLUMNS, *columns_to_split_by(rows, given, features).found}
+    return default_target(rows, [name for name in rows if name not in taken])
+
+
+def columns_to_split_by(
+    table: pd.DataFrame, given: Roles, features: Collection[str] = ()
+) -> SplitColumns:
+    """A `source` is no group where it is the target, or the only column that could be."""
+    target = None if given.target is None else find_column(table, given.target)
+    spared = {target, *features, *find_columns(table, given.columns, [target])}
+    by = split_columns(table, given.group, given.split, spared)
+    if target and target in (by.group, by.split):
+        raise InputError(f"{target!r} cannot be both the target and the group or the split")
+    if target or not by.group or by.is_group_asked:
+        return by
+    others = [name for name in table if name not in {*by.found, *ORIGIN_COLUMNS, *features}]
+    is_last = by.group == table.columns[-1]
+    if others and not (is_last and is_measured(table[default_target(table, others)])):
+        return by
+    return split_columns(table, given.group, given.split, {*spared, by.group})
+
+
+def _without_empty_rows(
+    table: pd.DataFrame, names: list[str], sets: list[list[str]], strict: bool
+) -> tuple[pd.DataFrame, Skipped]:
+    """Skip the rows with no number in one of the `sets`, or in any of the features.
+
+    Their sound could not be measured, and filling them in would mark them for a classifier.
+    """
+    used, is_empty = set(names), np.zeros(len(table), bool)
+    for columns in [names, *([name for name in each if name in used] for each in sets)]:
+        if columns and all(dtype.kind == "f" for dtype in table[columns].dtypes):
+            is_empty |= table[columns].isna().all(axis=1).to_numpy()
+    if not is_empty.any():
+        return table, []
+    if is_empty.all():
+        raise InputError("no row has values for its features")
+    skipped = [{"path": name, "reason": NO_VALUES} for name in row_names(table[is_empty])]
+    report_skipped(skipped, strict)
+    return table[~is_empty], skipped
+
+
+def _without_label_copies(problem: Problem, computed: set[str], asked: set[str]) -> Problem:
+    """Set aside the columns that give the target away, unless the user has `asked` for them."""
+    own = problem.features[[name for name in problem.names if name not in computed]]
+    found = label_copies(own, problem.labels, lambda: len(set(problem.origins.recordings)))
+    what = f"{problem.target!r} in another form"
+    if kept := [name for name in found if name in asked]:
+        warn(f"the features that you asked for include {what}: {some(kept, 10)}")
+    if not (aside := [name for name in found if name not in asked]):
+        return problem
+    if len(aside) == len(problem.names):
+        raise InputError(
+            f"the only features are {what}: {some(aside, 10)}; --columns uses them all the same"
+        )
+    _log.info("Set aside as %s (--columns brings a column back): %s.", what, some(aside, 10))
+    return replace(problem, features=problem.features.drop(columns=aside), set_aside=tuple(aside))
 
 
 def _with_declared_roles(given: Roles, table: pd.DataFrame, declared: dict[str, str]) -> Roles:
@@ -236,7 +332,7 @@ def _with_declared_roles(given: Roles, table: pd.DataFrame, declared: dict[str, 
     if not roles:
         return given
     target = given.target or next((name for name in roles if roles[name] == "target"), None)
-    asked = find_columns(table, [*listed(given.columns), *filter(None, [target, given.group])])
+    asked = find_columns(table, [*listed(given.columns), *filter(None, [target])])
     aside = [name for name in roles if name not in asked]
     return replace(given, target=target, ignore=[*listed(given.ignore), *aside])
 
@@ -258,36 +354,36 @@ def without_small_classes(table: pd.DataFrame, target: str, fewest: int) -> pd.D
 def _target_and_features(
     table: pd.DataFrame,
     given: Roles,
-    group: str | None,
+    by: SplitColumns,
     known: set[str],
     labels: Sequence[str],
     named: Sequence[str],
 ) -> tuple[str, list[str]]:
     """With `known` features, only they and those that were asked for are used."""
     target = None if given.target is None else find_column(table, given.target)
-    ignored = set(find_columns(table, given.ignore, [target, group]))
-    spared = [target, group]
+    spared = [target, *by.found]
+    ignored = set(find_columns(table, given.ignore, spared))
     if listed(given.columns) or named:
         spared += [name for name in labels if name in table and _is_plain_label(table[name])]
     added = set(find_columns(table, given.columns, spared))
-    unused = ignored | {group, *(ORIGIN_COLUMNS if known else ())} - added
+    keys = [optional_column(table, "original_note"), *(ORIGIN_COLUMNS if known else ())]
+    unused = ignored | set(by.found) | set(keys) - added
     usable = [name for name in table.columns if name not in unused]
     free = [name for name in usable if name not in known and name not in added and name != target]
-    row_names = set(row_naming_columns(table[free]))
+    identifiers = set(row_naming_columns(table[free]))
     if target is None:
-        target = default_target(table, [name for name in free if name not in row_names] or free)
+        target = default_target(table, [name for name in free if name not in identifiers] or free)
         _log.info("The target is %r.", target)
-    if target == group:
-        raise InputError(f"{target!r} cannot be both the target and the group")
-    aside = set(free) if known else set(row_names)
+    aside = set(free) if known else set(identifiers)
     for name in named:
         with suppress(InputError):  # it may name a set
             aside -= set(find_columns(table, [name], spared))
     names = [name for name in usable if name != target and name not in aside]
     others = [name for name in free if name != target and name in aside]
-    expected = [name for name in set(labels).intersection(others) if not is_measured(table[name])]
+    listed_too = set(labels).intersection(others)
+    expected = [x for x in listed_too if is_fact_of_a_file(x) or not is_measured(table[x])]
     _report_unused(
-        others, row_names, {*expected, *LABEL_COLUMNS, *NAMED_LABELS} if known else set()
+        others, identifiers, {*expected, *LABEL_COLUMNS, *NAMED_LABELS} if known else set()
     )
     if not names:
         raise InputError("the table has no feature columns")
@@ -299,17 +395,14 @@ def _is_plain_label(column: pd.Series) -> bool:
     return is_label(column) or not is_measured(column)
 
 
-def _report_unused(unused: list[str], row_names: set[str], labels: set[str]) -> None:
-    expected = [name for name in unused if name in labels or name.casefold() in labels]
-    if expected:
-        _log.info("Not used as features (--columns adds them): %s.", some(expected, 12))
+def _report_unused(unused: list[str], identifiers: set[str], labels: set[str]) -> None:
     others = [name for name in unused if name not in labels and name.casefold() not in labels]
-    for name in [name for name in others if name in row_names][:12]:
-        warn(
-            f"{name!r} looks like an identifier: it names or numbers the rows, so it is set aside "
-            "(--columns brings it back)"
+    if aside := [name for name in others if name in identifiers]:
+        _log.info(
+            "Set aside as naming or numbering the rows (--columns brings a column back): %s.",
+            some(aside, 12),
         )
-    if added := [name for name in others if name not in row_names]:
+    if added := [name for name in others if name not in identifiers]:
         warn(
             f"not used as features, since they were not extracted with the rest: {some(added, 12)}"
             " (--columns adds them, and --ignore leaves them out quietly)"
@@ -376,18 +469,21 @@ def label_column(table: pd.DataFrame, name: str) -> np.ndarray:
     return labels.to_numpy(object)
 
 
-def with_test_rows(problem: Problem, test: pd.DataFrame) -> Problem:
+def with_test_rows(problem: Problem, test: pd.DataFrame, strict: bool = False) -> Problem:
     """The problem with another table's rows below its own."""
-    test, attrs = with_text_names(test), problem.table.attrs
+    test, attrs, by = with_text_names(test), problem.table.attrs, problem.split_by
     wanted = [*problem.names, problem.target]
-    if problem.group and optional_column(test, problem.group.casefold()):
-        wanted.append(problem.group)
-    elif problem.group:
-        warn(f"the test data has no {problem.group!r}, so it cannot be checked for shared groups")
-        test = test.assign(**{problem.group: "the test set"})
+    if by.group and optional_column(test, by.group.casefold()):
+        wanted.append(by.group)
+    elif by.group:
+        if by.is_group_asked:
+            warn(f"the test data has no {by.group!r}, so it cannot be checked for shared groups")
+        test = test.assign(**{by.group: "the test set"})
     read = measured_column if problem.is_measured else label_column
     try:
         test = test.rename(columns=dict(zip(find_columns(test, wanted), wanted, strict=True)))
+        sets = [list(columns) for columns in problem.feature_sets.values()]
+        test, empty = _without_empty_rows(test, problem.names, sets, strict)
         labels = np.concatenate([problem.labels, read(test, problem.target)])
         features = pd.concat([problem.features, typed_features(test[problem.names])])
     except InputError as error:
@@ -395,11 +491,13 @@ def with_test_rows(problem: Problem, test: pd.DataFrame) -> Problem:
     is_test = np.arange(len(labels)) >= len(problem.table)
     table = pd.concat([problem.table, test])
     table[problem.target] = labels if problem.is_measured else _merge_variants(labels, is_test)
-    skipped = attrs.get("skipped", []) + test.attrs.get("skipped", [])
-    kept = {key: attrs[key] for key in attrs.keys() - {"root", "copies"}}
+    skipped = attrs.get("skipped", []) + test.attrs.get("skipped", []) + empty
+    # Selecting on the training rows is fair, so only the test set's selection counts.
+    kept = {key: attrs[key] for key in attrs.keys() - {"root", "copies", *SELECTION_KEYS}}
+    kept |= {key: test.attrs[key] for key in SELECTION_KEYS if key in test.attrs}
     table.attrs = kept | {"skipped": skipped}
-    both = replace(problem, table=table, features=typed_features(features), is_two_tables=True)
-    return both.with_target(problem.target).with_group(problem.group)
+    both = replace(problem, table=table, features=typed_features(features), is_test=is_test)
+    return replace(both, split_by=by._replace(split=None)).with_target(problem.target)
 
 
 def _merge_variants(labels: np.ndarray, is_test: np.ndarray) -> list[str]:

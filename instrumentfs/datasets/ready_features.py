@@ -5,27 +5,31 @@ import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..common.wording import count, some
-from ..errors import InputError, warn
+from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, FEATURES, Settings
 from .columns import (
     as_pandas,
     check_names_differ,
     file_column,
     is_label,
+    is_name_of_files,
     optional_column,
     row_naming_columns,
     with_text_names,
 )
-from .feature_types import as_numbers, typed_features
+from .feature_types import as_numbers, holds_quantities, typed_features
 from .labels import as_text
 from .tables import parse_table
+from .tables.record import SELECTION_KEYS
 
+_ARRAYS = (".npy", ".npz")
 _MOST_COLUMNS = 65_536
 _TAKEN_NAMES = {"all", *FEATURE_SETS, *(feature.group for feature in FEATURES.values())}
 
@@ -41,6 +45,7 @@ class Ready(NamedTuple):
     paths: list[str] | None = None
     starts: pd.Series | None = None  # if its rows are parts of files
     folder: Path = Path()
+    selected: Mapping[str, str] = MappingProxyType({})  # the record of a selection that chose them
 
 
 def read_ready(given: Any, labels: Collection[str]) -> list[Ready]:
@@ -59,7 +64,7 @@ def _read(name: str, given: Any, labels: Collection[str]) -> Ready:
     title = name
     if isinstance(given, str | os.PathLike):
         title, path = str(given), Path(given).expanduser()
-        given = _read_npy(path) if path.suffix.lower() == ".npy" else parse_table(path)
+        given = _read_array(path) if path.suffix.lower() in _ARRAYS else parse_table(path)
     try:
         if isinstance(given, pd.DataFrame):
             ready = _from_table(name, title, with_text_names(given), labels)
@@ -71,18 +76,27 @@ def _read(name: str, given: Any, labels: Collection[str]) -> Ready:
     columns = ready.values.columns
     _log.info("Joining %s from %s: %s.", count(len(columns), "feature"), title, some(columns, 3))
     if name.casefold() in _TAKEN_NAMES:
-        warn(f"{name} is a built-in set or group, so the joined set is called {name}_joined")
+        _log.info("%s is a built-in set or group, so the joined one is %s_joined.", name, name)
         return ready._replace(name=f"{name}_joined")
     return ready
 
 
-def _read_npy(path: Path) -> np.ndarray:
+def _read_array(path: Path) -> np.ndarray:
+    """The array of an .npy file, or the only one of an .npz. Nothing is unpickled."""
     try:
-        return np.lib.format.open_memmap(path, "r")  # which unpickles nothing
+        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return loaded
+        with loaded:
+            if len(names := loaded.files) == 1:
+                return np.asarray(loaded[names[0]])
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:
-        raise InputError(f"{path} is no .npy file of plain numbers ({error})") from error
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    except Exception as error:  # NumPy evaluates the header as Python, which fails in many ways
+        raise InputError(f"{path} is damaged, or is no NumPy file of plain numbers") from error
+    raise InputError(
+        f"{path} holds {count(len(names), 'array')} ({some(names)}); save the one to join by itself"
+    )
 
 
 def _from_matrix(name: str, matrix: np.ndarray) -> pd.DataFrame:
@@ -99,15 +113,18 @@ def _from_matrix(name: str, matrix: np.ndarray) -> pd.DataFrame:
 
 def _from_table(name: str, title: str, table: pd.DataFrame, labels: Collection[str]) -> Ready:
     check_names_differ(table)
-    if (path := file_column(table)) is None:
+    if (path := file_column(table) or next(filter(is_name_of_files, table), None)) is None:
         raise InputError("it has no path column; add one, or save the rows in order as .npy")
-    if method := table.attrs.get("selected"):
-        warn(f"the features of {title} were selected by {method} on all its rows, which flatters")
     start, known = optional_column(table, "start"), {each.casefold() for each in labels}
     if Settings.recorded(table.attrs):
         known.update(map(str.casefold, table.attrs.get("label_columns", ())))
     names = [x for x in table if x != path and x.casefold() not in known and not is_label(table[x])]
     values = typed_features(table[names].drop(columns=row_naming_columns(table[names])))
+    for column, cells in values.select_dtypes("category").items():
+        if holds_quantities(cells.astype(object)):
+            raise InputError(
+                f"column {column!r} holds numbers among text; save it as plain numbers"
+            )
     values = values.select_dtypes("number")
     if others := [x for x in table if x not in (path, start) and x not in values]:
         _log.info(
@@ -116,4 +133,5 @@ def _from_table(name: str, title: str, table: pd.DataFrame, labels: Collection[s
     if values.empty:
         raise InputError("it has no column of numbers")
     paths, starts = as_text(table[path]).tolist(), start and as_numbers(table[start])
-    return Ready(name, title, values, paths, starts, Path(table.attrs.get("root", ".")))
+    selected = {key: table.attrs[key] for key in SELECTION_KEYS if key in table.attrs}
+    return Ready(name, title, values, paths, starts, Path(table.attrs.get("root", ".")), selected)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .folds import grouped_folds
+from ..datasets.origins import Origins
+from .splits import inner_folds
 
 _VOTING_NEIGHBOURS = 5
 _INNER_FOLDS = 4  # one of them is held back
 
 
 def confidences(
-    model: Any, train: Any, labels: np.ndarray, groups: np.ndarray, test: Any, seed: int
+    model: Any, train: Any, labels: np.ndarray, origins: Origins, test: Any, seed: int
 ) -> np.ndarray:
     """The probability of each predicted class, or NaN if the model gives no way to estimate it.
 
@@ -27,13 +28,13 @@ def confidences(
         return shares[np.arange(len(shares)), voters.classes_.searchsorted(model.predict(test))]
     if hasattr(model, "predict_proba"):
         return model.predict_proba(test).max(axis=1)
-    folds = grouped_folds(labels, groups, _INNER_FOLDS, seed)
-    usable = [fold for fold in folds if len(set(labels[fold.train])) > 1]
-    if not hasattr(model, "decision_function") or not usable:
+    if not hasattr(model, "decision_function") or not (
+        folds := inner_folds(origins, _INNER_FOLDS, seed)
+    ):
         return np.full(len(test), np.nan)
     from sklearn.linear_model import LogisticRegression
 
-    known, held = max(usable, key=lambda fold: len(set(labels[fold.train])))
+    known, held = max(folds, key=lambda fold: len(set(labels[fold.train])))
     inner = clone(model)
     inner.fit(train.take(known, axis=0), labels[known])
     margins = _margins(inner, train.take(held, axis=0))

@@ -79,7 +79,7 @@ def accuracy_curves(
         validator.run([everything, *tried], "Selection methods")
     return {
         "classifier": classifier_name(classifier),
-        "validation": validator.folds.how,
+        **validator.split.summary,
         "task": validator.problem.task,
         "n_features": n_columns,
         "sizes": sizes,
@@ -140,7 +140,7 @@ def beta_gamma_plane(
     return {
         "n_features": size,
         "classifier": classifier_name(classifier),
-        "validation": validator.folds.how,
+        **validator.split.summary,
         "weights": weights,
         "accuracy": [[validator.accuracy(each) for each in row] for row in grid],
         "named": {

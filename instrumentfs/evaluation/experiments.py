@@ -7,14 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from ..common.wording import some
 from ..datasets.columns import ORIGIN_COLUMNS, find_columns
 from ..datasets.problem import Problem
 from ..errors import InputError, warn
 from ..features.catalogue import FEATURES, is_set_name
 from ..features.embeddings.naming import set_name, split_names
 from ..models.registry import Classifier, classifier_name
-from .recipes import Recipe
-from .scores import holm, paired_test, score
+from ..selection.registry import METHODS, parse_size
+from .recipes import Recipe, Selection
+from .scores import add_holm, paired_test, score
 from .selecting import method_name
 from .validation import Validator
 
@@ -24,15 +26,20 @@ _GROUP_SPELLINGS = {"mpeg-7": "mpeg7", "ipem": "perception", "perceptual": "perc
 def evaluate_recipe(validator: Validator, recipe: Recipe) -> dict[str, Any]:
     """The pooled scores, with the validation settings and how often each feature was selected."""
     result = validator.scores(recipe) | method_of(validator, recipe.classifier)
-    if validator.problem.group:
+    if validator.split.group:
         result["per_group"] = per_group(validator, recipe)
-    if recipe.selection:
-        picks = Counter(name for fold in validator.outcome(recipe).columns for name in fold)
-        result["select"] = method_name(recipe.selection.method)
-        result["times_selected"] = dict(picks.most_common())
+    result |= _picks(validator, recipe)
     if any(tuned := validator.outcome(recipe).tuned):
         result["tuned"] = tuned
     return result
+
+
+def _picks(validator: Validator, recipe: Recipe) -> dict[str, Any]:
+    if not recipe.selection:
+        return {}
+    picks = Counter(name for fold in validator.outcome(recipe).columns for name in fold)
+    method = method_name(recipe.selection.method)
+    return {"select": method, "times_selected": dict(picks.most_common())}
 
 
 def per_group(validator: Validator, recipe: Recipe) -> dict[str, dict[str, Any]]:
@@ -73,10 +80,7 @@ def compare_sets(
     if not sets:
         raise InputError("give at least one feature set to compare")
     problem = validator.problem
-    recipes = {
-        name: Recipe(classifier, expand(problem, members), tune=tune)
-        for name, members in sets.items()
-    }
+    recipes = {name: _recipe(problem, each, classifier, tune) for name, each in sets.items()}
     equal = _equal_sets(problem, recipes)
     for one, other in equal:
         warn(f"the sets {one!r} and {other!r} have the same columns, so they cannot differ")
@@ -87,17 +91,38 @@ def compare_sets(
         | paired(validator, recipes[name], recipes[first])
         for name in others
     ]
-    adjusted = holm([test["p_value"] for test in tests])
+    add_holm(tests)
     return {
         **method_of(validator, classifier),
         "sets": {
             name: {"members": sets[name], "features": list(recipe.columns or ())}
             | validator.scores(recipe)
+            | _picks(validator, recipe)
             for name, recipe in recipes.items()
         },
         "embeddings": made.record().get("embeddings", {}) if (made := problem.made_with) else {},
-        "paired_tests": [test | {"p_adjusted": p} for test, p in zip(tests, adjusted, strict=True)],
+        "paired_tests": tests,
     }
+
+
+def selection_in(member: str) -> Selection | None:
+    """The selection that a member of a set such as `jmi:10` asks for, if it is one."""
+    method, colon, size = member.casefold().partition(":")
+    if not colon or method.strip() not in METHODS:
+        return None
+    return Selection(method.strip(), parse_size(size.strip(), f"the size in {member}"))
+
+
+def _recipe(problem: Problem, members: Iterable[str], classifier: Classifier, tune: bool) -> Recipe:
+    """A selection among the members picks from the others or, if it is alone, from all features."""
+    known = set(problem.names)
+    parts = [part for x in members for part in ([x] if x in known else split_names(x))]
+    selections = {x: found for x in parts if x not in known and (found := selection_in(x))}
+    if len(selections) > 1:
+        raise InputError(f"a set takes one selection, not {some(selections)}")
+    others = [part for part in parts if part not in selections]
+    columns = expand(problem, ["all"] if selections and not others else others)
+    return Recipe(classifier, columns, next(iter(selections.values()), None), tune=tune)
 
 
 def _equal_sets(problem: Problem, recipes: Mapping[str, Recipe]) -> list[tuple[str, str]]:
@@ -107,13 +132,23 @@ def _equal_sets(problem: Problem, recipes: Mapping[str, Recipe]) -> list[tuple[s
         name: pd.util.hash_pandas_object(column).sum()
         for name, column in problem.features.astype(numbers).items()
     }
-    held = {name: {contents[x] for x in each.columns or ()} for name, each in recipes.items()}
+    held = {
+        name: ({contents[x] for x in each.columns or ()}, each.selection)
+        for name, each in recipes.items()
+    }
     return [(one, other) for one, other in combinations(held, 2) if held[one] == held[other]]
 
 
 def paired(validator: Validator, recipe: Recipe, baseline: Recipe) -> dict[str, Any]:
-    fold = validator.outcome(recipe).fold
-    return paired_test(validator.row_scores(recipe), validator.row_scores(baseline), fold)
+    """The test is over the folds or, of a single test set, over its independent parts."""
+    outcome, split = validator.outcome(recipe), validator.split
+    scores = validator.row_scores(recipe), validator.row_scores(baseline)
+    if len(split.folds) > 1:
+        return paired_test(*scores, outcome.fold)
+    blocks = validator.problem.origins.recordings[outcome.rows]
+    if split.clusters is not None and len(set(split.clusters[outcome.rows])) > 1:
+        blocks = split.clusters[outcome.rows]
+    return paired_test(*scores, blocks, are_folds=False)
 
 
 def feature_groups(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
@@ -163,9 +198,8 @@ def method_of(validator: Validator, classifier: Classifier) -> dict[str, Any]:
     """The data and the validation settings behind a result."""
     return {
         **validator.problem.summary,
-        "group": validator.problem.group,
+        **validator.split.summary,
         "classifier": classifier_name(classifier),
-        "validation": validator.folds.how,
-        "folds": len(validator.folds.folds),
+        "folds": len(validator.split.folds),
         "seed": validator.seed,
     }

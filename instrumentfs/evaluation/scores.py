@@ -59,34 +59,55 @@ def accuracy_interval(right: np.ndarray, groups: np.ndarray | None = None) -> li
     centre = (share + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
     half_width = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
     low, high = centre - half_width, centre + half_width
-    if groups is not None:
-        residuals = np.bincount(pd.factorize(groups)[0], right - share)
-        if (k := len(residuals)) > 1:
-            half_width = stdtrit(k - 1, 0.975) * np.sqrt(k / (k - 1) * residuals @ residuals) / n
-            low, high = min(low, share - half_width), max(high, share + half_width)
+    if groups is not None and len(set(groups)) > 1:
+        variance, dof = _clustered_variance(right, groups)
+        half_width = stdtrit(dof, 0.975) * np.sqrt(variance)
+        low, high = min(low, share - half_width), max(high, share + half_width)
     return [float(max(low, 0)), float(min(high, 1))]
 
 
-def paired_test(right: np.ndarray, baseline_right: np.ndarray, fold: np.ndarray) -> dict[str, Any]:
-    """Nadeau and Bengio's corrected t-test of two models' `row_scores` on the same k folds.
+def _clustered_variance(values: np.ndarray, blocks: np.ndarray) -> tuple[float, float]:
+    """The jackknife variance of the mean, a block left out at a time, and its degrees of freedom.
 
-    Training sets overlap, so the variance of the mean difference is taken as
-    (1/k + 1/(k - 1)) s^2, not s^2 / k. Folds count by their size, as in the pooled accuracy.
+    Blocks count by their size. Where one outweighs the rest, they tell as little as fewer equal
+    ones would, so the degrees of freedom are one less than 1 / sum(share^2).
     """
-    gains = right.astype(np.float64) - baseline_right
-    mean = float(gains.mean())
-    residuals = np.bincount(fold, gains - mean)
-    k = len(residuals)
-    variance = (k / len(gains)) ** 2 * (residuals @ residuals) / (k - 1)
-    error = float(np.sqrt((1 / k + 1 / (k - 1)) * variance))
-    half_width = float(stdtrit(k - 1, 0.975)) * error
-    p = float(2 * stdtr(k - 1, -abs(mean) / error)) if error > 1e-15 else float(mean == 0)
-    limit = 1 if right.dtype == bool else np.inf
+    codes = pd.factorize(blocks)[0]
+    sizes, residuals = np.bincount(codes), np.bincount(codes, values - values.mean())
+    shifts = residuals / np.maximum(len(values) - sizes, 1)
+    variance = (1 - 1 / len(sizes)) * (shifts @ shifts)
+    return float(variance), max(len(values) ** 2 / (sizes @ sizes) - 1, 1)
+
+
+def paired_test(
+    right: np.ndarray, baseline_right: np.ndarray, blocks: np.ndarray, are_folds: bool = True
+) -> dict[str, Any]:
+    """A t-test of two models' `row_scores` on k blocks of rows.
+
+    The training sets of folds overlap, so for those the variance of the mean difference is Nadeau
+    and Bengio's (1/k + 1/(k - 1)) s^2, and not s^2 / k. A few blocks may agree by luck, so it is
+    never taken to be less than if every row were independent.
+    """
+    gains, is_accuracy = right.astype(np.float64) - baseline_right, right.dtype == bool
+    n, mean = len(gains), float(gains.mean())
+    variance, dof = _clustered_variance(gains, blocks)
+    if are_folds:
+        variance *= 1 + (k := len(set(blocks))) / (k - 1)
+    # Each model is given half a win, so that rows which all agree still leave some doubt.
+    of_rows = (np.square(gains - mean).sum() + is_accuracy) / n**2
+    error = float(np.sqrt(max(variance, of_rows)))
+    half_width, limit = float(stdtrit(dof, 0.975)) * error, 1 if is_accuracy else np.inf
     return {
         "difference": mean,
         "interval": [max(mean - half_width, -limit), min(mean + half_width, limit)],
-        "p_value": p,
+        "p_value": float(2 * stdtr(dof, -abs(mean) / error)) if error else 1.0,
     }
+
+
+def add_holm(tests: list[dict[str, Any]]) -> None:
+    """Give each of a family of tests its `p_adjusted`."""
+    for test, adjusted in zip(tests, holm([x["p_value"] for x in tests]), strict=True):
+        test["p_adjusted"] = adjusted
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -12,14 +12,17 @@ import pandas as pd
 from ..common.targets import TASKS
 from ..common.wording import function_name
 from ..datasets.columns import find_columns
+from ..datasets.origins import Origins
 from ..datasets.problem import Problem
 from ..errors import InputError
 from ..selection.criteria.picking import own_criterion
 from ..selection.factory import check_options
+from ..selection.folds import DEFAULT_FOLDS, FEW_GROUPS
 from ..selection.parameters import read_parameters
 from ..selection.registry import METHODS
 from ..selection.running import Fitted, fit_method, needed_target, subset_size
 from .recipes import MethodLike, Selection, sample_rows
+from .splits import split
 
 MAX_SEARCH_ROWS = 3_000
 MAX_SVM_RANKING_ROWS = 3_000
@@ -123,31 +126,36 @@ def optional_selection(selection: Selection) -> Selection | None:
 def run_selection(
     selection: Selection,
     features: pd.DataFrame,
-    labels: np.ndarray,
-    groups: np.ndarray | None,
+    origins: Origins,
     seed: int,
     *,
     jobs: int = 1,
     verbose: bool = False,
 ) -> Selected:
     """Select on these rows. Labels that are floats are a measured target."""
-    measured = labels.dtype.kind == "f"
+    measured = origins.labels.dtype.kind == "f"
     if selection.shortlist and selection.shortlist < features.shape[1]:
         first = Selection("pearson" if measured else "ig", selection.shortlist)
-        best = run_selection(first, features, labels, None, seed).scores
+        best = run_selection(first, features, origins, seed).scores
         features = features[[name for name in features if name in best]]
     keep = find_columns(features, selection.keep)
     if is_selector(selection.method):
-        return _run_selector(replace(selection, keep=keep), features, labels, groups, seed)
+        return _run_selector(replace(selection, keep=keep), features, origins, seed)
     name = selection.method
     method = METHODS[name] if isinstance(name, str) else own_criterion(name)
     # In a ranking by several methods, each takes only the weights that it has.
     unused: dict[str, Any] = dict.fromkeys({"beta", "gamma"} - set(method.weights))
     check_options(name, selection := replace(selection, **unused))
+    title = method.title if isinstance(name, str) else "Selection"
+    rows = sample_rows(origins.labels, _max_rows(selection), seed, title)
+    origins = origins.take(rows)
+    cv, groups = selection.folds, origins.groups
+    if uses_folds(selection):
+        cv, groups = _inner_split(origins, selection, seed)
     settings = {
         "keep": keep,
         "estimator": _estimator(selection.classifier, seed, measured),
-        "cv": selection.folds,
+        "cv": cv,
         "across_groups": selection.across_groups and method.kind != "search",
         "task": TASKS[measured],
         "random_state": seed,
@@ -155,20 +163,38 @@ def run_selection(
         "verbose": verbose,
     }
     params = read_parameters(vars(selection) | settings)
-    title = method.title if isinstance(name, str) else "Selection"
-    rows = sample_rows(labels, _max_rows(selection), seed, title)
-    target, names = needed_target(method, params, labels[rows]), features.columns
-    groups = None if groups is None else groups[rows]
+    target, names = needed_target(method, params, origins.labels), features.columns
     fitted = fit_method(method, params, features.iloc[rows], target, groups, names=names.to_numpy())
     return _in_order(fitted, names)
+
+
+def uses_folds(selection: Selection) -> bool:
+    """Whether the method may cross-validate, and so must know which rows belong together."""
+    method = selection.method
+    if is_selector(method) or selection.n_features == "auto":
+        return True
+    return method in METHODS and (METHODS[method].kind == "search" or method == "permutation")
+
+
+def _inner_split(origins: Origins, selection: Selection, seed: int) -> tuple[Any, Any]:
+    """A selector's `cv` and `groups`. Where no rows belong together, its own folds are ours."""
+    if not origins.has_ties:
+        return selection.folds, None
+    n_groups = FEW_GROUPS + 1 if origins.groups is None else len(set(origins.groups))
+    found = split(
+        origins, selection.folds or (FEW_GROUPS if n_groups <= FEW_GROUPS else DEFAULT_FOLDS), seed
+    )
+    return found.folds, origins.groups if selection.across_groups else found.clusters
 
 
 def pick(
     problem: Problem, selection: Selection, seed: int, jobs: int = 1, verbose: bool = False
 ) -> Selected:
     """Select on all of the rows."""
-    data = problem.features, problem.labels, problem.groups
-    return run_selection(selection, *data, seed, jobs=jobs, verbose=verbose)
+    origins = Origins.of_separate_rows(problem.labels, problem.groups)
+    if uses_folds(selection):  # the search for copies takes longer than most rankings
+        origins = problem.origins.take()
+    return run_selection(selection, problem.features, origins, seed, jobs=jobs, verbose=verbose)
 
 
 def rank_features(
@@ -191,17 +217,16 @@ def rank_features(
 
 
 def _run_selector(
-    selection: Selection,
-    features: pd.DataFrame,
-    labels: np.ndarray,
-    groups: np.ndarray | None,
-    seed: int,
+    selection: Selection, features: pd.DataFrame, origins: Origins, seed: int
 ) -> Selected:
     """Fit a clone of a user's selector. The size and `keep` mean what they do for a name."""
     from ..models.classifiers import is_plain, seeded_clone
     from ..selection.base import BaseSelector
 
-    selector = seeded_clone(selection.method, seed)
+    selector, labels = seeded_clone(selection.method, seed), origins.labels
+    groups = origins.groups
+    if groups is None and origins.has_ties and not getattr(selector, "across_groups", False):
+        groups = origins.recordings
     size, keep = selection.n_features, selection.keep
     kept = dict.fromkeys(keep, np.nan)
     if is_ours := isinstance(selector, BaseSelector):

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from ..common.progress import progress
+from ..datasets.origins import Origins
 from ..datasets.problem import Problem
 from ..errors import InputError, collected_warnings, warn
 from ..models.classifiers import is_plain, make_classifier, make_preparer, takes_raw_columns
@@ -31,10 +32,10 @@ from ..models.registry import (
 )
 from ..workers import Crashed, Workers, run_own_code
 from .confidence import confidences
-from .folds import Fold, Folds, grouped_folds
 from .recipes import Recipe, Selection, sample_rows
 from .scores import Scores, row_scores, score
 from .selecting import run_selection, splits_by_group
+from .splits import Fold, Split, inner_folds
 
 _QUICK_CLASSIFIERS = {"knn", "nb", "svm", "rbf", "linear"}
 _QUICK_ROWS = 8_000  # summed over the recipes: less work than starting the workers
@@ -58,15 +59,13 @@ class Outcome(NamedTuple):
 class _Rows(NamedTuple):
     """A problem as a worker gets it.
 
-    `labels` are class numbers or a measured target. `values` are the classes as the user wrote
-    them, for the user's own estimators.
+    The labels of `origins` are class numbers or a measured target. `values` are the classes as the
+    user wrote them, for the user's own estimators.
     """
 
     features: pd.DataFrame
-    labels: np.ndarray
     values: np.ndarray
-    groups: np.ndarray | None
-    originals: np.ndarray
+    origins: Origins
 
 
 class _Fitted(NamedTuple):
@@ -83,10 +82,10 @@ _FoldResult = tuple[list[_Fitted], list[str]]  # and the warnings
 
 @dataclass
 class Validator:
-    """Tests recipes on one problem under one set of folds, and remembers the outcomes."""
+    """Tests recipes on one problem under one split, and remembers the outcomes."""
 
     problem: Problem
-    folds: Folds
+    split: Split
     workers: Workers
     seed: int = 0
     verbose: bool = False
@@ -103,7 +102,7 @@ class Validator:
             if tune:
                 _grid(classifier, self.problem.is_measured)
         results: dict[int, _FoldResult] = {}
-        with progress(description, len(self.folds.folds), show=self.verbose) as advance:
+        with progress(description, len(self.split.folds), show=self.verbose) as advance:
             for number, result in self._run_folds(new):
                 if isinstance(result, Crashed):
                     raise InputError("a worker keeps dying, perhaps short of memory; try --jobs 1")
@@ -117,8 +116,8 @@ class Validator:
 
     def scores(self, recipe: Recipe) -> Scores:
         rows, predicted, *_ = self.outcome(recipe)
-        groups = None if self.problem.groups is None else self.problem.groups[rows]
-        return score(self.problem.labels[rows], predicted, groups)
+        clusters = None if self.split.clusters is None else self.split.clusters[rows]
+        return score(self.problem.labels[rows], predicted, clusters)
 
     def row_scores(self, recipe: Recipe) -> np.ndarray:
         rows, predicted, *_ = self.outcome(recipe)
@@ -130,8 +129,8 @@ class Validator:
 
     def _run_folds(self, recipes: list[Recipe]) -> Iterator[tuple[int, _FoldResult | Crashed]]:
         rows = _as_rows(self.problem)
-        tasks = [(rows, fold, self.seed) for fold in self.folds.folds]
-        is_quick = len(rows.labels) * len(recipes) < _QUICK_ROWS and all(
+        tasks = [(rows, fold, self.seed) for fold in self.split.folds]
+        is_quick = len(rows.features) * len(recipes) < _QUICK_ROWS and all(
             recipe.classifier in _QUICK_CLASSIFIERS and not recipe.selection and not recipe.tune
             for recipe in recipes
         )
@@ -144,7 +143,7 @@ class Validator:
     def _gather(self, recipes: list[Recipe], results: list[_FoldResult]) -> None:
         for message in dict.fromkeys(note for _, notes in results for note in notes):
             warn(message)
-        tests = [fold.test for fold in self.folds.folds]
+        tests = [fold.test for fold in self.split.folds]
         rows = np.concatenate(tests)
         order = np.argsort(rows)
         rows, fold = rows[order], np.repeat(np.arange(len(tests)), list(map(len, tests)))[order]
@@ -176,14 +175,13 @@ def check_recipe(recipe: Recipe) -> None:
 
 
 def _as_rows(problem: Problem) -> _Rows:
-    groups = None if problem.groups is None else pd.factorize(problem.groups, sort=True)[0]
     labels, values = problem.labels, np.array([], dtype=object)
     if not problem.is_measured:
         values = np.array(problem.classes, dtype=object)
         labels = pd.Index(values).get_indexer(problem.labels)
         if (written := problem.table[problem.target].to_numpy()).dtype.kind in "biu":
             values = written[np.unique(labels, return_index=True)[1]]
-    return _Rows(problem.features, labels, values, groups, problem.originals)
+    return _Rows(problem.features, values, problem.origins._replace(labels=labels))
 
 
 def _run_fold(recipes: list[Recipe], rows: _Rows, fold: Fold, seed: int) -> _FoldResult:
@@ -213,13 +211,10 @@ def _grid(classifier: Classifier, measured: bool) -> dict[str, tuple[Any, ...]]:
 class _FoldWork:
     def __init__(self, rows: _Rows, fold: Fold, seed: int) -> None:
         self.train, self.test = rows.features.iloc[fold.train], rows.features.iloc[fold.test]
-        self.labels, self.values, self.seed = rows.labels[fold.train], rows.values, seed
+        self.origins = rows.origins.take(fold.train)
+        self.labels, self.values, self.seed = self.origins.labels, rows.values, seed
         self.is_measured = self.labels.dtype.kind == "f"
         self.has_one_class = len(set(self.labels)) < 2
-        self.groups = None if rows.groups is None else rows.groups[fold.train]
-        if self.groups is not None and len(set(self.groups)) < 2:
-            self.groups = None
-        self.inner_groups = rows.originals[fold.train] if self.groups is None else self.groups
         # Standardising treats each column alone, so plain numbers need it only once.
         self.standardised: TrainAndTest | None = None
         if is_plain(rows.features):
@@ -249,8 +244,7 @@ class _FoldWork:
 
     def _select(self, selection: Selection, columns: Columns) -> Columns:
         candidates = self.train[list(columns)]
-        selected = run_selection(selection, candidates, self.labels, self.groups, self.seed)
-        return tuple(selected.scores)
+        return tuple(run_selection(selection, candidates, self.origins, self.seed).scores)
 
     def _predict(self, recipe: Recipe) -> _Fitted:
         """Fit and test a recipe whose columns have already been selected."""
@@ -279,18 +273,19 @@ class _FoldWork:
         classifier, tune = recipe.classifier, recipe.tune
         entry = classifier_entry(classifier, self.is_measured)
         rows = sample_rows(self.labels, entry.max_rows, self.seed, entry.title)
-        train, groups = train.take(rows, axis=0), self.inner_groups[rows]
+        train, origins = train.take(rows, axis=0), self.origins.take(rows)
         target, restore = self._target(isinstance(classifier, str))
         model = make_classifier(classifier, self.seed, self.is_measured)
-        if tune and (folds := grouped_folds(self.labels[rows], groups, _TUNING_FOLDS, self.seed)):
+        if tune and (folds := inner_folds(origins, _TUNING_FOLDS, self.seed)):
             grid = {f"model__{key}": x for key, x in _grid(classifier, self.is_measured).items()}
             scoring = "neg_mean_squared_error" if self.is_measured else "accuracy"
             steps = Pipeline([("prepare", make_preparer(train)), ("model", model)])
             model = GridSearchCV(steps, grid, scoring=scoring, cv=folds)
         elif tune:
             raise InputError("a training fold has too few examples to tune on; leave --tune out")
+        groups = {"groups": origins.clusters} if splits_by_group(model) else {}
         try:
-            model.fit(train, target[rows], **({"groups": groups} if splits_by_group(model) else {}))
+            model.fit(train, target[rows], **groups)
             predicted = restore(np.ravel(model.predict(test)))
         except (ValueError, TypeError) as error:
             raise InputError(f"{classifier_name(classifier)} failed: {error}") from error
@@ -299,7 +294,7 @@ class _FoldWork:
         probability = np.full(len(predicted), np.nan)
         if recipe.confidence and not self.is_measured:
             with suppress(ValueError):  # an estimator may need more rows than an inner fold has
-                probability = confidences(model, train, target[rows], groups, test, self.seed)
+                probability = confidences(model, train, target[rows], origins, test, self.seed)
         return _Fitted(predicted, probability, tuned)
 
     def _target(self, is_named: bool) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:

@@ -145,6 +145,13 @@ class Extraction:
             store.put({key: {"groups": groups}})
         return groups
 
+    def copy_numbers(self, signatures: Sequence[np.ndarray]) -> np.ndarray:
+        """A number that each sound shares with its copies, or NaN if it has none."""
+        numbers = np.full(len(signatures), np.nan)
+        for number, copies in enumerate(self.copy_groups(signatures)):
+            numbers[copies] = number
+        return numbers
+
     def _embedded_batches(
         self, jobs: dict[bytes, Job], settings: Settings, work: Work, in_process: bool
     ) -> Batches:
@@ -152,9 +159,10 @@ class Extraction:
         others = replace(settings, sets=tuple(each for each in settings.sets if not each.embedding))
         jobs = {key: job._replace(clips=True) for key, job in jobs.items()}
         for batch in self._batches(jobs, others, work, in_process):
-            if usable := [each for each in batch.values() if not isinstance(each, Failure)]:
-                _insert_embeddings(usable, settings)
-            yield batch
+            if usable := {key: x for key, x in batch.items() if not isinstance(x, Failure)}:
+                _insert_embeddings(list(usable.values()), settings)
+            failed = [key for key, each in usable.items() if not np.isfinite(each.values).all()]
+            yield batch | dict.fromkeys(failed, Failure("its embedding is not finite"))
 
     def _batches(
         self,

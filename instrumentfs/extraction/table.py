@@ -1,5 +1,6 @@
 """Build the feature table of a listing, and go back from a table to its audio."""
 
+import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -29,6 +30,8 @@ from .batch import Extraction
 from .jobs import Extracted, Failure, Job
 
 _NAMED_PER_WARNING = 20
+
+_log = logging.getLogger(__name__)
 
 
 def extract_table(
@@ -70,6 +73,7 @@ def extract_table(
         signatures = [signature for each in first for signature in each.signatures]
         names, groups = note_names(table), extraction.copy_groups(signatures)
         table.attrs["copies"] = [[names[n] for n in group] for group in groups]
+    table.attrs |= listing.selected
     return with_joined(table, listing.joined, origins)
 
 
@@ -86,9 +90,9 @@ def measure_sets(
     return replace(settings, sets=sets), by_job
 
 
-def warn_of_copies(table: pd.DataFrame) -> None:
+def report_copies(table: pd.DataFrame) -> None:
     if copies := [" = ".join(same[:4]) for same in table.attrs.get("copies", [])]:
-        warn(f"{count(len(copies), 'set')} of identical sounds (duplicates): {some(copies)}")
+        _log.info("Found %s of identical sounds: %s.", count(len(copies), "set"), some(copies))
 
 
 def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, np.ndarray]:
@@ -103,6 +107,18 @@ def signatures_of(table: pd.DataFrame, extraction: Extraction) -> dict[str, np.n
     results = extraction.measure(_jobs(listing, False), settings)
     pairs = zip(note_names(listing.rows), results, strict=True)
     return {name: result.signatures[0] for name, result in pairs if _is_one_row(result)}
+
+
+def measure_rows(listing: Listing, settings: Settings, extraction: Extraction) -> pd.DataFrame:
+    """The features of the rows that can be measured as one note, under the listing's index."""
+    with collected_warnings():  # they were given when the rows were first measured
+        by_job = measure_sets(_jobs(listing, False), settings, extraction)[1]
+    rows = {
+        index: np.hstack([each.values[0] for each in parts])
+        for index, parts in zip(listing.rows.index, by_job, strict=True)
+        if not isinstance(parts, Failure) and _is_one_row(parts[0])
+    }
+    return pd.DataFrame(list(rows.values()), list(rows), settings.names)
 
 
 def under_every_set(table: pd.DataFrame, extraction: Extraction) -> dict[str, pd.DataFrame]:

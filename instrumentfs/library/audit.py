@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -12,12 +13,12 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from ..common.wording import count, some
-from ..datasets.columns import default_target, find_column, note_names, optional_column
+from ..datasets.columns import optional_column, row_names
 from ..datasets.listing import Listing
-from ..datasets.problem import Problem, label_column
+from ..datasets.problem import Problem, Roles, problem_of_labels
 from ..errors import warn
-from ..evaluation.folds import make_folds
 from ..evaluation.recipes import sample_rows
+from ..evaluation.splits import Fold, split
 from ..models.classifiers import logistic_penalty, make_preparer
 from ..recognition.doubts import CLIPPED, NOISY
 from .collection import Library
@@ -26,6 +27,7 @@ from .pitches import midi_number, named_pitch
 Finding = dict[str, Any]
 
 _FEWEST_EXAMPLES = 3
+_WHOLE_BATCH = 0.9  # of a group's rows with one label
 _MOST_ROWS = 10_000
 _MAX_Z_SCORE = 5  # standard deviations
 _NEIGHBOURS, _MOST_COMPARED = 3, 2_000
@@ -43,7 +45,7 @@ def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
 
     The score is how much more probable it finds that class than the label.
     """
-    probabilities = _out_of_fold(problem, n_folds, seed)
+    probabilities = _judged(problem, n_folds, seed)
     rows = np.arange(len(problem.labels))
     codes = pd.Index(problem.classes).get_indexer(problem.labels)
     best = probabilities.argmax(axis=1)
@@ -53,8 +55,7 @@ def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
         name for name, size in zip(problem.classes, sizes, strict=True) if size < _FEWEST_EXAMPLES
     ]:
         warn(f"too few examples to check the labels of: {some(tiny)}")
-    table = problem.table
-    names = note_names(table) if "path" in table else [f"row {row}" for row in table.index]
+    names = row_names(problem.table)
     doubted = np.flatnonzero((scores > 0) & (sizes[codes] >= _FEWEST_EXAMPLES))
     return [
         {
@@ -68,20 +69,17 @@ def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
 
 
 def audit_library(
-    library: Library, listing: Listing, target: str | None, group: str | None
+    library: Library, listing: Listing, roles: Roles
 ) -> tuple[Problem, list[Finding]]:
     """The classification problem of the sounds' features and labels, and the recordings' faults."""
     rows = library.rows_of(listing)
-    group = find_column(rows, group) if group else None
-    labels = [name for name in rows.columns[1:] if name != group]
-    target = find_column(rows, target) if target else default_target(rows, labels)
     features = pd.DataFrame(library.features).rename(columns=str)
-    problem = Problem(
-        rows, features, target, label_column(rows, target), copies=library.copy_numbers
+    problem = replace(
+        problem_of_labels(rows, roles), features=features, sounds=library.copy_numbers
     )
     named = optional_column(rows, "pitch")
     pitches = rows[named].tolist() if named else [PurePath(x).stem + "." for x in library.paths]
-    return problem.with_group(group), _take_faults(library, problem.labels, pitches)
+    return problem, _take_faults(library, problem.labels, pitches)
 
 
 def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> list[Finding]:
@@ -102,12 +100,30 @@ def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> li
     ]
 
 
-def _out_of_fold(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
-    """Out-of-fold class probabilities, from a linear model, which cannot memorise wrong labels."""
+def _judged(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
+    """Each row's class probabilities, from models that have seen neither it nor a copy.
+
+    A group's own rows vouch for each other, so only the other groups can show that a whole batch
+    is wrong. But they often mistake single notes, so those are judged by all the other rows,
+    unless the user has asked for groups.
+    """
+    origins = problem.origins.take()
+    found = split(origins, n_folds, seed)
+    by_others = _out_of_fold(problem, found.folds, seed)
+    if not found.group or problem.split_by.is_group_asked:
+        return by_others
+    by_all = _out_of_fold(problem, split(origins._replace(groups=None), n_folds, seed).folds, seed)
+    is_doubted = pd.Series(np.array(problem.classes)[by_others.argmax(axis=1)] != problem.labels)
+    batch = is_doubted.groupby([origins.groups, problem.labels]).transform("mean").to_numpy()
+    return np.where(batch[:, None] >= _WHOLE_BATCH, by_others, by_all)
+
+
+def _out_of_fold(problem: Problem, folds: list[Fold], seed: int) -> np.ndarray:
+    """Class probabilities from a linear model, which cannot memorise wrong labels."""
     codes = pd.Index(problem.classes).get_indexer(problem.labels)
     probabilities = np.eye(len(problem.classes), dtype=np.float32)[codes]
     with threadpool_limits(1):
-        for train, test in make_folds(problem, n_folds, seed).folds:
+        for train, test in folds:
             train = train[sample_rows(codes[train], _MOST_ROWS, seed)]
             if len(set(codes[train])) < 2:
                 continue

@@ -14,6 +14,7 @@ import numpy as np
 from ..common.output import PathLike, identity, is_same_file, relative_path
 from ..common.wording import some
 from ..datasets.paths import (
+    ANSWER_COLUMN,
     GUESS_COLUMN,
     NamedSound,
     Sound,
@@ -85,6 +86,7 @@ def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -
 def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     """The whole files of a listing, each once, with the labels in `column`."""
     from ..datasets.columns import optional_column
+    from ..datasets.listing import is_unchecked
 
     names = openable_names(listing)
     sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}
@@ -93,8 +95,9 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     found = list(sounds.items())
     named = optional_column(map(str, listing.rows), "category")
     categories = dict(zip(names, listing.rows.get(named, ()), strict=False))
-    changed = set(compress(names, listing.rows["path"].isin(listing.corrected)))
-    corrected = changed if listing.is_predictions else None
+    corrected = None
+    if ANSWER_COLUMN in listing.rows:
+        corrected = set(compress(names, ~is_unchecked(listing.rows)))
     return LibraryInput(found, listing.skipped, labels, corrected, guesses, categories)
 
 
@@ -223,11 +226,7 @@ class Library:
 
     @property
     def copy_numbers(self) -> np.ndarray:
-        """A number that each sound shares with its copies, or NaN if it has none."""
-        numbers = np.full(len(self), np.nan)
-        for number, copies in enumerate(self.copy_groups):
-            numbers[copies] = number
-        return numbers
+        return self.extraction.copy_numbers([each.signature for each in self.described])
 
     def rows_of(self, listing: "Listing") -> "pd.DataFrame":
         """The listing's row for each sound, with its path as `paths` has it."""

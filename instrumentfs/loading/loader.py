@@ -18,8 +18,9 @@ from ..datasets.problem import Problem, Roles, make_problem, with_test_rows
 from ..datasets.ready_features import Ready, read_ready
 from ..errors import InputError, report_skipped, warn
 from ..extraction.batch import Extraction
+from ..extraction.identifying import identify, possible_settings, unknown_set
 from ..extraction.table import extract_table, listing_of, signatures_of
-from ..features.catalogue import DEFAULT_SET, FEATURE_SETS, Features, Settings
+from ..features.catalogue import DEFAULT_SET, Features, Settings
 from ..workers import Workers
 from .opening import Data, DataOptions, describe, labelled, open_data, paths_in
 
@@ -60,6 +61,13 @@ class Loader:
         if self._ready:
             raise InputError("a model computes its features from audio, so it takes no --join")
 
+    def refuse_settings(self, opened: Opened, user: str) -> None:
+        """A trained model has its own. But they may say what a table without a record holds."""
+        asks_for_a_set = self.asked and not all(each.is_own for each in self.asked.sets)
+        needs_telling = not isinstance(opened, Listing) and "feature_set" not in opened.attrs
+        if (asks_for_a_set or self.options.keep_level) and not needs_telling:
+            raise InputError(f"{user} has its own extraction settings; leave those options out")
+
     def settings_of(self, features: Features) -> Settings:
         return Settings.of(features, self.options.keep_level)
 
@@ -72,6 +80,12 @@ class Loader:
 
     def open(self, data: Data, *, need_labels: bool = False, want_audio: bool = False) -> Opened:
         """A listing if `data` stands for audio, and otherwise its table. No audio is read yet."""
+        if any(x.paths is None for x in self._ready) and any(map(os.path.isdir, paths_in(data))):
+            raise InputError(
+                "a matrix is joined row by row, and the files of a folder have no order that you "
+                "could know. Make its rows follow the list from instrumentfs scan, and give that "
+                "list as DATA; or join a table with a path column"
+            )
         opened, unexcluded = self._opened(data, self.options, need_labels, want_audio), None
         if self._ready and self.options.exclude:
             options = replace(self.options, exclude=())
@@ -104,7 +118,7 @@ class Loader:
         """For a table that does not record its copies, find them from any audio at hand."""
         table = problem.table
         recorded = {name for same in table.attrs.get("copies", [[None]]) for name in same}
-        if not problem.is_audio or not recorded:
+        if not problem.is_audio or not recorded or problem.is_test is not None:
             return problem
         if "path" in table and not recorded.isdisjoint(note_names(table)):  # else its paths changed
             return problem
@@ -117,10 +131,10 @@ class Loader:
             )
         if not at_hand:
             return problem
-        return replace(problem, copies=self._copy_numbers([table]))
+        return replace(problem, sounds=self._copy_numbers([table]))
 
-    def problem_with_test(self, data: Data, test: Data) -> tuple[Problem, np.ndarray]:
-        """One problem of two sets that are measured alike, and which of its rows are `test`'s."""
+    def problem_with_test(self, data: Data, test: Data) -> Problem:
+        """One problem of two sets that are measured alike."""
         has_folder = any(map(os.path.isdir, paths_in(test)))
         options = replace(self.options, group=None, exclude=())
         if not has_folder:
@@ -133,25 +147,27 @@ class Loader:
         if isinstance(second, Listing):
             if not problem.is_audio:
                 raise InputError("the test set is audio, but the table's features are not ours")
-            second = self.table(labelled(second, problem.target, None), settings)
-        both = with_test_rows(problem, second)
-        if both.is_audio:
-            both = replace(both, copies=self._copy_numbers([problem.table, second]))
-        return both, np.arange(len(both.labels)) >= len(problem.labels)
+            second = self.table(labelled(second, Roles(problem.target)), settings)
+        both = with_test_rows(problem, second, self.options.strict)
+        if not both.is_audio:
+            return both
+        return replace(both, sounds=self._copy_numbers([problem.table, second]))
 
     def made_with(self, table: pd.DataFrame, name: str = "the table") -> Settings:
-        """A table's extraction settings, with any given functions. Warns if they are assumed."""
-        made, asked = Settings.recorded(table.attrs), self.asked
+        """A table's extraction settings, with any given functions."""
+        if (made := self._known_settings(table, name)) is None:
+            if possible_settings(table):
+                raise unknown_set(name)
+            return self.settings_of(DEFAULT_SET)
+        return made
+
+    def _known_settings(self, table: pd.DataFrame, name: str) -> Settings | None:
+        """By its record, or else by measuring it again, or else as the user says."""
+        asked = self.asked
+        made = Settings.recorded(table.attrs)
+        if made is None and not (asked and any(x.is_own or x.embedding for x in asked.sets)):
+            made = identify(table, name, replace(self.extraction, verbose=False))
         if made is None:
-            if asked is None:
-                held = set(catalogue_columns(table.columns).values())
-                likeliest = max(FEATURE_SETS, key=lambda n: len(held & set(FEATURE_SETS[n].names)))
-                asked = self.settings_of(likeliest)
-                if held:
-                    warn(
-                        f"{name} has no record of how it was made, so it is assumed to hold "
-                        f"{asked!r} features; if not, say how with --features and --keep-level"
-                    )
             return asked
         named = {each.name for each in asked.sets if not each.is_own} if asked else set()
         if not named <= set(made.columns) or self.options.keep_level > made.keep_level:
@@ -185,7 +201,7 @@ class Loader:
     def _labelled(self, opened: Opened) -> Opened:
         if not isinstance(opened, Listing):
             return opened
-        return labelled(opened, self.options.target, self.options.group)
+        return labelled(opened, self.options)
 
     def _protect_files(self, opened: Opened) -> None:
         for output in self._outputs if isinstance(opened, Listing) else ():
@@ -194,12 +210,20 @@ class Loader:
     def _common_settings(self, first: Opened, second: Opened) -> Settings | None:
         """Those of whichever set is a table of extracted features."""
         tables = {"the training table": first, "the test table": second}
-        made = [
-            self.made_with(table, name).enough_for(table.columns)
+        tables = {
+            name: table
             for name, table in tables.items()
             if not isinstance(table, Listing)
             and ("feature_set" in table.attrs or catalogue_columns(table.columns))
-        ]
+        }
+        known = {name: self._known_settings(table, name) for name, table in tables.items()}
+        if len(known) == 2 and not any(known.values()):  # they are compared as plain tables are
+            return None
+        made = []
+        for name, settings in known.items():
+            if settings is None:
+                raise unknown_set(name)
+            made.append(settings.enough_for(tables[name].columns))
         if len(made) == 2 and not made[0].agrees_with(made[1], made[0].names):
             raise InputError(
                 f"the training table holds {made[0]!r} features, and the test table {made[1]!r}; "

@@ -20,10 +20,11 @@ from ..datasets.columns import (
     as_pandas,
     catalogue_columns,
     default_target,
+    file_column,
     find_column,
+    is_fact_of_a_file,
     is_measured,
     joined_columns,
-    optional_column,
     with_text_names,
 )
 from ..datasets.folders import scan_folders
@@ -31,7 +32,6 @@ from ..datasets.labels import is_missing
 from ..datasets.listing import (
     Listing,
     Opened,
-    is_manifest,
     is_prediction_sheet,
     joined_listings,
     manifest_listing,
@@ -44,9 +44,9 @@ from ..datasets.paths import (
     kept_paths,
     paths_and_sounds,
 )
-from ..datasets.problem import Roles, label_column
+from ..datasets.problem import Roles, columns_to_split_by, label_column
 from ..datasets.tables import ROW_NUMBERS, parse_table
-from ..errors import InputError, warn
+from ..errors import InputError
 from ..features.catalogue import Features, Settings
 
 # A path, an array of samples, a list of those, or a DataFrame.
@@ -64,7 +64,11 @@ class DataOptions(Roles):
     target : str, optional
         The column to predict. The default is `family`, else a label column, else the last.
     group : str, optional
-        A column whose values are never on both sides of a split, such as `source`.
+        A column whose values are never on both sides of a split. The default is `source`, if the
+        data has one, and "none" gives random folds.
+    split : str, optional
+        A column that marks rows as train and test, or numbers their folds. The default is any
+        that does, or is called `fold`.
     task : {"classification", "regression"}, optional
         Whether the target holds classes or a measured quantity. By default its values decide.
     ignore : list of str
@@ -78,7 +82,7 @@ class DataOptions(Roles):
         pretrained model as "hf:NAME_OR_FOLDER", or a function of ``(y, sr)`` that returns a number
         or a dict of numbers.
     join : path, DataFrame or array, or a list or dict of them, optional
-        More features: a table with a `path` column, or a matrix with a row for each row of `data`.
+        More features: a table with a `path` column, or a matrix with a row for each of a table's.
     layout : str, optional
         What the levels of subfolders mean, such as ``"source/family/instrument"``.
     label_pattern : str, optional
@@ -111,7 +115,6 @@ class DataOptions(Roles):
     keep_level: bool = False
     sr: int | None = None
     cache: bool = True
-    strict: bool = False
     jobs: int | None = None
     scheduler: str | None = None
     verbose: bool | None = None
@@ -171,9 +174,9 @@ def paths_in(data: Data) -> list[PathLike]:
 
 
 def describe(listing: Listing) -> None:
-    """Say how the labels were read, and what they are."""
+    """Say how the labels were read and, if that was from names, what they are."""
     _log.info("Found %s. %s", count(len(listing.rows), "file"), listing.how)
-    for name in listing.label_columns:
+    for name in listing.label_columns if listing.is_scanned else ():
         if name in LABEL_COLUMNS:
             sizes = listing.rows[name].value_counts().sort_index().items()
             _log.info("  %s: %s", name, some((f"{k or '(none)'} {n}" for k, n in sizes), 15))
@@ -184,17 +187,22 @@ def _items(data: Data, sr: int | None) -> list[Any]:
     return [data] if isinstance(data, pd.DataFrame) else paths_and_sounds(data, sr)
 
 
-def labelled(listing: Listing, target: str | None, group: str | None) -> Listing:
+def labelled(listing: Listing, roles: Roles) -> Listing:
     """Check the labels before any audio is read.
 
     A file that lies outside a folder's classes is skipped. A manifest must label every row.
     """
     rows = listing.rows
-    group = find_column(rows, group) if group else None
-    candidates = [name for name in listing.label_columns if name != group]
-    target = find_column(rows, target) if target else default_target(rows, candidates)
+    by = columns_to_split_by(rows, roles)
+    candidates = [name for name in listing.label_columns if name not in by.found]
+    if listing.is_scanned and by.found and not (candidates or roles.target):
+        raise InputError(
+            f"the folders {some(sorted(set(rows[by.found[0]])), 3)} are parts of a split, and no "
+            "classes; put a subfolder for each class in them, or give --label-pattern or a manifest"
+        )
+    target = find_column(rows, roles.target) if roles.target else default_target(rows, candidates)
     skipped = list(listing.skipped)
-    for name in filter(None, (target, group)):
+    for name in filter(None, (target, by.split, by.group if by.is_group_asked else None)):
         if listing.is_scanned:
             blank = is_missing(rows[name])
             reason = f"its folder and name give it no {name}"
@@ -247,43 +255,33 @@ def _table_or_manifest(table: pd.DataFrame, options: DataOptions, want_audio: bo
         known == "ZC" or table[name].dtype.kind == "f" for name, known in features.items()
     ):
         return table
-    if not is_manifest(table):
-        _refuse_misnamed_manifest(table)
+    if (path := file_column(table)) is None:
         return table
-    root, path = Path(table.attrs.get("root", ".")), optional_column(table, "path")
+    manifest, root = table.rename(columns={path: "path"}), Path(table.attrs.get("root", "."))
     numbers = [
         name
         for name in table.select_dtypes("number")
-        if name.casefold() not in (*ORIGIN_COLUMNS, str(options.target).casefold())
+        if name.casefold() not in (*ORIGIN_COLUMNS, *LABEL_COLUMNS, str(options.target).casefold())
+        and not is_fact_of_a_file(name)
     ]
     if is_prediction_sheet(table) or not numbers:
-        return manifest_listing(table, root, options.sr)
-    has_audio = manifest_listing(table[[path]], root, options.sr).has_audio
+        return manifest_listing(manifest, root, options.sr)
+    has_audio = manifest_listing(manifest[["path"]], root, options.sr).has_audio
     measured = list(islice((n for n in numbers if is_measured(table[n])), table.shape[1] // 2 + 1))
     is_mostly_measured = len(measured) >= max(_MEASURED_FOR_A_TABLE, table.shape[1] // 2)
     if not has_audio and (len(numbers) > 1 or measured) and not want_audio:
-        _log.info("None of the files under path is there, so the table's own columns are used.")
+        _log.info("None of the files under %s is there, so the table's own columns are used.", path)
     elif is_mostly_measured and not want_audio and not options.columns:
-        warn("the table's own columns are the features; to measure its audio, give --features")
+        _log.info("The table's own columns are the features; --features measures its audio.")
     else:
-        return manifest_listing(table, root, options.sr)
+        return manifest_listing(manifest, root, options.sr)
     return table
-
-
-def _refuse_misnamed_manifest(table: pd.DataFrame) -> None:
-    if not any(dtype.kind in "fiu" for dtype in table.dtypes.iloc[:-1]):
-        for name, value in table.iloc[0].items():
-            if isinstance(value, str) and is_audio_name(value):
-                raise InputError(
-                    f"column {name!r} names audio files; call it path to make this a manifest, or "
-                    "remove it to make this a feature table"
-                )
 
 
 def _without(rows: pd.DataFrame, exclude: Sequence[str]) -> pd.DataFrame:
     if not exclude:
         return rows
-    if (column := optional_column(rows, "path")) is None:
+    if (column := file_column(rows)) is None:
         raise InputError("--exclude matches paths, and the table has no path column")
     return rows[kept_paths(rows[column].astype(str).tolist(), exclude)]
 

@@ -52,11 +52,14 @@ def family_first(scores: np.ndarray, families: list[str]) -> np.ndarray:
     return scores + np.log(np.exp(log_softmax(scores)) @ same_family(families) + 1e-300)
 
 
-def calibrate(outputs: Outputs, labels: np.ndarray, families: list[str]) -> Calibration:
+def calibrate(
+    outputs: Outputs, labels: np.ndarray, families: list[str], may_sharpen: bool = True
+) -> Calibration:
     """Fit a calibration to the outputs for held-out notes.
 
     The temperature maximises the likelihood of the labels. As in Platt scaling, the labels are
     smoothed by 1 / (n + 2), so that a small set with no errors does not give a confidence of 1.
+    Notes that were not truly held out may soften the probabilities, but must not sharpen them.
     """
     scores = family_first(outputs.scores, families)
     smoothing = 1 / (len(labels) + 2)
@@ -66,7 +69,7 @@ def calibrate(outputs: Outputs, labels: np.ndarray, families: list[str]) -> Cali
         (targets * np.log(_scaled_probabilities(scores, outputs.other, each) + 1e-300)).sum()
         for each in _TEMPERATURES
     ]
-    temperature = float(_TEMPERATURES[np.argmax(likelihoods)])
+    temperature = max(float(_TEMPERATURES[np.argmax(likelihoods)]), 0.0 if may_sharpen else 1.0)
 
     confidence = _scaled_probabilities(scores, outputs.other, temperature).max(axis=1)
     least = min(float(np.quantile(confidence, _FLAGGED_PER_TEST)), _CONFIDENCE_LIMIT_CAP)

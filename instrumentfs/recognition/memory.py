@@ -1,40 +1,85 @@
-"""Which notes a model has learnt from, so that no test counts one of them as new."""
+"""Which notes a model has learnt from, so that no test counts one of them as new.
 
-from typing import TYPE_CHECKING
+A model keeps two things of each. Its signature finds a copy in any format, but needs the audio.
+Its marks need only the features, but those must have been measured in the same way.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
 
-from .network import Network, standardise
+from ..datasets.columns import note_names
+from ..datasets.listing import Listing
+from ..datasets.problem import Problem
+from ..extraction.batch import Extraction
+from ..extraction.table import measure_rows, signatures_of
+from .descriptions import Heard
+from .model import Model
+from .network import MARKS, note_marks
 
-if TYPE_CHECKING:
-    from .model import Model
-
-MARKS = 8
-
-_TOLERANCE = 0.02  # in standard deviations of a feature; another format moves a mark less
-
-
-def note_marks(network: Network, values: np.ndarray) -> np.ndarray:
-    """A few fixed projections of each note's features. The same note has the same marks."""
-    standard = standardise(values, network.mean, network.scale)
-    n_features = standard.shape[1]
-    axes = np.cos(np.outer(np.arange(1, n_features + 1) ** 2, np.sqrt(np.arange(MARKS) + 0.5)))
-    # Not a matrix product, which at these small sizes crashed Windows' OpenBLAS under Wine.
-    marks = np.einsum("nf,fm->nm", standard, axes)
-    return (marks * np.sqrt(2 / n_features)).astype(np.float32)
+_TOLERANCE = 0.02  # in standard deviations of a feature
+_MOST_SIGNATURES = 200_000  # 100 MB
 
 
-def has_learnt(model: "Model", values: np.ndarray) -> np.ndarray:
-    """Whether each row of features was among its training notes.
+def with_signatures(model: Model, signatures: Iterable[np.ndarray]) -> Model:
+    """The model, knowing these sounds too."""
+    known = [*(() if model.signatures is None else model.signatures), *signatures]
+    return replace(model, signatures=np.array(known[-_MOST_SIGNATURES:]) if known else None)
 
-    A model that stores no marks is known only by its exemplars.
-    """
-    from scipy.spatial import KDTree
 
+def learnt_sounds(
+    model: Model, listing: Listing, described: Sequence[Heard], extraction: Extraction
+) -> np.ndarray:
+    """Whether it has learnt any of each recording, where `described` has one for each row."""
+    sounds = np.repeat(np.arange(len(described)), [len(each.values) for each in described])
+    values = np.concatenate([each.values for each in described])[:, model.positions]
+    is_learnt = _sound_alike(model, [each.signature for each in described], extraction)
+    is_learnt[sounds[_are_marked(model, values)]] = True
+    # Prediction may cut a file into notes, or cut its lead-in, where training measured it whole.
+    is_cut = np.array([len(each.notes) > 1 or each.notes[0].start > 0 for each in described])
+    rows = listing.rows[["path"]].reset_index(drop=True)[is_cut & ~is_learnt]
+    if len(rows):
+        quiet = replace(extraction, verbose=False)
+        whole = measure_rows(replace(listing, rows=rows), model.settings, quiet)
+        is_learnt[whole.index[_are_marked(model, whole[model.features].to_numpy(float))]] = True
+    return is_learnt
+
+
+def learnt_rows(
+    model: Model, table: pd.DataFrame, values: np.ndarray, extraction: Extraction
+) -> np.ndarray:
+    """Whether it has learnt each row of a table, whose features for this model are `values`."""
+    is_learnt = _are_marked(model, values)
+    if model.signatures is not None and (found := signatures_of(table, extraction)):
+        alike = pd.Series(_sound_alike(model, [*found.values()], extraction), [*found])
+        is_learnt |= alike.reindex(note_names(table), fill_value=False).to_numpy()
+    return is_learnt
+
+
+def are_new(problem: Problem, is_learnt: np.ndarray) -> np.ndarray:
+    """The rows that are not learnt, and share no recording with one that is."""
+    recordings = problem.origins.recordings
+    return ~np.isin(recordings, recordings[is_learnt])
+
+
+def _sound_alike(model: Model, signatures: list[np.ndarray], extraction: Extraction) -> np.ndarray:
+    is_alike = np.zeros(len(signatures), bool)
+    if model.signatures is not None:
+        for group in extraction.copy_groups([*signatures, *model.signatures]):
+            if max(group) >= len(signatures):
+                is_alike[[n for n in group if n < len(signatures)]] = True
+    return is_alike
+
+
+def _are_marked(model: Model, values: np.ndarray) -> np.ndarray:
+    """A model that stores no marks is known only by its exemplars."""
     known = model.learnt
     if known is None and model.exemplars:
         known = note_marks(model.network, model.exemplars.values)
-    if known is None:
+    if known is None or not len(values):
         return np.zeros(len(values), bool)
     # Among few features, different notes come close by chance.
     tolerance = _TOLERANCE if values.shape[1] >= MARKS else 1e-6

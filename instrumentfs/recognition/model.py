@@ -15,7 +15,7 @@ from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import AudioError, InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Failure
-from ..features.catalogue import LEVEL_FREE_SETS, Features, Settings
+from ..features.catalogue import FEATURES, Features, Settings
 from ..workers import Workers
 from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
@@ -71,7 +71,8 @@ class Model:
     traits: list[str] = field(default_factory=list, repr=False)  # see `answers.TRAITS`
     fallback: "Model | None" = field(default=None, repr=False)  # for tables of an older set
     skipped: Skipped = field(default_factory=list, repr=False)  # by `train`; not stored
-    learnt: np.ndarray | None = field(default=None, repr=False)  # see `memory.note_marks`
+    learnt: np.ndarray | None = field(default=None, repr=False)  # see `memory`
+    signatures: np.ndarray | None = field(default=None, repr=False)  # likewise
     # Only the bundled model and its extensions have one, and put a category before a label.
     # They also take a second opinion on a phrase from the model for mixes.
     categoriser: Categoriser | None = field(default=None, repr=False)
@@ -176,16 +177,28 @@ class Model:
         table.attrs["skipped"] = skipped
         return table
 
-    def predict_features(self, table: "pd.DataFrame") -> "pd.DataFrame":
-        """Answer as `predict` does, for each row of a feature table, with no path or pitch."""
+    def predict_features(
+        self, table: "pd.DataFrame", *, features: str | None = None
+    ) -> "pd.DataFrame":
+        """Answer as `predict` does, for each row of a feature table, with no path or pitch.
+
+        `features` names the set of a table that has lost both its record and its audio.
+        """
         from ..datasets.columns import as_pandas
 
         table = as_pandas(table)
-        has_own = all(name in table for name in self.features)
-        if not has_own and self.fallback and all(name in table for name in self.fallback.features):
-            return self.fallback.predict_features(table)
-        outputs = self.network.run(feature_values(self, table))
-        return _frame(answers(self._answerer, outputs)).set_axis(table.index)
+        reader = self.reader_of(table)
+        stated = None if features is None else Settings.of(features, self.settings.keep_level)
+        return reader.predict_values(feature_values(reader, table, stated)).set_axis(table.index)
+
+    def predict_values(self, values: np.ndarray) -> "pd.DataFrame":
+        """The same, for a matrix whose columns are `features`."""
+        return _frame(answers(self._answerer, self.network.run(values)))
+
+    def reader_of(self, table: "pd.DataFrame") -> "Model":
+        """This model, or its fallback if the table holds only the features of that."""
+        models = filter(None, [self, self.fallback])
+        return next((x for x in models if all(name in table for name in x.features)), self)
 
     def timeline(self, path: Any, *, sr: int | None = None) -> "pd.DataFrame":
         """A row for each stretch of one instrument: `start`, `end`, `notes` and an answer."""
@@ -232,25 +245,31 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     return replace(model, settings=model.settings.with_functions(features))
 
 
-def feature_values(model: Model, table: "pd.DataFrame") -> np.ndarray:
-    """The model's features from a table, which must have been made as the model makes them."""
+def feature_values(
+    model: Model, table: "pd.DataFrame", stated: Settings | None = None
+) -> np.ndarray:
+    """The model's features from a table, which must have been made as the model makes them.
+
+    `stated` is how the user says that it was made, in case nothing else shows that.
+    """
+    from ..datasets.columns import ORIGIN_COLUMNS
     from ..datasets.feature_types import finite_values, typed_features
+    from ..extraction.identifying import identify, possible_settings, unknown_set
 
     if missing := [name for name in model.features if name not in table]:
         raise InputError(
             f"the model reads features that the table lacks ({some(missing)}); extract them "
             f"with --features {model.settings.features}"
         )
-    held = Settings.recorded(table.attrs)
-    if held and not model.settings.agrees_with(held, model.features):
-        raise InputError(f"the model reads {model.settings!r} features, not {held!r}")
+    held, read = Settings.recorded(table.attrs), model.features
     if held:
         model.settings.warn_of_changes(held)
-    if not held and model.settings.features not in LEVEL_FREE_SETS:
-        warn(
-            "the table has no record of how it was made, so it is assumed to hold "
-            f"{model.settings!r} features, as the model does"
-        )
+    elif possible_settings(own := table[[*table.filter(ORIGIN_COLUMNS), *read]]):
+        read = [name for name in read if name in FEATURES]  # the others are known by their names
+        if not (held := identify(own, "the table", Extraction(Workers(1))) or stated):
+            raise unknown_set("the table")
+    if held and not model.settings.agrees_with(held, read):
+        raise InputError(f"the model reads {model.settings!r} features, not {held!r}")
     return finite_values(typed_features(table[model.features]))
 
 

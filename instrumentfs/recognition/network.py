@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+MARKS = 8  # of each note that is learnt
+
 _MAX_Z_SCORE = 5  # standard deviations
 
 _UNITS = 256
@@ -280,3 +282,13 @@ def _fit_member(
 def _dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> np.ndarray:
     draws = np.frombuffer(rng.bytes(math.prod(shape)), np.uint8).reshape(shape)
     return (draws >= round(256 * share)) * np.float32(1 / (1 - share))
+
+
+def note_marks(network: Network, values: np.ndarray) -> np.ndarray:
+    """A few fixed projections of each note's features. The same note has the same marks."""
+    standard = standardise(values, network.mean, network.scale)
+    n_features = standard.shape[1]
+    axes = np.cos(np.outer(np.arange(1, n_features + 1) ** 2, np.sqrt(np.arange(MARKS) + 0.5)))
+    # Not a matrix product, which at these small sizes crashed Windows' OpenBLAS under Wine.
+    marks = np.einsum("nf,fm->nm", standard, axes)
+    return (marks * np.sqrt(2 / n_features)).astype(np.float32)

@@ -1,32 +1,34 @@
 """Score a trained model's answers against labels."""
 
+import logging
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..common.output import PathLike
-from ..common.wording import some
-from ..datasets.columns import (
-    ORIGIN_COLUMNS,
-    catalogue_columns,
-    default_target,
-    find_column,
-    optional_column,
+from ..common.wording import count, some
+from ..datasets.columns import LABEL_COLUMNS, finest_label, optional_column
+from ..datasets.labels import as_text, spelling_key
+from ..datasets.listing import Listing, is_unchecked
+from ..datasets.origins import Origins
+from ..datasets.paths import ANSWER_COLUMN, GUESS_COLUMN, on_disk
+from ..datasets.problem import (
+    Problem,
+    label_column,
+    problem_of_labels,
+    target_among_labels,
+    without_small_classes,
 )
-from ..datasets.labels import spelling_key
-from ..datasets.listing import Listing
-from ..datasets.paths import GUESS_COLUMN, on_disk
-from ..datasets.problem import Problem, label_column, without_small_classes
 from ..datasets.taxonomy import find_family, find_instrument
 from ..errors import InputError, report_skipped, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
-from ..extraction.table import listing_of
 from ..loading import Data, Loader, describe
 from .descriptions import Heard
-from .memory import has_learnt
+from .memory import are_new, learnt_rows, learnt_sounds
 from .mixes.networks import INSTRUMENTS
 from .mixes.scoring import COLUMN, read_names, set_scores, written
 from .model import (
@@ -39,26 +41,24 @@ from .model import (
     load_model,
 )
 
-_SAVED_MODEL = "a saved model (a fair test only if it never trained on these notes)"
+_log = logging.getLogger(__name__)
 
 
 def evaluate_model(
     model: Model | PathLike, data: Data, loader: Loader
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """Audio is processed as in `predict`; a table must hold the model's features."""
-    options = loader.options
+    """Audio is processed as in `predict`; a table must hold the model's features.
+
+    Only the notes that the model has not learnt are scored, against labels that are not its own.
+    """
+    options, extraction = loader.options, loader.extraction
     loader.refuse_join()
-    asks_for_a_set = loader.asked and not all(each.is_own for each in loader.asked.sets)
-    if asks_for_a_set or options.keep_level or options.split_notes:
+    if options.split_notes:
         raise InputError("a saved model has its own extraction settings; leave those options out")
     if not isinstance(model, Model):
         model = load_model(model, features=options.features)
     opened = loader.open(data, need_labels=True, want_audio=True)
-    if isinstance(opened, Listing) and (opened.is_predictions or GUESS_COLUMN in opened.rows):
-        warn(
-            "DATA holds a model's own predictions, so a label that nobody has checked agrees with "
-            "that model whether it is right or wrong; this is no test of accuracy"
-        )
+    loader.refuse_settings(opened, "a saved model")
     column = optional_column(opened.rows if isinstance(opened, Listing) else opened, COLUMN)
     if column and (options.target or column).casefold() == COLUMN:
         if not isinstance(opened, Listing) or opened.spans:
@@ -68,28 +68,74 @@ def evaluate_model(
         describe(opened)
         rows, heard = _listen(model, opened, loader)
         answers = pd.DataFrame(answer_described(model, heard))
-        firsts = np.array([each.values[0, model.positions] for each in heard])
-        known = int(has_learnt(model, firsts).sum())
+        is_learnt = learnt_sounds(model, replace(opened, rows=rows), heard, extraction)
+        sounds = extraction.copy_numbers([each.signature for each in heard])
     else:
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
-        answers, known = model.predict_features(rows), 0
-        if all(name in rows for name in model.features):
-            known = int(has_learnt(model, feature_values(model, rows)).sum())
-    if known:
-        warn(f"the model learnt from {known:,} of these {len(rows):,} notes, which flatters it")
-    group = find_column(rows, options.group) if options.group else None
-    taken = {*ORIGIN_COLUMNS, *catalogue_columns(rows.columns), *model.settings.names, group}
-    labels = [name for name in rows if name not in taken]
-    if options.target:
-        target = find_column(rows, options.target)
-    else:
-        is_own = model.target in labels and not model.taxa[0]
-        target = model.target if is_own else default_target(rows, labels)
-    rows = without_small_classes(rows.assign(_row=range(len(rows))), target, options.min_class_size)
-    problem = Problem(rows, rows[[]], target, label_column(rows, target))
-    warn_of_leaks(loader.with_copies(problem) if listing_of(rows) else problem)
-    result, predictions = _score_answers(model, rows, answers.iloc[rows["_row"]], target, group)
-    return result | problem.summary, predictions
+        reader = model.reader_of(rows)
+        values = feature_values(reader, rows, loader.asked)
+        answers = reader.predict_values(values)
+        # A fallback has learnt the same notes as the model that holds it.
+        knower = replace(reader, signatures=model.signatures)
+        is_learnt, sounds = learnt_rows(knower, rows, values, extraction), None
+    is_own = not options.target and model.target in rows and not model.taxa[0]
+    target = model.target if is_own else target_among_labels(rows, options, model.settings.names)
+    roles, rows = replace(options, target=target), rows.assign(_row=range(len(rows)))
+    whole = replace(problem_of_labels(rows, roles), sounds=sounds)
+    is_checked, is_new = _are_checked(model, rows, target, answers), are_new(whole, is_learnt)
+    if ANSWER_COLUMN in rows and target in LABEL_COLUMNS:  # its own mistakes cannot flatter it
+        is_new |= rows[ANSWER_COLUMN].to_numpy() == answers["label"].to_numpy()
+    is_kept, facts = _fair_rows(model, is_checked, is_new)
+    rows = without_small_classes(rows[is_kept], target, options.min_class_size)
+    places = rows["_row"].to_numpy()
+    problem = problem_of_labels(rows.drop(columns="_row"), roles)
+    warn_of_leaks(problem)
+    origins = whole.origins.take(places)
+    result, predictions = _score_answers(model, problem, answers.iloc[places], origins)
+    return result | facts | problem.summary, predictions
+
+
+def _are_checked(
+    model: Model, rows: pd.DataFrame, target: str, answers: pd.DataFrame
+) -> np.ndarray:
+    """Whether each row's label is a person's, and not a model's answer that nobody has changed."""
+    if target not in LABEL_COLUMNS:
+        return np.ones(len(rows), bool)
+    unchecked, labels = is_unchecked(rows).to_numpy(), as_text(rows[target]).to_numpy()
+    if ANSWER_COLUMN in rows and target == "family" != finest_label(rows):
+        families = dict(zip(model.classes, model.families, strict=True))
+        unchecked = unchecked & (labels == rows[ANSWER_COLUMN].map(families).fillna(rows[target]))
+    elif GUESS_COLUMN in rows and ANSWER_COLUMN not in rows:  # which marks only doubtful answers
+        repeats = answers.filter(["label", "category"]).to_numpy() == labels[:, None]
+        unchecked = unchecked | repeats.any(axis=1)
+    return ~np.asarray(unchecked)
+
+
+def _fair_rows(
+    model: Model, is_checked: np.ndarray, is_new: np.ndarray
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """The rows that a score may count, and what the result says of the others."""
+    if not is_checked.any():
+        raise InputError(
+            "DATA holds a model's own predictions and no label of yours, so it is no test. Correct "
+            "the wrong labels or, better, put the true ones in a new column and give it as --target"
+        )
+    is_fair, learnt = is_checked & is_new, int((is_checked & ~is_new).sum())
+    if not is_fair.any():
+        raise InputError(
+            f"the model has learnt from all of these {count(learnt, 'recording')}, so they are no "
+            "test; give it others. Its own estimate is what train printed, or in the model card"
+        )
+    unchecked = int((~is_checked).sum())
+    parts = {"that the model has learnt": learnt, "whose label is a model's answer": unchecked}
+    if left_out := [f"{count(size, 'row')} {why}" for why, size in parts.items() if size]:
+        _log.info("Not scored: %s.", ", and ".join(left_out))
+    validation = "a saved model, on recordings that it has not learnt"
+    if model.learnt is None:
+        validation = "a saved model (a fair test only if it never trained on these notes)"
+    if unchecked:
+        validation += ", and only where you have corrected the label"
+    return is_fair, {"validation": validation, "learnt": learnt, "unchecked": unchecked}
 
 
 def _evaluate_mixes(
@@ -102,14 +148,14 @@ def _evaluate_mixes(
     rows, heard = _listen(model, listing, loader, mix=True)
     truth = [names[cell] for cell in label_column(rows, column)]
     found = [each["instruments"] for each in answer_mixes(model, heard)]
-    result = set_scores(truth, found) | {
-        "target": column,
-        "task": "multi-label",
-        "skipped": rows.attrs["skipped"],
-        "validation": _SAVED_MODEL,
-    }
-    sets = {column: list(map(written, truth)), "predicted": list(map(written, found))}
-    return result, pd.DataFrame({"path": rows["path"].to_numpy()} | sets)
+    sets = pd.DataFrame({"path": rows["path"].to_numpy(), column: list(map(written, truth))})
+    sets["predicted"] = list(map(written, found))
+    is_checked = (sets[column] != sets["predicted"]).to_numpy() | (ANSWER_COLUMN not in rows)
+    is_learnt = learnt_sounds(model, replace(listing, rows=rows), heard, loader.extraction)
+    is_kept, facts = _fair_rows(model, is_checked, ~is_learnt)
+    result = set_scores(list(compress(truth, is_kept)), list(compress(found, is_kept)))
+    result |= {"target": column, "task": "multi-label", "skipped": rows.attrs["skipped"]}
+    return result | facts, sets[is_kept].reset_index(drop=True)
 
 
 def _listen(
@@ -128,16 +174,14 @@ def _listen(
 
 
 def _score_answers(
-    model: Model, rows: pd.DataFrame, answers: pd.DataFrame, target: str, group: str | None
+    model: Model, problem: Problem, answers: pd.DataFrame, origins: Origins
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The scores, and each row's prediction. `answers` has a row for each of `rows`."""
-    level, truth = _aligned(model, label_column(rows, target), target)
+    """The scores, and each row's prediction. `answers` has a row for each of the problem's."""
+    rows, target = problem.table, problem.target
+    level, truth = _aligned(model, problem.labels, target)
     predicted = answers[level].to_numpy(object)
-    result = score(truth, predicted, label_column(rows, group) if group else None) | {
-        "target": target,
-        "validation": _SAVED_MODEL,
-        "uncertain": float(answers["uncertain"].mean()),
-    }
+    result = score(truth, predicted, origins.clusters if origins.has_ties else None)
+    result["uncertain"] = float(answers["uncertain"].mean())
     column = "family_confidence" if level == "family" and "instrument" in answers else "confidence"
     origin = {"path": rows["path"].to_numpy()} if "path" in rows else {"row": rows.index}
     predictions = {target: truth, "predicted": predicted, "correct": truth == predicted}

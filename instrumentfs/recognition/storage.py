@@ -18,13 +18,13 @@ from ..features.catalogue import FEATURE_SETS, Settings
 from .calibration import Calibration
 from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser
 from .categories.names import CATEGORIES
-from .memory import MARKS
-from .network import Exemplars, Network
+from .network import MARKS, Exemplars, Network
 
 FORMAT, FORMAT_VERSION = "instrumentfs-model", 2
 BUNDLED_CATEGORISER = Path(__file__).with_name("categories") / "bundled.zip"
 
 _HEADER = "model.json"
+_SIGNATURES, _SIGNATURE_BYTES = "signatures-1.bin", 512  # a new layout would take a new name
 _FALLBACK, _CATEGORIES = "fallback/", "categories/"
 _EXEMPLAR_ARRAYS = ("exemplar_values", "exemplar_labels")
 _MAX_BYTES = 256 << 20
@@ -92,6 +92,8 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
     arrays = fields["network"]._asdict() | {"learnt": fields["learnt"]}
     _write_arrays(archive, folder, arrays, fields["exemplars"])
+    if fields["signatures"] is not None:
+        archive.writestr(zipfile.ZipInfo(folder + _SIGNATURES), fields["signatures"].tobytes())
 
 
 def _write_arrays(
@@ -138,6 +140,9 @@ def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
     _check_version(header, path)
     network, exemplars, learnt = _read_arrays(archive, folder)
     fields = _fields(header, network) | {"learnt": learnt}
+    if folder + _SIGNATURES in archive.namelist():
+        content = archive.read(folder + _SIGNATURES)
+        fields["signatures"] = np.frombuffer(content, np.uint8).reshape(-1, _SIGNATURE_BYTES)
     return fields | {"exemplars": _exemplars(network, *exemplars) if exemplars else None}
 
 

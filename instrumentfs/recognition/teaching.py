@@ -4,26 +4,36 @@ Only the output layer changes. It is fitted to the new examples and to the model
 probabilities on its exemplars and on mixup blends of them (rehearsal with distillation).
 """
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.optimize
 from threadpoolctl import threadpool_limits
 
 from ..common.wording import count
+from ..datasets.origins import Origins
 from ..datasets.taxonomy import find_family, find_instrument
-from ..errors import InputError, warn
-from ..evaluation.folds import grouped_folds
+from ..errors import InputError
 from ..evaluation.scores import score
+from ..evaluation.splits import report, split
 from .answers import families_of
 from .calibration import family_first
 from .categories.categoriser import Categoriser
 from .categories.names import CATEGORIES
-from .memory import has_learnt, note_marks
 from .model import NO_CLASS, NONE_OF_THESE, Model
-from .network import Examples, Exemplars, Network, choose_exemplars, log_softmax, standardise
+from .network import (
+    Examples,
+    Exemplars,
+    Network,
+    choose_exemplars,
+    log_softmax,
+    note_marks,
+    standardise,
+)
 
 _EXEMPLARS = 48  # for each class
 _BLENDS = 2  # for each exemplar
@@ -31,6 +41,8 @@ _SYNTHETIC_SPREAD = 0.9  # standard deviations, at most
 _PENALTY = 0.01
 _ITERATIONS = 60
 _FOLDS = 3
+
+_log = logging.getLogger(__name__)
 
 
 def class_names(model: Model, labels: np.ndarray) -> np.ndarray:
@@ -53,17 +65,18 @@ def class_names(model: Model, labels: np.ndarray) -> np.ndarray:
 def teach(
     model: Model,
     values: np.ndarray,
-    labels: np.ndarray,
     sounds: np.ndarray,
-    groups: np.ndarray,
+    origins: Origins,
+    is_new: np.ndarray,
     families: Mapping[str, str],
     seed: int,
 ) -> Model:
-    """The model fine-tuned on rows of features. See `class_names` for the `labels`.
+    """The model fine-tuned on rows of features. See `class_names` for the labels of `origins`.
 
-    Rows with the same number in `sounds` are of one file. `groups` stay whole in the folds of the
-    estimate. `families` are those that the user gave to any classes.
+    `sounds` gives each row's place in `origins` and `is_new`, since a file may hold several notes.
+    `families` are those that the user gave to any classes.
     """
+    labels = origins.labels[sounds]
     has_other = len(model.network.output_bias) > len(model.classes)
     added = sorted(set(labels) - {*model.classes, *[NONE_OF_THESE] * has_other})
     classes = [*model.classes, *added]
@@ -74,18 +87,16 @@ def teach(
     rng = np.random.default_rng(seed)
     old = model.exemplars or _synthetic_exemplars(model.network, rng)
     old = old._replace(labels=old.labels + len(added) * (old.labels == len(model.classes)))
-    is_new = ~np.isin(sounds, sounds[has_learnt(model, values)])
-    if known := len(set(sounds[~is_new])):
-        warn(
-            f"the model had already learnt {known:,} of your {count(len(set(sounds)), 'example')}, "
-            "so the estimate does not count them as left out"
-        )
+    is_new = is_new | np.isin(origins.labels, added)  # its memory is no help with a new class
+    if known := int((~is_new).sum()):
+        _log.info("The estimate leaves out %s that the model had learnt.", count(known, "example"))
     marks = note_marks(model.network, values)
     with threadpool_limits(1):
         tuner = _FineTuner(model.network, old.values, len(added), rng)
         network = tuner.fit(examples)
+        of_classes, known_before = families_of(classes, taxa), set(outputs) - set(added)
         estimate = _estimate(
-            tuner, examples, groups, is_new, outputs, families_of(classes, taxa), seed
+            tuner, examples, origins, is_new, outputs, of_classes, known_before, seed
         )
     if "accuracy" in estimate and model.learnt is None:
         estimate["validation"] += " (a fair test only if the first model never learnt them)"
@@ -104,15 +115,15 @@ def teach(
 
 
 def teach_categories(
-    old: Categoriser, profiles: np.ndarray, categories: np.ndarray, groups: np.ndarray, seed: int
+    old: Categoriser, profiles: np.ndarray, origins: Origins, is_new: np.ndarray, seed: int
 ) -> Categoriser:
-    """The categoriser fine-tuned on whole sounds."""
-    codes, sounds = np.array(list(map(CATEGORIES.index, categories))), np.arange(len(profiles))
+    """The categoriser fine-tuned on whole sounds, whose labels are categories."""
+    codes, sounds = np.array(list(map(CATEGORIES.index, origins.labels))), np.arange(len(profiles))
     examples = Examples(profiles, codes, np.zeros(len(codes), int), sounds)
     with threadpool_limits(1):
         tuner = _FineTuner(old.network, old.exemplars.values, 0, np.random.default_rng(seed))
         network, names = tuner.fit(examples), list(CATEGORIES)
-        estimate = _estimate(tuner, examples, groups, sounds >= 0, names, names, seed)
+        estimate = _estimate(tuner, examples, origins, is_new, names, names, names, seed)
     new = choose_exemplars(examples, _EXEMPLARS, seed)
     exemplars = Exemplars(*map(np.concatenate, zip(old.exemplars, new, strict=True)))
     kept = _share_kept(old.network, network, old.exemplars)
@@ -192,29 +203,30 @@ def _fit_update(
 def _estimate(
     tuner: _FineTuner,
     examples: Examples,
-    groups: np.ndarray,
+    origins: Origins,
     is_new: np.ndarray,
     outputs: list[str],
     families: list[str],
+    known: Collection[str],
     seed: int,
 ) -> dict[str, Any]:
     """Cross-validated scores of the fine-tuning, with one prediction for each new file."""
-    truth, guesses = [], []
-    if not is_new.any():
-        return {"validation": "none, since the model had already learnt every example"}
-    folds = grouped_folds(examples.labels, groups, _FOLDS, seed)
-    for train, test in folds:
-        network = tuner.fit(examples.take(train))
-        for sound in np.unique(examples.notes[test[is_new[test]]]):
+    if pd.Series(origins.copies).groupby(origins.labels).nunique().max() < 2:
+        return {"validation": "none, with only one example of each class"}
+    found = report(split(origins, _FOLDS, seed, known), origins, known)
+    tested, guesses = [], []
+    for train, test in found.folds:
+        network = tuner.fit(examples.take(np.isin(examples.notes, train)))
+        for sound in test[is_new[test]]:
             rows = examples.take(examples.notes == sound)
             pooled = network.run(rows.values).pooled(np.ones(len(rows.labels)), np.array([0]))
             best = -1 if pooled.other[0] > 0.5 else family_first(pooled.scores, families).argmax()
-            truth.append(outputs[rows.labels[0]])
+            tested.append(sound)
             guesses.append(outputs[best])
-    if not folds:
-        return {"validation": "none, with only one example"}
-    scores = score(np.array(truth, dtype=object), np.array(guesses, dtype=object))
-    return scores | {"validation": f"{len(folds)} folds of your examples"}
+    if not tested:
+        return {"validation": "none, since the model had already learnt the examples to test"}
+    clusters = None if found.clusters is None else found.clusters[tested]
+    return score(origins.labels[tested], np.array(guesses, object), clusters) | found.summary
 
 
 def _taxon(name: str, families: Mapping[str, str], model: Model) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Train a model: once in each fold for an estimate, and then on every note."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,28 +18,23 @@ from ..datasets.feature_types import finite_values
 from ..datasets.paths import on_disk
 from ..datasets.problem import Problem
 from ..errors import AudioError, InputError
-from ..evaluation.checks import warn_of_leaks, warn_of_mixed_sources
-from ..evaluation.folds import make_folds
+from ..evaluation.checks import checked_split
 from ..evaluation.recipes import Selection
 from ..evaluation.scores import score
 from ..evaluation.selecting import is_selector, method_name, run_selection
+from ..evaluation.splits import split
 from ..features.catalogue import Settings
 from ..workers import Crashed, Workers, run_own_code
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
-from .memory import note_marks
 from .model import Model
-from .network import Examples, Network, Outputs, choose_exemplars, fit_network
+from .network import Examples, Network, Outputs, choose_exemplars, fit_network, note_marks
 
 MAX_COPIES = 100
 
 _MEMBERS = 3
 _EXEMPLARS = 48  # for each class
 _STEPS_PER_ROW, _FEWEST_STEPS, _MOST_STEPS = 0.3, 150, 3_000
-_DEFAULT_GROUP_COLUMNS = ("source", "path")
-
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -82,35 +76,37 @@ def train_model(
     settings = settings.enough_for(problem.names)
     if options.augment and (missing := settings.missing_functions):
         raise InputError(f"augment needs your function {some(missing)}; give it under features")
-    problem = _with_groups(problem)
-    warn_of_leaks(problem, options.seed)
-    warn_of_mixed_sources(problem)
-    plan = make_folds(problem, options.folds, options.seed)
-    # Notes of one recording stay in one fold, but a file is too small a group to select across.
-    sources = problem.with_group(None) if problem.group == "path" else problem
-    examples = make_examples(sources, settings, options.augment, options.seed, workers, verbose)
+    selected = problem.table.attrs.get("selected")
+    if selected:  # its folds give no estimate, but they still set the limits of doubt
+        plan = split(problem.origins, options.folds, options.seed)
+    else:
+        plan = checked_split(problem, options.folds, options.seed)
+    examples = make_examples(problem, settings, options.augment, options.seed, workers, verbose)
     taxa = taxa_of(problem.classes, problem.target)
     families = families_of(problem.classes, taxa)
 
     parts = []
     with threadpool_limits(1), progress("Training", len(plan.folds) + 1, show=verbose) as advance:
         for train, test in plan.folds:
-            network, columns = _fit(sources, examples, train, families, options)
+            network, columns = _fit(problem, examples, train, families, options)
             parts.append(network.run(examples.values[test][:, columns]))
             advance(1)
         all_rows = np.arange(len(problem.labels))
-        network, columns = _fit(sources, examples, all_rows, families, options)
+        network, columns = _fit(problem, examples, all_rows, families, options)
         advance(1)
 
     tested = np.concatenate([fold.test for fold in plan.folds])
     left_out = Outputs(*map(np.concatenate, zip(*parts, strict=True)))
     guesses = np.array(problem.classes, object)[family_first(left_out.scores, families).argmax(1)]
-    groups = None if problem.groups is None else problem.groups[tested]
-    estimate = score(problem.labels[tested], guesses, groups)
+    clusters = None if plan.clusters is None else plan.clusters[tested]
+    estimate = score(problem.labels[tested], guesses, clusters) | plan.summary
+    if selected:
+        estimate = {"validation": f"none, since {selected} chose the features with every label"}
     # The final network knows every class, so a class that a fold lacked says nothing about it.
     known = np.concatenate([np.isin(*(examples.labels[n] for n in f[::-1])) for f in plan.folds])
     known |= not known.any()
     features = [problem.names[column] for column in columns]
+    held_out = left_out.take(known), examples.labels[tested[known]]
     return Model(
         classes=problem.classes,
         target=problem.target,
@@ -118,8 +114,8 @@ def train_model(
         settings=settings.enough_for(features),
         features=features,
         network=network,
-        calibration=calibrate(left_out.take(known), examples.labels[tested[known]], families),
-        estimate=estimate | {"validation": plan.how, "group": problem.group},
+        calibration=calibrate(*held_out, families, not (selected or plan.mixes_recordings)),
+        estimate=estimate,
         training={"features": settings.features, "keep_level": settings.keep_level}
         | options.described(),
         exemplars=choose_exemplars(
@@ -149,26 +145,10 @@ def _fit(
 
 def _select(problem: Problem, rows: np.ndarray, selection: Selection, seed: int) -> Iterable[str]:
     """Select across groups wherever the rows hold more than one."""
-    groups = None if problem.groups is None else problem.groups[rows]
-    if groups is not None and len(set(groups)) < 2:
-        groups = None
-    across_groups = groups is not None and not is_selector(selection.method)
-    selection = replace(selection, across_groups=across_groups)
-    features, labels = problem.features.iloc[rows], problem.labels[rows]
-    return run_selection(selection, features, labels, groups, seed).scores
-
-
-def _with_groups(problem: Problem) -> Problem:
-    """Without a group, take `source` or else the file, if every class is in two of them."""
-    for name in _DEFAULT_GROUP_COLUMNS:
-        if problem.group or name == problem.target or name not in problem.table:
-            continue
-        column = problem.table[name].astype("string").fillna("").astype(str)
-        spread = pd.Series(column.to_numpy()).groupby(problem.labels).nunique()
-        if column.duplicated().any() and (column != "").all() and spread.min() > 1:
-            _log.info("Grouping by %r for the estimate (--group chooses another column).", name)
-            return problem.with_group(name)
-    return problem
+    origins = problem.origins.take(rows)
+    has_groups = problem.group is not None and origins.groups is not None
+    selection = replace(selection, across_groups=has_groups and not is_selector(selection.method))
+    return run_selection(selection, problem.features.iloc[rows], origins, seed).scores
 
 
 def altered_values(

@@ -24,7 +24,7 @@ class Basis(NamedTuple):
 
     @property
     def is_random(self) -> bool:
-        return re.fullmatch(r"(\d+ )?(stratified )?random folds", self.validation) is not None
+        return re.match(r"(\d+ )?(stratified )?random folds", self.validation) is not None
 
     @property
     def split(self) -> str:

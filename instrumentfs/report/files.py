@@ -81,9 +81,10 @@ def comparison_page(result: dict[str, Any], sections: list[Section]) -> str:
     """The first plot stands beside the findings. It links to the files of `Result.save`."""
     (whole,), n_rows = sections, next(iter(result["sets"].values()))["n"]
     contents = [
-        f"{name} is {some(each['members'], 20)}."
+        f"{name} is {some(each['members'], 20)}"
+        f"{', selected inside each fold' if 'select' in each else ''}."
         for name, each in result["sets"].items()
-        if each["members"] != [name]
+        if each["members"] != [name] or "select" in each
     ]
     contents += [
         f"{name} is at revision {x['revision']}." for name, x in result["embeddings"].items()

@@ -9,6 +9,7 @@ from .basis import Basis, Results, headline_title, selection_title, tests_of
 from .feature_sections import shared_finding
 from .feature_words import explained, meanings_of
 from .items import Probability, show
+from .score_tables import untested_of
 from .terms import spelt_out
 
 _SIGNIFICANT = 0.05
@@ -51,6 +52,8 @@ def comparison_findings(result: Results) -> list[str]:
         )
     if basis.is_random:
         found.append("Random folds flatter every set if rows share a player, a room or a source.")
+    if untested := untested_of(result):
+        found.append(untested)
     if skipped := result["skipped"]:
         found.append(f"Left out: {name_skipped(skipped)}.")
     return found
@@ -64,10 +67,12 @@ def _with_interval(scores: Results) -> str:
 def _left_out_finding(results: Results) -> str:
     if not (left_out := results["left_out"]):
         return ""
-    group, unseen = left_out["group"], left_out["unseen_classes"]
+    group, unseen = left_out["group"], left_out.get("unseen_classes")
     is_source = group.casefold() == "source" and results["data"]["is_audio"]
     meaning = "That is the best guide here to how it would do elsewhere."
-    if unseen:
+    if untested := untested_of(left_out):
+        meaning += f" {untested}"
+    elif unseen:  # an older study counted them as wrong
         meaning = f"With their only {group} left out, {some(unseen)} could not be learnt at all."
     return (
         f"On {one(group)}{' (a collection of recordings)' * is_source} that it was not trained on, "
@@ -87,9 +92,12 @@ def _overall_finding(results: Results) -> str:
             f"Under {results['validation']}, the {spelt_out(headline_title(results))} on all "
             f"{len(data['features']):,} features"
         )
+    sizes = data["classes"].values()
+    if "confusion" in scores:  # not every row need have been tested
+        sizes = list(map(sum, scores["confusion"]["counts"]))
     return (
         f"{setting} scores {scores['accuracy']:.1%} {_with_interval(scores)}). Always guessing the "
-        f"commonest class would score {max(data['classes'].values()) / data['n']:.1%}."
+        f"commonest class would score {max(sizes) / sum(sizes):.1%}."
     )
 
 
@@ -121,7 +129,8 @@ def _subset_finding(results: Results) -> str:
     if lead.feature_sets:
         selected, everything = lead.feature_sets["selected"], lead.feature_sets["all"]
         verdict = ": too close, or too few folds, to call"
-        if selected["against_all"]["p_value"] < _SIGNIFICANT:
+        test = selected["against_all"]
+        if test.get("p_adjusted", test["p_value"]) < _SIGNIFICANT:
             verdict = ": a difference that chance is unlikely to explain"
     else:
         models = {name: each["left_out"] for name, each in results["left_out"]["models"].items()}
@@ -137,7 +146,7 @@ def _confusion_finding(results: Results) -> str:
     confusion = (results["left_out"] or results["overall"])["confusion"]
     classes, counts = confusion["classes"], confusion["counts"]
     cells = [(n, i, j) for i, row in enumerate(counts) for j, n in enumerate(row) if i != j]
-    most, true, predicted = max(cells)
+    most, true, predicted = max(cells, default=(0, 0, 0))
     if not most:
         return ""
     setting = f" on a left-out {results['left_out']['group']}" if results["left_out"] else ""

@@ -14,12 +14,13 @@ from .items import Cell, Item, Percent, Points, Section, Table, show
 from .result_sections import curves_section, plane_section
 from .score_tables import (
     HEADLINE,
-    PAIRED,
-    PAIRED_NOTE,
     class_table,
     headline,
     interval,
     paired_cells,
+    paired_columns,
+    paired_note,
+    untested_of,
 )
 
 Results = dict[str, Any]
@@ -46,17 +47,18 @@ def full_sections(results: Results) -> list[Section | None]:
 def _instruments(scores: dict[str, Any] | None, results: Results) -> Section | None:
     if not scores:
         return None
-    tests = [(Basis("SVM", scores["validation"]), scores)]
-    if left_out := scores["left_out"]:
-        lead = Basis("SVM", results["left_out"]["validation"])
-        tests = [(lead, left_out), (tests[0][0]._replace(flatters=True), scores)]
+    lead, random, prefixes = scores, scores.get("random"), ("", "random_")
+    if scores.get("left_out"):  # an older study, in which random folds came first
+        random, prefixes = scores, ("left_out_", "")
+        lead = scores["left_out"] | {"validation": results["left_out"]["validation"]}
+    tests = [(Basis("SVM", lead["validation"]), lead)]
+    if random:
+        tests.append((Basis("SVM", random["validation"], flatters=True), random))
     rows = [[basis.split, *headline(each)] for basis, each in tests]
-    items: list[Item] = [
-        Table("instrument_accuracy", "SVM on all features", ["Test", *HEADLINE], rows)
-    ]
-    for basis, each in tests:
+    columns, note = ["Test", *HEADLINE], untested_of(lead)
+    items: list[Item] = [Table("instrument_accuracy", "SVM on all features", columns, rows, note)]
+    for prefix, (basis, each) in zip(prefixes, tests, strict=False):
         if "confusion" in each:
-            prefix = "left_out_" * (each is left_out)
             table = class_table(f"{prefix}instruments", "Each instrument", each, basis)
             table.folded = basis.flatters
             items += [
@@ -117,22 +119,24 @@ def _features(full: dict[str, Any]) -> Section | None:
 
 
 def _projections(full: dict[str, Any], validation: str) -> Section:
+    any_test = full["representations"]["all"]["against_selected"]
+    paired = paired_columns(any_test)
     rows = [
         [
             _REPRESENTATIONS[name],
             each["dimensions"],
             Percent(each["svm"]["accuracy"]),
             Percent(each["knn"]["accuracy"]),
-            *(paired_cells(each["against_selected"]) if name != "sfs" else [None] * 3),
+            *(paired_cells(each["against_selected"]) if name != "sfs" else [None] * len(paired)),
         ]
         for name, each in full["representations"].items()
     ]
     table = Table(
         "representations",
         "Projected, coded or selected, each fitted inside the folds",
-        ["Representation", "Dimensions", "SVM", "k-NN", *PAIRED],
+        ["Representation", "Dimensions", "SVM", "k-NN", *paired],
         rows,
-        f"The test is of k-NN, against forward search. {PAIRED_NOTE}",
+        f"The test is of k-NN, against forward search. {paired_note(any_test)}",
         basis=Basis("SVM and k-NN", validation),
     )
     views, labels = full["projections"]["methods"], full["projections"]["labels"]
@@ -147,10 +151,12 @@ def _projections(full: dict[str, Any], validation: str) -> Section:
 def _front_ends(sets: dict[str, Any], results: Results) -> Section | None:
     if not sets:
         return None
-    has_both = all("left_out" in each for each in sets.values())
+    is_older = all("left_out" in each for each in sets.values())  # random folds came first
+    lead, random = ("left_out", "main") if is_older else ("main", "random")
+    has_both = all(random in each for each in sets.values())
     rows = [
-        [name, each["n_features"], *headline(each["left_out" if has_both else "main"])]
-        + [Percent(each["main"]["accuracy"])] * has_both
+        [name, each["n_features"], *headline(each[lead])]
+        + ([Percent(each[random]["accuracy"])] if has_both else [])
         for name, each in sets.items()
     ]
     columns = ["Set", "Features", *HEADLINE, *["Under random folds"] * has_both]

@@ -259,10 +259,14 @@ class _Writer:
 
     def _validation(self) -> Iterator[str]:
         left_out, (lead, *others) = self.results["left_out"], tests_of(self.results)
-        yield (
-            f"Accuracy was estimated by cross-validation, with {plain(lead.validation)} and "
-            f"the seed {plain(self.settings['seed'])}, and pooled over the test folds."
-        )
+        seed = plain(self.settings["seed"])
+        if lead.validation.startswith("the split in"):
+            yield f"Accuracy was measured on {plain(lead.validation)}, with the seed {seed}."
+        else:
+            yield (
+                f"Accuracy was estimated by cross-validation, with {plain(lead.validation)} and "
+                f"the seed {seed}, and pooled over the test folds."
+            )
         for random in others:
             yield (
                 f"The accuracy under {plain(random.validation)} is given beside it. Those folds "
@@ -275,9 +279,16 @@ class _Writer:
         yield "Balanced accuracy is the mean of the classes' own accuracies."
         wider = f", widened to a cluster-robust t interval where {one(self.group)} was left out"
         yield f"The 95% intervals are Wilson's{self.cite('wilson1927')}{wider * bool(left_out)}."
+        compared = "Feature sets were compared on the same folds by the corrected resampled t-test"
+        compared += self.cite("nadeau2003")
+        if "p_adjusted" not in self.results["feature_sets"]["all"]["against_all"]:
+            yield f"{compared}, with no allowance for making several comparisons."
+            return
+        if lead.validation.startswith("the split in"):
+            compared = "Feature sets were compared on the same test rows by a paired t-test"
         yield (
-            "Feature sets were compared on the same folds by the corrected resampled t-test"
-            f"{self.cite('nadeau2003')}, with no allowance for making several comparisons."
+            f"{compared}, whose standard error was never taken to be less than that of independent "
+            f"rows. Each table's p-values were adjusted by Holm's method{self.cite('holm1979')}."
         )
 
     def _further(self) -> Iterator[str]:

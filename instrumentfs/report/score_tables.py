@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import zip_longest
 from typing import Any
 
-from ..common.wording import count
+from ..common.wording import count, untested_note
 from ..models.registry import classifier_title
 from ..selection.registry import METHODS
 from .basis import Basis
@@ -17,7 +17,8 @@ _BAR = 24  # characters
 _PAIRED_TEST = (
     "Differences are in points. p is from the corrected resampled t-test on the same folds"
 )
-PAIRED_NOTE = f"{_PAIRED_TEST}, with no allowance for making several comparisons."
+_HOLM = "Holm's p allows for the number of tests, and is the one to report; the intervals do not."
+_SEARCH_SCORE = "search score (not an accuracy on new data)"
 
 
 def interval(scores: Scores) -> Interval | None:
@@ -45,17 +46,38 @@ def headline_columns(scores: Scores) -> list[str]:
 def paired_cells(test: dict[str, Any], measured: bool = False) -> list[Cell]:
     kind = float if measured else Points
     ends = Interval(*map(kind, test["interval"]))
-    return [kind(test["difference"]), ends, Probability(test["p_value"])]
+    p_values = [Probability(test[key]) for key in ("p_value", "p_adjusted") if key in test]
+    return [kind(test["difference"]), ends, *p_values]
 
 
-PAIRED = ["Difference", "Its 95% interval", "p"]
+def paired_columns(test: dict[str, Any]) -> list[str]:
+    """The tests of an older study were not corrected for their number."""
+    return ["Difference", "Its 95% interval", "p", *(["Holm's p"] if "p_adjusted" in test else [])]
+
+
+def paired_note(test: dict[str, Any], measured: bool = False) -> str:
+    note = _PAIRED_TEST.replace("in points", "of R²") if measured else _PAIRED_TEST
+    if "p_adjusted" in test:
+        return f"{note}. {_HOLM}"
+    return f"{note}, with no allowance for making several comparisons."
+
+
+def _is_search(method: str) -> bool:
+    return method in METHODS and METHODS[method].kind == "search"
+
+
+def untested_of(result: Scores) -> str:
+    """The sentence that names any classes without a figure."""
+    return untested_note(result["untested"], result["group"]) if result.get("untested") else ""
 
 
 def ranking_table(rankings: dict[str, list[dict[str, Any]]], most: int | None = None) -> Table:
-    columns = [
-        "Rank",
-        *(text for name in rankings for text in (name.upper(), f"{name.upper()} score")),
-    ]
+    columns = ["Rank"]
+    for name in rankings:
+        columns += [
+            name.upper(),
+            f"{name.upper()} {_SEARCH_SCORE if _is_search(name) else 'score'}",
+        ]
     rows: list[list[Cell]] = [
         [rank, *(each[key] if each else None for each in picks for key in ("feature", "score"))]
         for rank, picks in enumerate(zip_longest(*(each[:most] for each in rankings.values())), 1)
@@ -64,11 +86,12 @@ def ranking_table(rankings: dict[str, list[dict[str, Any]]], most: int | None = 
     return Table("rankings", "Features, best first", columns, rows, note)
 
 
-def selection_table(picks: list[dict[str, Any]], title: str, note: str = "") -> Table:
+def selection_table(picks: list[dict[str, Any]], method: str, title: str, note: str = "") -> Table:
     rows: list[list[Cell]] = [
         [n, each["feature"], each["score"]] for n, each in enumerate(picks, 1)
     ]
-    return Table("selected", title, ["Pick", "Feature", "Score"], rows, note)
+    score = _SEARCH_SCORE.capitalize() if _is_search(method) else "Score"
+    return Table("selected", title, ["Pick", "Feature", score], rows, note)
 
 
 def size_table(curve: dict[str, Any]) -> Table:
@@ -88,7 +111,7 @@ def size_table(curve: dict[str, Any]) -> Table:
     verdict = "The fewest features within one standard error of the best score are chosen."
     verdict = verdict if curve["beats_chance"] else "No subset beats it."
     note = f"Chance scores {curve['chance']:.4f}. {verdict}"
-    columns = ["Features", "Inner score", "Standard error", "", ""]
+    columns = ["Features", "Inner score (not a test)", "Standard error", "", ""]
     return Table("sizes", "The curve that set the number of features", columns, rows, note)
 
 
@@ -100,12 +123,12 @@ def summary_table(result: Scores) -> Table:
     )
     if result.get("select"):
         title += f", with {result['select']} selection fitted on the training rows"
-    rows, note = [[*headline(result), result["n"]]], ""
+    rows, note = [[*headline(result), result["n"]]], untested_of(result)
     if tuned := Counter(
         ", ".join(f"{k}={v}" for k, v in x.items()) for x in result.get("tuned", ())
     ):
         chosen = (f"{text} ({count(times, 'fold')})" for text, times in tuned.most_common())
-        note = f"Tuned on the training rows: {'; '.join(chosen)}."
+        note = f"{note} Tuned on the training rows: {'; '.join(chosen)}.".strip()
     return Table(
         "accuracy",
         f"{title}: {result['validation']}",
@@ -176,17 +199,23 @@ def comparison_tables(result: dict[str, Any]) -> list[Table]:
     classes, measured = list(first.get("per_class", ())), "r2" in first
     classes = classes if len(classes) <= _MOST_CLASS_COLUMNS else []
     rows = [
-        [name, len(each["features"]), *headline(each), *by_class(each, classes)]
+        [name, _n_features(each, result["folds"]), *headline(each), *by_class(each, classes)]
         for name, each in sets.items()
     ]
     title = (
         f"{result['target']} by {classifier_title(result['classifier'])}: {result['validation']}"
     )
-    tables = [Table("sets", title, ["Set", "Features", *headline_columns(first), *classes], rows)]
+    columns = ["Set", "Features", *headline_columns(first), *classes]
+    tables = [Table("sets", title, columns, rows, untested_of(result))]
     if tests := result["paired_tests"]:
-        rows = [[x["set"], *paired_cells(x, measured), Probability(x["p_adjusted"])] for x in tests]
-        title = f"Against {tests[0]['against']}"
-        note = _PAIRED_TEST.replace("in points", "of R²") if measured else _PAIRED_TEST
-        note += ". Holm's correction allows for the number of tests; the intervals do not."
-        tables.append(Table("paired_tests", title, ["Set", *PAIRED, "Holm's p"], rows, note))
+        rows = [[each["set"], *paired_cells(each, measured)] for each in tests]
+        title, columns = f"Against {tests[0]['against']}", ["Set", *paired_columns(tests[0])]
+        tables.append(Table("paired_tests", title, columns, rows, paired_note(tests[0], measured)))
     return tables
+
+
+def _n_features(scores: Scores, n_folds: int) -> int:
+    """A set's size or, if it was selected in each fold, its mean size."""
+    if "times_selected" not in scores:
+        return len(scores["features"])
+    return round(sum(scores["times_selected"].values()) / n_folds)

@@ -27,15 +27,16 @@ from .full_sections import full_sections
 from .items import Cell, Clip, Item, Percent, Published, Section, Table
 from .score_tables import (
     HEADLINE,
-    PAIRED,
-    PAIRED_NOTE,
     by_class,
     class_table,
     confusion_table,
     group_table,
     headline,
     paired_cells,
+    paired_columns,
+    paired_note,
     selection_table,
+    untested_of,
 )
 from .terms import terms_section
 
@@ -87,7 +88,7 @@ def _left_out(results: Results, tests: list[StudyTest]) -> Section | None:
     ]
     note = (
         "Balanced accuracy is the mean of the classes' own accuracies. The last column is from "
-        f"{random.validation}, {FLATTERING}."
+        f"{random.validation}, {FLATTERING}. {untested_of(left_out)}".strip()
     )
     columns = ["Model", *HEADLINE, "Under random folds"]
     summary = Table("left_out", "Accuracy by model", columns, rows, note, basis=lead.basis())
@@ -169,10 +170,12 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
             for key, each in sets.items()
             if key != "all"
         ]
-        name, columns = f"{test.prefix}paired_tests", ["Features", *HEADLINE[:2], *PAIRED]
-        paired = Table(
-            name, "Each set against all features", columns, rows, PAIRED_NOTE, basis=basis
+        name, any_test = f"{test.prefix}paired_tests", sets["all"]["against_all"]
+        columns, note = (
+            ["Features", *HEADLINE[:2], *paired_columns(any_test)],
+            paired_note(any_test),
         )
+        paired = Table(name, "Each set against all features", columns, rows, note, basis=basis)
         if results["left_out"] and basis.is_random:
             paired.folded = True
             paired.note += f" A gain here need not hold on a new {results['left_out']['group']}."
@@ -180,7 +183,8 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
     note = "Each score steered the search, so it is no test. Do not report it."
     if shortlist := results["settings"]["search_shortlist"]:
         note += f" Searches looked at the best {shortlist} features by information gain."
-    picks = selection_table(results["selected"], f"Selected by {selection_title(results)}", note)
+    method, title = results["settings"].get("select", "sfs"), selection_title(results)
+    picks = selection_table(results["selected"], method, f"Selected by {title}", note)
     items.append(with_meanings(picks, meanings_of(results)))
     return Section("feature-sets", "Feature sets", [], items).based_on(ALL_ROWS)
 

@@ -25,7 +25,8 @@ _STATISTICS = [
     "Folds split the data into parts. Each part is tested by a model that learnt from the others.",
     "Balanced accuracy is the mean of the classes' own accuracies.",
     "A 95% interval is the range of accuracies that the test is consistent with.",
-    "p is how often chance alone would give so large a difference.",
+    "p is how often chance alone would give so large a difference. Holm's p allows for making "
+    "several tests.",
 ]
 
 

@@ -1,5 +1,6 @@
 """Every selection method by name. Imports nothing heavy, so `--help` can read it."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
@@ -150,3 +151,16 @@ def find_method(parameter: str, name: str, kind: Kind) -> Method:
     """The method of this kind that the parameter names."""
     check_choice(parameter, name, (key for key, entry in METHODS.items() if entry.kind == kind))
     return METHODS[name]
+
+
+def parse_size(text: str, what: str = "-k") -> int | float | Literal["auto"]:
+    """A number of features as it is typed."""
+    if text.lower() == "auto":
+        return "auto"
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    if re.fullmatch(r"0?\.\d*[1-9]\d*|1\.0+", text):
+        return float(text)
+    raise InputError(
+        f"{what} must be a whole number above 0, a fraction below 1, or auto, not {text!r}"
+    )

@@ -3,7 +3,8 @@
 import csv
 import tomllib
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ import numpy as np
 from instrumentfs.audio.augment import alter
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import Recording, decode
+from instrumentfs.audio.signatures import signature
 from instrumentfs.audio.split import split_notes
+from instrumentfs.datasets.packaged import demo_notes
 from instrumentfs.errors import AudioError
 
 from . import non_music, soundfont, synthesis
@@ -106,6 +109,26 @@ def cut_notes(places: Places, seed: int) -> Iterator[SourceNote]:
         parts = [each for each in parts if len(each.samples) > _SHORTEST_CUT * each.rate]
         chosen = _generator(seed, row["path"]).permutation(len(parts))[:_CUTS_OF_A_PHRASE]
         yield from _notes([parts[n] for n in chosen], row["instruments"], row["source"], CUT)
+
+
+def recorded_signatures(places: Places, left_out: Collection[str] = ()) -> np.ndarray:
+    """The signature of each listed recording, by which `evaluate` knows a copy of it."""
+    rows = listed("notes.csv") + listed("sounds.csv") + listed("phrases.csv")
+    files = [
+        note_file(places.recordings, row)
+        for row in rows
+        if source_name(row["source"]) not in left_out and row.get("kind") != "mix"
+    ]
+    # The demo's notes are the starts of listed ones, and so have signatures of their own.
+    for file in sorted(demo_notes().rglob("*.ogg")):
+        if source_name("salamander" if file.parent.name == "piano" else "vsco2") not in left_out:
+            files.append(file)
+    signatures = []
+    for recording in map(decode, files):
+        with suppress(AudioError):  # a mere click, which is not learnt
+            note = condition(recording.samples, recording.rate, hits=True)
+            signatures.append(np.frombuffer(signature(note), np.uint8))
+    return np.array(signatures)
 
 
 def chosen_files(entry: Entry, root: Path) -> list[tuple[str, Path]]:

@@ -10,7 +10,6 @@ from instrumentfs.features.catalogue import Settings
 from instrumentfs.models.classifiers import logistic_penalty
 from instrumentfs.recognition.answers import ENSEMBLE, TRAITS, families_of, taxa_of
 from instrumentfs.recognition.calibration import Calibration, calibrate
-from instrumentfs.recognition.memory import note_marks
 from instrumentfs.recognition.model import Model
 from instrumentfs.recognition.network import (
     Examples,
@@ -19,6 +18,7 @@ from instrumentfs.recognition.network import (
     Outputs,
     choose_exemplars,
     fit_network,
+    note_marks,
     same_family,
 )
 

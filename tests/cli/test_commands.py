@@ -64,7 +64,7 @@ def test_select_writes_the_smaller_table(command, table, tmp_path):
 
 def test_an_identifier_does_not_win_unremarked(command, tmp_path):
     ifs.write_table(blobs().assign(id=range(60)), tmp_path / "t.csv")
-    assert "'id'" in command("rank", tmp_path / "t.csv", "--method", "ig").err
+    assert "back): id." in command("rank", tmp_path / "t.csv", "--method", "ig").err
 
 
 def test_evaluate(command, table, tmp_path):

@@ -1,9 +1,9 @@
 import instrumentfs as ifs
-from signals import write_classes
+from signals import note, write, write_classes
 
 
 def test_the_bundled_model_is_scored_on_what_predict_says(command, tmp_path):
-    folder = ifs.demo_notes() / "brass"
+    folder = write_classes(tmp_path / "notes", ("trumpet", "tuba"))
     answers = ifs.load_model().predict(folder)
     truth = [path.replace("\\", "/").split("/")[-2] for path in answers["path"]]
     arguments = ("evaluate", folder, "--model", "bundled", "--json", "--jobs", 1)
@@ -17,7 +17,10 @@ def test_the_bundled_model_is_scored_on_what_predict_says(command, tmp_path):
 def test_an_own_model_on_audio_and_on_a_table(command, tmp_path):
     model, table = tmp_path / "model.ifs", tmp_path / "table.csv"
     command("train", write_classes(tmp_path / "train"), "-o", model, "--folds", 2)
-    test = write_classes(tmp_path / "test", ("Bright", "DARK", "other"), each=2)
+    test = tmp_path / "test"
+    for n, name in enumerate(("Bright", "DARK", "other")):
+        for hz in 206, 239:
+            write(test / name / f"{hz}.wav", note(hz, 0.5 + 2 * n))
     (test / "DARK/bad.wav").write_text("words")
     command("extract", test, "-o", table, "--features", "broad")
     for data in (test, table):

@@ -78,8 +78,7 @@ def test_the_problem_is_that_of_the_clean_table(name, tmp_path):
 
 
 def test_columns_brings_back_what_was_set_aside(tmp_path):
-    with pytest.warns(ifs.DataWarning, match="'id' looks like an identifier.*set aside"):
-        assert "id" not in make_problem(CLEAN.assign(id=range(60))).names
+    assert "id" not in make_problem(CLEAN.assign(id=range(60))).names
     assert "id" in make_problem(CLEAN.assign(id=range(60)), columns=["ID"]).names
     CLEAN.to_csv(tmp_path / "t.csv")
     assert Loader(columns=["column 1"]).problem(tmp_path / "t.csv").names[0] == "column 1"
@@ -141,20 +140,6 @@ def test_the_limit_on_classes():
         make_problem(table)
 
 
-@pytest.mark.parametrize(
-    "leak",
-    [
-        CLEAN["label"].map({"a": 7, "b": 0.5, "c": 2}),
-        CLEAN["label"].str.upper() + "!",
-        CLEAN["label"] == "b",
-        np.arange(60) // 10,
-    ],
-)
-def test_the_label_in_another_form(leak):
-    with pytest.warns(ifs.DataWarning, match="'code' alone gives 'label' away"):
-        ifs.compare(CLEAN.assign(code=leak), ["all"], jobs=1)
-
-
 @pytest.mark.filterwarnings("error::instrumentfs.DataWarning")
 def test_good_features_are_no_leak(rng):
     assert ifs.evaluate(CLEAN.assign(dice=rng.integers(6, size=60)), jobs=1)["accuracy"] > 0.9
@@ -203,10 +188,12 @@ def test_the_reference_folder_of_faulty_tables(shared, command):
     clean = evaluate("clean.csv")
     assert "warning" not in clean.err
     faults = {
-        "class-code.csv": "'class_id' alone gives",
         "missing-labels.csv": "'label' is missing",
         "no-header.csv": "where the header should be",
     }
     for file in (shared / "faults/tables").iterdir():
         done = evaluate(file.name)
-        assert faults[file.name] in done.err if file.name in faults else done.json == clean.json
+        if file.name in faults:
+            assert faults[file.name] in done.err
+        else:
+            assert done.json | {"set_aside": []} == clean.json

@@ -147,8 +147,7 @@ def test_label_pattern(tmp_path):
 
 
 def test_one_class_in_two_letter_cases(tmp_path):
-    with pytest.warns(DataWarning, match="'KICK' as 'kick'"):
-        found = labels(tmp_path, "a/kick/1.wav", "a/kick/2.wav", "b/KICK/1.wav", layout="_/label")
+    found = labels(tmp_path, "a/kick/1.wav", "a/kick/2.wav", "b/KICK/1.wav", layout="_/label")
     assert found == {"label": ["kick"] * 3}
 
 

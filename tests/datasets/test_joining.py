@@ -86,8 +86,50 @@ def test_what_cannot_be_joined_is_refused(change, message, table, ready):
 
 def test_a_pickle_is_not_opened(table, tmp_path):
     np.save(file := tmp_path / "emb.npy", np.array([{}] * 12))
-    with pytest.raises(ifs.InputError, match=r"no \.npy file of plain numbers"):
+    with pytest.raises(ifs.InputError, match="no NumPy file of plain numbers"):
         ifs.extract(table, join=file)
+
+
+@pytest.mark.parametrize("header", [b"{'descr': '<f8', (", b"{[]: 1}", b"{'shape': 1}", b"\xff'"])
+def test_a_damaged_header_is_explained(header, table, tmp_path):
+    np.save(file := tmp_path / "emb.npy", np.ones((12, 2)))
+    content = file.read_bytes()
+    file.write_bytes(content[:10] + header.ljust(117) + content[127:])
+    with pytest.raises(ifs.InputError, match="is damaged"):
+        ifs.extract(table, join=file)
+
+
+def test_an_npz_must_hold_one_array(table, tmp_path):
+    np.savez_compressed(file := tmp_path / "emb.npz", any_name=np.arange(24).reshape(12, 2))
+    assert list(ifs.extract(table, join=file)["emb_2"]) == list(range(1, 24, 2))
+    np.savez(file, x=np.ones((12, 2)), y=np.ones(12))
+    with pytest.raises(ifs.InputError, match=r"holds 2 arrays \(x, y\)"):
+        ifs.extract(table, join=file)
+
+
+def test_names_may_lack_their_extension_if_that_is_unambiguous(table, ready):
+    stems = ready.assign(path=ready["path"].str.removesuffix(".wav"))
+    assert list(ifs.extract(table, join=stems[::-1])["e1"]) == list(ready["e1"])
+    bare = stems[6:].assign(path=range(6)).rename(columns={"path": "file_name"})
+    assert list(ifs.extract(table[6:], join=bare)["e1"]) == list(ready["e1"][6:])
+    table.loc[1, "path"] = "Horn/0.mp3"
+    with pytest.raises(ifs.InputError, match="no path in joined names one file"):
+        ifs.extract(table, join=stems)
+
+
+@pytest.mark.parametrize("mark", [",", " ", "'", "\N{NO-BREAK SPACE}"])
+@pytest.mark.parametrize("sizes", [np.arange(12) * 731 + 1_000, np.arange(12) % 3 * 600, 10**6])
+def test_thousands_marks_are_refused_as_in_any_table(mark, sizes, table, ready, tmp_path):
+    ready["big"] = [f"{size:,}".replace(",", mark) for size in np.broadcast_to(sizes, 12)]
+    ready.to_csv(tmp_path / "emb.csv", index=False)
+    for given in ready, tmp_path / "emb.csv":
+        with pytest.raises(ifs.InputError, match="'big'"):
+            ifs.extract(table, join=given)
+
+
+def test_a_matrix_is_not_joined_to_a_folder(notes):
+    with pytest.raises(ifs.InputError, match="instrumentfs scan"):
+        ifs.extract(notes, join=np.ones((17, 2)))
 
 
 @pytest.mark.filterwarnings("ignore::instrumentfs.DataWarning")
@@ -102,7 +144,8 @@ def test_labels_never_come_in_as_features(table, ready):
 @pytest.mark.filterwarnings("ignore::instrumentfs.DataWarning")
 def test_a_matrix_keeps_to_its_rows_when_files_are_skipped_or_excluded(notes, tmp_path):
     (notes / "brass/tuba/B0.wav").write_bytes(b"RIFF, and no more")
-    paths = list(ifs.scan(notes)["path"])
+    notes = ifs.scan(notes)
+    paths = list(notes["path"])
     np.save(file := tmp_path / "emb.npy", np.arange(18)[:, None] * [1, -1])
     joined = ifs.extract(notes, join=file, exclude=["F1*"], output=tmp_path / "all.csv", jobs=1)
     assert len(joined) == 16

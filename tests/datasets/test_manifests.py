@@ -1,8 +1,9 @@
 import pytest
 
+import instrumentfs as ifs
 from instrumentfs import InputError
 from instrumentfs.loading import Loader, open_data
-from signals import touch
+from signals import touch, write_classes
 
 CLEAN = "path,instrument\nnotes/Flûte/a.wav,flute\nnotes/horn/b.wav,horn\n"
 EXPECTED = {
@@ -68,11 +69,31 @@ def test_scan_writes_paths_relative_to_the_manifest(command, tmp_path):
 
 
 def test_what_only_looks_like_a_manifest_is_explained(listing):
-    with pytest.raises(InputError, match="'File' names audio files; call it path"):
-        listing(CLEAN.replace("path", "File"))
     with pytest.raises(InputError, match="start and end must be seconds, in that order; see row 2"):
         listing("path,start,end,label\na.wav,2,1.5,x\n").spans  # noqa: B018
     assert listing("path,label,Decay\na.wav,x,3\n").label_columns == ["label", "Decay"]
+
+
+@pytest.mark.parametrize("column", ["file_name", "filename", "File"])
+@pytest.mark.parametrize("name", ["metadata.csv", "metadata.jsonl"])
+def test_a_data_sets_own_list_is_a_manifest(column, name, rng, tmp_path):
+    listed = ifs.scan(write_classes(tmp_path)).rename(columns={"path": column})
+    listed.insert(1, "duration", rng.uniform(0.3, 0.5, 12))
+    if name.endswith("csv"):
+        listed.to_csv(tmp_path / name, index=False)
+    else:
+        listed.assign(tags=[["dry"]] * 12).to_json(tmp_path / name, orient="records", lines=True)
+    found = ifs.compare(tmp_path / name, ["all"], folds=3, jobs=1)["sets"]["all"]
+    assert len(found["features"]) == 44
+    assert found["confusion"] == ifs.evaluate(tmp_path, folds=3, jobs=1)["confusion"]
+    with pytest.raises(InputError, match="no file could be used"):
+        ifs.evaluate(listed.assign(**{column: "gone/" + listed[column]}))
+
+
+def test_a_damaged_line_of_json_is_named(tmp_path):
+    (tmp_path / "m.jsonl").write_text('{"file_name": "a.wav"}\n\n{"file_name": \n')
+    with pytest.raises(InputError, match="line 3 is no JSON object"):
+        ifs.evaluate(tmp_path / "m.jsonl")
 
 
 def test_scan_keeps_an_edited_manifest(command, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from instrumentfs import DataWarning, InputError
+from instrumentfs import InputError
 from instrumentfs.datasets.problem import make_problem
 from signals import blobs
 
@@ -70,8 +70,7 @@ def test_numbers_mixed_with_a_common_word_are_nominal():
 
 def test_labels_in_mixed_case_are_one_class_but_single_letters_are_not():
     table = pd.DataFrame({"n": range(5), "label": ["Cat", " Cat", "CAT", "M", "m"]})
-    with pytest.warns(DataWarning, match="'CAT' as 'Cat'"):
-        assert make_problem(table).classes == ["Cat", "M", "m"]
+    assert make_problem(table).classes == ["Cat", "M", "m"]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +90,7 @@ def test_bad_choices_of_column(options, message):
 
 def test_copies_share_a_number(demo_table):
     table = demo_table.iloc[[0, 60, 0, 90, 120]].assign(original_note=["", "", "n", "n", ""])
-    assert make_problem(table).originals.tolist() == [0, 1, 0, 0, 2]
+    assert make_problem(table).origins.copies.tolist() == [0, 1, 0, 0, 2]
 
 
 @pytest.mark.parametrize("form", ["{}.5%", "({}.5)", "{}.1 dB", "1.{}34,5", "\N{MINUS SIGN}{}.4"])

@@ -1,6 +1,7 @@
 """`hf:` sets in tables, comparisons, studies and models; and what is never downloaded or run."""
 
 import http.server
+import itertools
 import json
 import os
 import shutil
@@ -220,3 +221,19 @@ def test_nothing_else_imports_torch_or_transformers():
     assert [x.name for x in files if any(w in x.read_text("utf-8") for w in words)] == [
         "encoder.py"
     ]
+
+
+def test_a_note_whose_embedding_is_not_finite_is_skipped(tiny, notes, monkeypatch):
+    from instrumentfs.features.embeddings import encoder
+
+    embed, calls = encoder.embed, itertools.count()
+
+    def failing_once(embedding, clips):
+        rows = embed(embedding, clips)
+        rows[0] *= np.nan if next(calls) == 0 else 1
+        return rows
+
+    monkeypatch.setattr(encoder, "embed", failing_once)
+    table = ifs.extract(notes, features=f"hf:{tiny('wav2vec2')}", cache=False, jobs=1)
+    assert [each["reason"] for each in table.attrs["skipped"]] == ["its embedding is not finite"]
+    assert len(table) == 16

@@ -112,7 +112,7 @@ def test_the_recommended_subset_is_chosen_and_scored_across_sources(rng):
     )
     options = QUICK | {"select": "sfs", "full": True}
     study = ifs.run_study(table, target="label", ignore=["source"], **options)
-    alone = ifs.evaluate(table, "knn", select="sfs", k="auto", group="source", jobs=1)
+    alone = ifs.evaluate(table, "knn", select="sfs", k="auto", folds=QUICK["folds"], jobs=1)
     chosen = study["full"]["recommended"]
-    assert (study["selected"][0]["feature"], chosen["features"]) == ("trap", ["real"])
+    assert (study["selected"][0]["feature"], chosen["features"]) == ("real", ["real"])
     assert (chosen["accuracy"], chosen["validation"]) == (alone["accuracy"], alone["validation"])

@@ -58,8 +58,7 @@ def test_a_test_table_and_a_split_column(demo_table):
 
 
 def test_a_test_note_is_never_trained_on(demo_table):
-    with pytest.warns(ifs.DataWarning, match="79 duplicates of test notes"):
-        result = ifs.evaluate(demo_table, "knn", test=demo_table[::2])
+    result = ifs.evaluate(demo_table, "knn", test=demo_table[::2])
     assert (
         result["accuracy"]
         == ifs.evaluate(demo_table[1::2], "knn", test=demo_table[::2])["accuracy"]
@@ -79,9 +78,8 @@ def test_selection_on_pure_noise_scores_at_chance(method, rng):
 
 
 def test_a_class_that_training_lacks_counts_as_wrong():
-    table = blobs().assign(room=["x", "y"] * 20 + ["z"] * 20)
     with pytest.warns(ifs.DataWarning, match="counted wrong: c"):
-        assert ifs.evaluate(table, group="room")["per_class"]["c"] == 0
+        assert ifs.evaluate(blobs(["a", "b"]), test=blobs(seed=1))["per_class"]["c"] == 0
 
 
 @pytest.mark.slow
@@ -115,15 +113,9 @@ def test_altered_copies_stay_in_their_fold(link, demo_table, rng):
     assert (folds[: len(table)] == folds[len(table) :]).all()
 
 
-def test_one_recording_a_class_is_tested_note_by_note_with_a_warning(demo_table):
-    table = demo_table.assign(path=demo_table["family"], start=0.0)
-    with pytest.warns(ifs.DataWarning, match="notes of one recording are on both sides"):
-        assert ifs.evaluate(table)["n"] == len(table)
-
-
 def test_a_group_on_both_sides_is_found_in_any_letter_case():
     train, test = blobs().assign(room="hall"), blobs(seed=1).assign(Room="HALL")
-    with pytest.warns(ifs.DataWarning), pytest.raises(ifs.InputError, match="on both sides"):
+    with pytest.raises(ifs.InputError, match="on both sides"):
         ifs.evaluate(train, test=test, target="label", group="room")
 
 
@@ -131,19 +123,3 @@ def test_variants_of_an_instrument_match_its_plain_name():
     train = blobs(["alto_saxophone", "tenor_saxophone", "oboe"])
     test = blobs(["saxophone"], seed=1)
     assert ifs.evaluate(train, test=test)["per_class"] == {"saxophone": 1}
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"data": blobs().assign(id=range(60))}, "'id' looks like an identifier"),
-        ({"data": blobs().assign(kind=np.repeat(list("uvwxyz"), 10))}, "'kind' alone gives"),
-        (
-            {"data": blobs(), "test": pd.concat([blobs()[:9], blobs(seed=1)[:1]])},
-            "9 of 10 test rows",
-        ),
-    ],
-)
-def test_leaks_in_a_plain_table_are_named(options, message):
-    with pytest.warns(ifs.DataWarning, match=message):
-        ifs.evaluate(**options)

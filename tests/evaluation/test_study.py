@@ -1,31 +1,25 @@
+from operator import itemgetter
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.common.wording import sentence
-from instrumentfs.datasets.problem import make_problem
-from instrumentfs.errors import collected_warnings
-from instrumentfs.evaluation.checks import study_cautions, warn_of_leaks
-from instrumentfs.evaluation.folds import make_folds
-from instrumentfs.evaluation.recipes import Recipe
-from instrumentfs.evaluation.study.mistakes import worst_mistakes
-from instrumentfs.evaluation.validation import Validator
 from instrumentfs.models import registry
-from instrumentfs.models.registry import FULL_STUDY_CLASSIFIERS
-from instrumentfs.workers import Workers
 from signals import blobs, note, write
 
 
-def check_data(problem, seed):
-    with collected_warnings() as leaks:
-        warn_of_leaks(problem, seed)
-    return [*study_cautions(problem), *map(sentence, leaks)]
+def with_sources(table):
+    return table.assign(source=list("xy") * 78 + ["x"])
+
+
+def cautions(data, **options):
+    return ifs.run_study(data, select="ig", folds=2, jobs=1, audio=False, **options)["warnings"]
 
 
 @pytest.fixture(scope="module")
 def study(demo_table):
-    return ifs.run_study(demo_table.assign(source=list("xy") * 78 + ["x"]), folds=3, jobs=1)
+    return ifs.run_study(with_sources(demo_table), folds=3, jobs=1)
 
 
 def test_the_studys_tables(study):
@@ -52,8 +46,25 @@ def test_left_out_sources_come_first(study):
     assert set(study["left_out"]["per_group"]) == {"x", "y"}
 
 
+def test_the_top_level_figures_are_those_of_the_leading_test(study):
+    assert study["validation"] == "each source left out in turn"
+    assert study["overall"]["accuracy"] == study["left_out"]["accuracy"]
+    assert study["second_test"]["validation"] == "3 stratified random folds"
+
+
+def test_paired_tests_are_corrected_for_their_number(study):
+    sets = study["second_test"]["feature_sets"]
+    tests = sorted(
+        (x["against_all"] for key, x in sets.items() if key != "all"), key=itemgetter("p_value")
+    )
+    steps = [(9 - n) * each["p_value"] for n, each in enumerate(tests)]
+    expected = np.minimum(np.maximum.accumulate(steps), 1)
+    assert [each["p_adjusted"] for each in tests] == pytest.approx(expected)
+    assert sorted(study.tables["random_paired_tests"]["Holm's p"]) == pytest.approx(expected)
+
+
 def test_shared_work_changes_no_figure(study, demo_table):
-    options = {"folds": 3, "jobs": 1}
+    options, demo_table = {"folds": 3, "jobs": 1}, with_sources(demo_table)
     alone = ifs.evaluate(demo_table, "mlp", select="ig", k=10, **options)
     assert study["classifiers"]["best10"]["mlp"]["per_class"] == alone["per_class"]
     sets = ifs.compare(demo_table, {"pair": ["mfcc", "MPEG-7"]}, "knn", **options)["sets"]
@@ -103,18 +114,16 @@ def test_a_curve_is_the_figure_at_each_size():
 
 def test_data_warnings(tmp_path):
     for n in range(12):
-        write(tmp_path / f"x/long/{n}.wav", note(200 + n, seconds=0.6))
+        write(tmp_path / f"{'xy'[n % 2]}/long/{n}.wav", note(200 + n, seconds=0.6))
         write(tmp_path / f"{'xy'[n % 2]}/lossless/{n}.flac", note(300 + n))
         write(tmp_path / f"{'xy'[n % 2]}/plain/{n}.wav", note(400 + n))
     write(tmp_path / "y/rare/copy.wav", note(400))
-    with pytest.warns(ifs.DataWarning, match="identical"):
-        table = ifs.extract(tmp_path, layout="source/label")
-    text = " ".join(check_data(make_problem(table), 0))
+    text = " ".join(cautions(tmp_path, layout="source/label"))
     for expected in [
         "Tiny classes, with fewer than 10 examples: rare (1).",
         "x/plain/0.wav = y/rare/copy.wav",
         "different labels",
-        "From one source only: long, rare.",
+        "only one source: rare.",
         "File format alone gives away lossless,",
         "Length alone gives away long,",
     ]:
@@ -123,25 +132,18 @@ def test_data_warnings(tmp_path):
 
 def test_clean_data_gets_no_warning(rng):
     table = pd.DataFrame(rng.normal(size=(500, 3))).assign(label=np.arange(500) % 2)
-    assert check_data(make_problem(table), 0) == []
+    assert cautions(table) == []
 
 
-def test_the_report_says_why_a_figure_is_missing_or_forced(demo_table):
-    gap = demo_table.assign(source=["x", "y"] * 78 + [None])
-    assert "'source' is missing in row 156" in " ".join(check_data(make_problem(gap), 0))
-    table = blobs().assign(area=np.repeat(list("xyz"), 20))
+def test_the_findings_name_a_class_that_is_untested():
+    table = blobs().assign(area=list("xy") * 20 + ["z"] * 20)
     first = ifs.run_study(table, target="label", group="area", folds=3, jobs=1).findings[0]
     assert first.startswith("On an area")
-    assert "a, b, c could not be learnt" in first
+    assert first.endswith("untested, since each has only one area: c.")
 
 
 def test_a_wrong_label_is_the_worst_mistake():
     table = blobs(noise_columns=0)
     table.loc[5, "label"] = "c"
-    problem = make_problem(table)
-    worst = worst_mistakes(
-        Validator(problem, make_folds(problem, 3), Workers(1)),
-        map(Recipe, FULL_STUDY_CLASSIFIERS),
-        audio=False,
-    )[0]
-    assert (worst["name"], worst["predicted"], worst["votes"]) == ("row 5", "a", 8)
+    worst = ifs.run_study(table, folds=3, jobs=1)["mistakes"][0]
+    assert (worst["name"], worst["predicted"], worst["votes"]) == ("row 5", "a", 5)

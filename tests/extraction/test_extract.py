@@ -47,11 +47,12 @@ def test_bad_and_missing_files_are_named_and_the_rest_go_on(tmp_path):
         ifs.extract(tmp_path / "bad.wav")
 
 
-def test_identical_files_are_reported_and_both_kept(tmp_path):
+def test_identical_files_are_reported_and_both_kept(tmp_path, command):
     write_classes(tmp_path, each=1)
     shutil.copy(tmp_path / "dark/0.wav", tmp_path / "bright/copy.wav")
-    with pytest.warns(ifs.DataWarning, match="bright/copy.wav = dark/0.wav"):
-        assert len(ifs.extract(tmp_path)) == 3
+    done = command("extract", tmp_path, "-o", tmp_path / "t.csv")
+    assert "bright/copy.wav = dark/0.wav" in done.err
+    assert len(ifs.read_table(tmp_path / "t.csv")) == 3
 
 
 def test_split_notes_gives_a_row_for_each(tmp_path):

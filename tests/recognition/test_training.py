@@ -48,8 +48,9 @@ def test_no_copy_of_a_test_note_is_learnt(table, monkeypatch):
 
 
 def test_notes_of_one_file_stay_in_one_fold(table):
-    takes = table.assign(path=table["source"] + table["label"]).drop(columns="source")
-    assert train(takes, folds=2).estimate["group"] == "path"
+    takes = table.assign(path=table["source"] + table["label"], start=np.arange(len(table)))
+    estimate = train(takes.drop(columns="source"), folds=2).estimate
+    assert estimate["validation"].endswith("of whole recordings")
 
 
 @pytest.mark.slow

@@ -51,11 +51,11 @@ def test_exports_hold_numbers_and_name_their_test(folder):
         re.search(r"\\caption\{(.*)", file.read_text("utf-8"))[1] for file in folder.rglob("*.tex")
     ]
     assert len(set(captions)) == len(captions)
-    paired = pd.read_csv(folder / "tables/left_out_paired_tests.csv")
+    paired = pd.read_csv(folder / "tables/paired_tests.csv")
     assert set(paired.select_dtypes(exclude="number")) == {"Features", "Classifier", "Split"}
     assert (paired["Its 95% interval, low"] <= paired["Difference"]).all()
     assert set(paired["Classifier"] + ", " + paired["Split"]) == {f"k-NN, {LEFT_OUT}"}
-    assert f"SVM, {LEFT_OUT}" in (folder / "figures/left_out_confusion.svg").read_text("utf-8")
+    assert f"SVM, {LEFT_OUT}" in (folder / "figures/confusion.svg").read_text("utf-8")
     with Image.open(folder / "figures/confusion.png") as picture:
         assert picture.info["dpi"][0] == pytest.approx(300, abs=1)
     ours = (folder / "references.bib").read_text("utf-8").partition("{instrumentfs,")[2]

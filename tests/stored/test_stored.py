@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 import instrumentfs as ifs
+from signals import write
 
 HERE = Path(__file__).parent
 
@@ -93,3 +95,29 @@ def test_a_table_and_a_model_with_an_embedding_open_without_torch():
     assert table.attrs["joined"] == {"ready": ["ready_1"]}
     answers = ifs.load_model(HERE / "model-2-embedding.ifs").predict_features(table)
     assert list(answers["label"]) == list(table["instrument"])
+
+
+def test_results_in_which_the_left_out_test_leads(tmp_path):
+    content = gzip.decompress((HERE / "results-1-leading.json.gz").read_bytes())
+    (tmp_path / "results.json").write_bytes(content)
+    study = ifs.Study.load(tmp_path / "results.json")
+    assert study.to_dict() == json.loads(content)
+    assert study.tables["classes"]["Examples"].sum() == 24
+    assert study.tables["random_classes"]["Examples"].sum() == 27
+    assert "Holm's p" in study.tables["paired_tests"]
+
+
+def test_older_results_still_lead_with_the_left_out_test(tmp_path):
+    content = gzip.decompress((HERE / "results-1-second-test.json.gz").read_bytes())
+    (tmp_path / "results.json").write_bytes(content)
+    study = ifs.Study.load(tmp_path / "results.json")
+    assert "random folds" in study["validation"]
+    assert f"{study['left_out']['accuracy']:.1%} of the time" in study.findings[0]
+
+
+def test_a_models_signatures_know_a_copy(tmp_path):
+    """It has learnt the first three horn and flute notes."""
+    notes = sorted(ifs.demo_notes().glob("brass/horn/*"))[:5]
+    copies = [write(tmp_path / f"{n}.mp3", soundfile.read(x)[0]) for n, x in enumerate(notes)]
+    listed = pd.DataFrame({"path": copies, "instrument": "horn"})
+    assert ifs.evaluate(listed, model=HERE / "model-2-signatures.ifs", jobs=1)["learnt"] == 3

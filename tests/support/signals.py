@@ -60,3 +60,23 @@ def awkward_sound(kind, time, hz, noise):
         "noise": noise,
         "thump": np.cos(2 * np.pi * hz * time) * np.exp(-30 * time),
     }[kind]
+
+
+def clustered(rng, n_sources, classes=("a", "b"), each=8):
+    """Each class has a place of its own in each source, which tells nothing about other sources."""
+    cells = [(f"s{n}", name) for n in range(n_sources) for name in classes]
+    centres = np.repeat(3 * rng.normal(size=(len(cells), 6)), each, axis=0)
+    table = pd.DataFrame(centres + 0.3 * rng.normal(size=centres.shape)).add_prefix("f")
+    return table.assign(**dict(zip(["source", "label"], np.repeat(cells, each, 0).T, strict=True)))
+
+
+def as_notes(table, rng):
+    """The table as if `extract` had made it. Its numbers are mixed into a dozen broad features."""
+    import instrumentfs as ifs
+
+    numbers = table.select_dtypes("float").reset_index(drop=True)
+    mixed = numbers.to_numpy() @ np.linalg.qr(rng.normal(size=(12, numbers.shape[1])))[0].T
+    notes = pd.DataFrame(mixed, columns=ifs.list_features("broad")["name"][:12].tolist())
+    notes = notes.join(table.drop(columns=numbers.columns).reset_index(drop=True))
+    notes.attrs = {"feature_set": "broad", "copies": []}
+    return notes

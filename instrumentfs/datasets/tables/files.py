@@ -34,6 +34,7 @@ _COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
 }
 _MOST_MEGABYTES = 4_096
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
 
 
 def read_table(path: PathLike) -> pd.DataFrame:
@@ -42,7 +43,7 @@ def read_table(path: PathLike) -> pd.DataFrame:
     Parameters
     ----------
     path : path
-        A CSV, TSV, ARFF or Parquet file.
+        A CSV, TSV, ARFF, JSON Lines or Parquet file.
 
     Returns
     -------
@@ -74,7 +75,9 @@ def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
         elif is_arff(text := _text(content)):
             table, record = parse_arff(text), arff_record(text)
         else:
-            table, side = parse_delimited(text, keep_row_numbers), side_file(path)
+            is_json = _JSON_OBJECT.match(text)
+            table = _parse_json_lines(text) if is_json else parse_delimited(text, keep_row_numbers)
+            side = side_file(path)
             record = side.read_text("utf-8", "replace") if os.path.isfile(side) else ""  # noqa: PTH113
         if table.empty:
             raise InputError("the table has no rows")
@@ -184,6 +187,20 @@ def _text(content: bytes) -> str:
     if "\0" in text:
         raise UnicodeError
     return text
+
+
+def _parse_json_lines(text: str) -> pd.DataFrame:
+    """An object on each line, as data sets list their files. Nested values are kept as text."""
+    rows = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            cells = json.loads(line).items()
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise InputError(f"line {number} is no JSON object of one line") from error
+        rows[number] = {k: json.dumps(x) if isinstance(x, list | dict) else x for k, x in cells}
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"))
 
 
 def _read_parquet(content: bytes) -> tuple[pd.DataFrame, Record]:

@@ -14,6 +14,9 @@ from ...features.catalogue import Settings
 
 Record = dict[str, Any]
 
+# The method that chose a table's features from its own labels, and the command for a fair test.
+SELECTION_KEYS = ("selected", "fair_test")
+
 _FORMAT = 1
 _KINDS = {
     "feature_set": str,
@@ -28,6 +31,7 @@ _KINDS = {
     "copies": list,
     "root": str,
     "selected": str,
+    "fair_test": str,
 }
 _SAMPLED_ROWS = 24
 

@@ -10,18 +10,18 @@ from sklearn import config_context
 from ...common.invocation import spelt
 from ...common.wording import sentence, some
 from ...datasets.columns import ORIGIN_COLUMNS
-from ...datasets.labels import as_text
 from ...datasets.packaged import CREDIT, demo_notes
 from ...datasets.problem import Problem
-from ...errors import InputError, collected_warnings
+from ...errors import collected_warnings
 from ...extraction.table import Extraction
 from ...features.definitions import STUDY_FEATURES
 from ...models.registry import classifier_name, classifier_title
-from ..checks import source_column, study_cautions, warn_of_leaks
+from ..checks import checked_split, study_cautions
 from ..experiments import brief, paired, per_group
-from ..folds import make_folds, unseen_classes
 from ..recipes import Selection
+from ..scores import add_holm
 from ..selecting import STUDY_RANKERS, is_selector, method_name, pick, rank_features
+from ..splits import Split, split
 from ..validation import Validator
 from . import plan
 from .confounds import confounds, pitch_dependence
@@ -32,50 +32,46 @@ from .provenance import provenance
 from .published import FAMILIES, published_figures
 from .sources import rank_within_sources, source_agreement
 
-_MOST_LEFT_OUT_SINGLY = 20
-
 
 def conduct_study(
     problem: Problem, settings: StudySettings, extraction: Extraction, earlier: Iterable[str] = ()
 ) -> dict[str, Any]:
     """Every result. `warnings` holds what the checks found, and any step's or `earlier` warning."""
     with collected_warnings() as raised, config_context(transform_output="default"):
-        results = _results(problem, settings, extraction)
+        found = checked_split(problem, settings.folds, settings.seed)
+        results = _results(problem, found, settings, extraction)
     messages = dict.fromkeys([*raised, *earlier])
-    results["warnings"] = [*study_cautions(problem), *map(sentence, messages)]
+    results["warnings"] = [*study_cautions(problem, found), *map(sentence, messages)]
     return results
 
 
-def _results(problem: Problem, settings: StudySettings, extraction: Extraction) -> dict[str, Any]:
+def _results(
+    problem: Problem, found: Split, settings: StudySettings, extraction: Extraction
+) -> dict[str, Any]:
     names, seed = problem.names, settings.seed
     extraction = replace(extraction, verbose=settings.verbose)
     extraction.workers.prepare(Validator.__module__)
-    warn_of_leaks(problem, seed)
-    folds = make_folds(problem, settings.folds, seed)
-    main = Validator(problem, folds, extraction.workers, seed, settings.verbose)
+    main = Validator(problem, found, extraction.workers, seed, settings.verbose)
     # These come first so that the workers find the selectors' kernels already compiled.
     rankings = rank_features(
         problem, STUDY_RANKERS, Selection("", discretize=settings.discretize), seed
     )
     selected = pick(problem, settings.selection(len(names)), seed).picks
 
-    random, grouped = both_validators(main, settings.folds)
-    second = random if main is grouped else grouped
+    random = under_random_folds(main, settings.folds)
     tested = _tested(main, settings, "Cross-validating")
-    title = "Random folds" if main is grouped else "Leaving sources out"
-    second_test = second and _tested(second, settings, title)
-    recipes = settings.recipes(settings.full).values()
-    mistakes = worst_mistakes(grouped or main, recipes, audio=settings.audio)
+    second_test = random and _tested(random, settings, "Random folds")
+    mistakes = worst_mistakes(main, settings.recipes(settings.full).values(), audio=settings.audio)
     ranked = [each["feature"] for each in rankings["ig"]]
-    sourced = grouped.problem if grouped else problem
+    sourced = problem if found.group else problem.ungrouped()
     within = rank_within_sources(sourced, settings.discretize, seed)
     confounded = confounds(sourced, rankings["ig"], extraction, settings)
-    origin = provenance(sourced, settings)
+    origin = provenance(problem, settings)
     results = {
         "data": _describe(problem),
         **tested,
         "second_test": second_test,
-        "left_out": left_out_sources(random, grouped, settings) if grouped else None,
+        "left_out": random and left_out_sources(random, main, settings),
         "rankings": rankings,
         "source_rankings": within,
         "source_agreement": source_agreement(sourced, within),
@@ -88,14 +84,14 @@ def _results(problem: Problem, settings: StudySettings, extraction: Extraction) 
         if _is_comparable(problem)
         else None,
         "full": None,
-        "settings": _settings(problem, settings),
+        "settings": _settings(problem, found, settings),
         "versions": origin["versions"],
         "provenance": origin,
     }
     if settings.full:
         from .full import full_results
 
-        results["full"] = full_results(main, grouped, rankings, settings) | {"mistakes": mistakes}
+        results["full"] = full_results(main, random, rankings, settings) | {"mistakes": mistakes}
     return results
 
 
@@ -106,8 +102,11 @@ def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[s
     sets = plan.feature_sets(validator.problem, settings)
     by_classifier = [subset.by(each) for subset in best.values() for each in classifiers.values()]
     validator.run([*by_classifier, *(subset.recipe for subset in sets.values())], title)
+    tests = {key: paired(validator, x.recipe, sets["all"].recipe) for key, x in sets.items()}
+    add_holm([test for key, test in tests.items() if key != "all"])
     return {
-        "validation": validator.folds.how,
+        "validation": validator.split.how,
+        "untested": list(validator.split.untested),
         "overall": validator.scores(settings.headline),
         "classifiers": {
             key: {"title": subset.title}
@@ -118,7 +117,7 @@ def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[s
             key: {
                 "title": subset.title,
                 **brief(validator.scores(subset.recipe)),
-                "against_all": paired(validator, subset.recipe, sets["all"].recipe),
+                "against_all": {"p_adjusted": 1.0} | tests[key],
             }
             for key, subset in sets.items()
         },
@@ -139,16 +138,17 @@ def _describe(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _settings(problem: Problem, settings: StudySettings) -> dict[str, Any]:
+def _settings(problem: Problem, found: Split, settings: StudySettings) -> dict[str, Any]:
     made = problem.made_with
     selection = settings.selection(len(problem.names))
-    used = {*problem.names, problem.target, problem.group, *ORIGIN_COLUMNS}
+    used = {*problem.names, problem.target, found.group, *ORIGIN_COLUMNS}
     unused = [name for name in problem.table if name not in used]
     own = {classifier_name(c): spelt(c) for c in settings.classifiers if not isinstance(c, str)}
     method = selection.method
     return {
         "target": problem.target,
-        "group": problem.group,
+        "group": found.group,
+        "split": problem.split_by.split if found.is_given else None,
         "folds": settings.folds,
         "seed": settings.seed,
         "full": settings.full,
@@ -181,24 +181,14 @@ def _is_comparable(problem: Problem) -> bool:
     return same_features and {name.casefold() for name in problem.classes} <= set(FAMILIES)
 
 
-def both_validators(main: Validator, n_folds: int) -> tuple[Validator, Validator | None]:
-    """One with random folds and, if the data names its sources, one that leaves them out."""
-    problem = main.problem
-    if problem.group:
-        ungrouped = problem.with_group(None)
-        folds = make_folds(ungrouped, n_folds, main.seed)
-        return replace(main, problem=ungrouped, folds=folds), main
-    if (source := source_column(problem)) is None:
-        return main, None
-    grouped = problem.with_group(source)
-    n_sources = len(set(as_text(problem.table[source])))
-    if n_sources <= _MOST_LEFT_OUT_SINGLY:
-        n_folds = n_sources
-    try:
-        folds = make_folds(grouped, n_folds, main.seed)
-    except InputError:  # the sources are copies of each other
-        return main, None
-    return main, replace(main, problem=grouped, folds=folds)
+def under_random_folds(main: Validator, n_folds: int) -> Validator | None:
+    """The flattering test that stands beside one which leaves groups out."""
+    if not main.split.group or main.split.is_given:
+        return None
+    problem = main.problem.ungrouped()
+    found = split(problem.origins, n_folds, main.seed)
+    # The report names it as flattering wherever it is shown.
+    return replace(main, problem=problem, split=found._replace(mixes_recordings=False))
 
 
 def left_out_sources(
@@ -211,11 +201,9 @@ def left_out_sources(
     recipes[f"k-NN, {selected.title.lower()}"] = selected.recipe
     default = settings.headline
     return {
-        "group": grouped.problem.group,
-        "validation": grouped.folds.how,
+        **grouped.split.summary,
         **grouped.scores(default),
         "random": brief(random.scores(default)),
-        "unseen_classes": unseen_classes(grouped.problem, grouped.folds.folds),
         "per_group": per_group(grouped, default),
         "models": {
             title: {"left_out": brief(grouped.scores(each)), "random": brief(random.scores(each))}

@@ -11,9 +11,10 @@ from ...extraction.table import under_every_set
 from ...models.registry import DEFAULT_CLASSIFIER
 from ..curves import accuracy_curves, affordable, beta_gamma_plane, every_method
 from ..experiments import brief, paired
-from ..folds import make_folds
 from ..recipes import Recipe, Selection
+from ..scores import add_holm
 from ..selecting import Picks, pick
+from ..splits import split
 from ..validation import Validator
 from .geometry import distributions, projections, redundancy
 from .plan import StudySettings
@@ -23,21 +24,21 @@ _ATOMS = 64
 
 
 def full_results(
-    main: Validator, grouped: Validator | None, rankings: dict[str, Picks], settings: StudySettings
+    main: Validator, random: Validator | None, rankings: dict[str, Picks], settings: StudySettings
 ) -> dict[str, Any]:
-    """Where there are sources, every experiment leaves them out."""
-    problem, lead = main.problem, grouped or main
+    """Every experiment takes the leading test. Two also take any `random` folds beside it."""
+    problem = main.problem
     ranked = [each["feature"] for each in rankings["ig"]]
     methods = [*every_method(len(ranked)), *([] if settings.select is None else [settings.select])]
     return {
-        "validation": lead.folds.how,
-        "curves": accuracy_curves(lead, methods, discretize=settings.discretize),
-        "recommended": _recommended(lead),
-        "selecting_first": _selecting_first(lead),
-        "plane": beta_gamma_plane(lead),
-        "representations": _representations(lead),
-        "front_ends": _front_ends(main, grouped, settings),
-        "instruments": _instruments(main, grouped, settings.folds),
+        "validation": main.split.how,
+        "curves": accuracy_curves(main, methods, discretize=settings.discretize),
+        "recommended": _recommended(main),
+        "selecting_first": _selecting_first(main),
+        "plane": beta_gamma_plane(main),
+        "representations": _representations(main),
+        "front_ends": _front_ends(main, random, settings),
+        "instruments": _instruments(main, random, settings.folds),
         "redundancy": redundancy(problem, ranked),
         "distributions": distributions(problem, ranked),
         "projections": projections(problem, main.seed),
@@ -55,8 +56,7 @@ def _recommended(validator: Validator) -> dict[str, Any]:
     return {
         "features": list(pick(validator.problem, selection, validator.seed).scores),
         "sizes_in_folds": [len(columns) for columns in validator.outcome(recipe).columns],
-        "validation": validator.folds.how,
-        "group": validator.problem.group,
+        **validator.split.summary,
         "all_features": validator.accuracy(Recipe("knn")),
         **brief(validator.scores(recipe)),
     }
@@ -93,18 +93,20 @@ def _representations(main: Validator) -> dict[str, Any]:
     main.run(
         [replace(r, classifier=c) for _, r in variants.values() for c in classifiers], "Projections"
     )
+    tests = {name: paired(main, x, variants["sfs"][1]) for name, (_, x) in variants.items()}
+    add_holm([test for name, test in tests.items() if name != "sfs"])
     return {
         name: {
             "dimensions": n,
             **{c: brief(main.scores(replace(recipe, classifier=c))) for c in classifiers},
-            "against_selected": paired(main, recipe, variants["sfs"][1]),
+            "against_selected": {"p_adjusted": 1.0} | tests[name],
         }
         for name, (n, recipe) in variants.items()
     }
 
 
 def _front_ends(
-    main: Validator, grouped: Validator | None, settings: StudySettings
+    main: Validator, random: Validator | None, settings: StudySettings
 ) -> dict[str, Any]:
     """The same notes and folds under each feature set."""
     recipe = Recipe(DEFAULT_CLASSIFIER)
@@ -114,7 +116,7 @@ def _front_ends(
     extraction = Extraction(main.workers, settings.cache, main.verbose)
     for name, features in under_every_set(main.problem.table, extraction).items():
         found[name] = {"n_features": features.shape[1]}
-        for key, validator in (("main", main), ("left_out", None if grouped is main else grouped)):
+        for key, validator in (("main", main), ("random", random)):
             if validator is not None:
                 problem = replace(validator.problem, features=typed_features(features))
                 quiet = replace(validator, problem=problem, verbose=False)
@@ -122,7 +124,7 @@ def _front_ends(
     return found
 
 
-def _instruments(main: Validator, grouped: Validator | None, n_folds: int) -> dict[str, Any] | None:
+def _instruments(main: Validator, random: Validator | None, n_folds: int) -> dict[str, Any] | None:
     problem = main.problem
     column = optional_column(problem.table, "instrument") if problem.is_audio else None
     if column is None or column in (problem.target, problem.group):
@@ -130,11 +132,15 @@ def _instruments(main: Validator, grouped: Validator | None, n_folds: int) -> di
     sizes = as_text(problem.table[column]).value_counts()
     if len(sizes) < 2 or sizes.max() < 2 or is_missing(sizes.index.to_series()).any():
         return None
-    finer = problem.with_target(column)
-    validator = replace(main, problem=finer, folds=make_folds(finer, n_folds, main.seed))
-    recipe = Recipe(DEFAULT_CLASSIFIER)
-    found = {"validation": validator.folds.how, **validator.scores(recipe), "left_out": None}
-    if grouped is not None and grouped is not main:
-        left_out = replace(grouped, problem=grouped.problem.with_target(column))
-        found["left_out"] = {"validation": left_out.folds.how, **left_out.scores(recipe)}
-    return found
+
+    def tested(validator: Validator) -> dict[str, Any]:
+        finer = validator.problem.with_target(column)
+        origins = finer.origins._replace(columns=finer.split_by._replace(is_group_asked=False))
+        found = split(origins, n_folds, main.seed)
+        if validator is random:
+            found = found._replace(mixes_recordings=False)
+        scores = replace(validator, problem=finer, split=found).scores(Recipe(DEFAULT_CLASSIFIER))
+        return found.summary | scores
+
+    found = tested(main)
+    return found | {"random": tested(random) if random and found["group"] else None}

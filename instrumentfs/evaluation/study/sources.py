@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...datasets.origins import Origins
 from ...datasets.problem import Problem
 from ...errors import collected_warnings
 from ..recipes import Selection
@@ -26,8 +27,8 @@ def rank_within_sources(problem: Problem, discretize: str | None, seed: int) -> 
     with collected_warnings():  # the ranking of all rows gave those that matter
         for source in usable.index:
             rows = by_source.indices[source]
-            data = problem.features.iloc[rows], problem.labels[rows]
-            rankings[source] = run_selection(selection, *data, None, seed).picks
+            data = problem.features.iloc[rows], Origins.of_separate_rows(problem.labels[rows])
+            rankings[source] = run_selection(selection, *data, seed).picks
     return rankings
 
 

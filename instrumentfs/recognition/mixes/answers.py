@@ -119,7 +119,7 @@ def _only(pitches: Pitches, is_kept: np.ndarray, others: bool) -> Pitches:
 
 
 def _timeline(pitches: Pitches, listed: list[int], by_decision: np.ndarray) -> list[Entry]:
-    presence, shares = voices(_only(pitches, _MEMBERS[:, listed].any(axis=1), others=True))
+    presence, shares = voices(_only(pitches, _MEMBERS[:, listed].sum(axis=1) > 0, others=True))
     active = (presence[..., None] * (shares @ _MEMBERS[:, listed])).max(axis=1)
     # In a passage where an instrument is unlikely, it must be twice as clear.
     active *= audible(pitches)[:, None] * np.where(by_decision[:, listed] > _IN_A_PASSAGE, 1, 0.5)
