@@ -19,5 +19,5 @@ def test_a_notebook_runs_and_shows_results(path, tmp_path):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_reads_without_running(path):
     cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
-    assert all(cell.outputs for cell in cells)
+    assert all(cell.outputs or "skip-execution" in cell.metadata.get("tags", ()) for cell in cells)
     assert path.stat().st_size < 750_000

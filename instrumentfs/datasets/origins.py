@@ -18,6 +18,7 @@ VALIDATION = ("validation", "valid", "val", "dev")
 MOST_GIVEN_FOLDS = 100
 
 _SAMPLED_ROWS = 20
+_NEARLY_ALL = 0.9  # so that a slip of the hand is reported, and does not undo the split
 
 
 class SplitColumns(NamedTuple):
@@ -109,13 +110,14 @@ def split_columns(
 
 
 def marks_train_and_test(column: pd.Series) -> bool:
-    """Whether the cells say only which rows to train on, and which to test."""
+    """Whether the cells say which rows to train on, and which to test."""
     known = {*TRAIN, *TEST, *VALIDATION}
     if not column.iloc[:_SAMPLED_ROWS].astype(str).str.strip().str.casefold().isin(known).any():
         return False
     marks = as_text(column).str.casefold()
-    marks = set(marks[~is_missing(marks)])
-    return marks <= known and not marks.isdisjoint(TRAIN) and not marks <= set(TRAIN)
+    marks = marks[~is_missing(marks)]
+    has_both = marks.isin(TRAIN).any() and marks.isin([*TEST, *VALIDATION]).any()
+    return bool(has_both and marks.isin(known).mean() >= _NEARLY_ALL)
 
 
 def _column_of_names(table: pd.DataFrame, name: str, taken: Collection[str]) -> str | None:

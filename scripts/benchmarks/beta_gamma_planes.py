@@ -23,7 +23,7 @@ def main() -> None:
     panels = figure.subfigures(1, len(options.data), squeeze=False)[0]
     rows = []
     for data, panel in zip(options.data, panels, strict=True):
-        plane = ifs.beta_gamma_plane(data, options.k).to_dict()
+        plane = ifs.beta_gamma_plane(data, options.k, group="none").to_dict()
         plane_plot(plane).draw(panel)
         panel.suptitle(data.stem, parse_math=False)
         cells = [accuracy for row in plane["accuracy"] for accuracy in row]

@@ -150,6 +150,11 @@ def test_a_column_of_train_and_test_gives_the_split(name, rng):
     assert ifs.train(as_notes(marked, rng), jobs=1).estimate["n"] == 32
 
 
+def test_a_slip_in_a_split_column_is_named():
+    with pytest.raises(ifs.InputError, match="'split' holds trian"):
+        ifs.evaluate(blobs().assign(split=["trian", "test", *["train", "test"] * 29]))
+
+
 def test_a_measurement_called_fold_is_a_feature(rng):
     found = ifs.compare(blobs().assign(fold=rng.random(60)), ["all"], jobs=1)
     assert "fold" in found["sets"]["all"]["features"]

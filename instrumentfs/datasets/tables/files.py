@@ -75,7 +75,7 @@ def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
         elif is_arff(text := _text(content)):
             table, record = parse_arff(text), arff_record(text)
         else:
-            is_json = _JSON_OBJECT.match(text)
+            is_json = ".jsonl" in path.name.lower() or _JSON_OBJECT.match(text)
             table = _parse_json_lines(text) if is_json else parse_delimited(text, keep_row_numbers)
             side = side_file(path)
             record = side.read_text("utf-8", "replace") if os.path.isfile(side) else ""  # noqa: PTH113
