@@ -11,6 +11,7 @@ import pandas as pd
 from ..common.invocation import command_line
 from ..common.options import take_options, with_options
 from ..common.output import PathLike
+from ..datasets.origins import NO_GROUP
 from ..datasets.tables import check_table_output, write_table
 from ..errors import InputError
 from ..evaluation.recipes import MethodLike, Selection, Size
@@ -150,7 +151,7 @@ def select(
             loader.protect(output, data, check_table_output)
         problem = loader.problem(data)
         problem = loader.with_copies(problem) if uses_folds(selection) else problem
-    fair_test = _fair_test(data, selection, options)
+    fair_test = _fair_test(None if "selected" in problem.table.attrs else data, selection, options)
     selected = pick(problem, selection, seed, loader.workers.jobs, loader.verbose)
     if output is not None:
         reduced = problem.reduced_to(list(selected.scores))
@@ -175,6 +176,8 @@ def _fair_test(data: Data, selection: Selection, options: dict[str, Any]) -> str
     usual = vars(MethodOptions()) | vars(DataOptions())
     chosen = vars(selection) | options
     given |= {key: chosen[key] for key in usual if key in chosen and key not in _HOW_TO_RUN}
+    if str(given.get("group")).casefold() == NO_GROUP:
+        given["group"] = None
     words = ["evaluate", *(map(str, paths_in(data)) if paths_in(data) else ["WHOLE_TABLE"])]
     for key, value in given.items():
         flag = "-k" if key == "k" else f"--{key.replace('_', '-')}"

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -111,8 +112,10 @@ def _trained(loader: Loader, data: Data, plan: TrainingPlan) -> Model:
         table = loader.table(table)
     settings = loader.made_with(table)
     problem = loader.problem_of(loader.as_asked(table)).needing_classes("a model")
-    model = train_model(loader.with_copies(problem), settings, plan, loader.workers, loader.verbose)
-    model = with_signatures(model, signatures_of(problem.table, loader.extraction).values())
+    problem = loader.with_copies(problem)
+    model = train_model(problem, settings, plan, loader.workers, loader.verbose)
+    learnt = problem.table[~problem.origins.is_held_out]
+    model = with_signatures(model, signatures_of(learnt, loader.extraction).values())
     return replace(model, skipped=problem.summary["skipped"])
 
 
@@ -130,29 +133,27 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         library = Library(listed, model, extraction, options.strict)
         rows, skipped = library.rows_of(opened), library.skipped
         values, sounds = library.notes()
-        signatures = [each.signature for each in library.described]
         heard = replace(opened, root=Path(), rows=rows)
         is_learnt = learnt_sounds(model, heard, library.described, extraction)
     else:
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
         values, sounds = feature_values(model, rows, loader.asked), np.arange(len(rows))
-        skipped, signatures = (
-            rows.attrs.get("skipped", []),
-            [*signatures_of(rows, extraction).values()],
-        )
+        skipped = rows.attrs.get("skipped", [])
         is_learnt = learnt_rows(model, rows, values, extraction)
     target = _taught_column(rows, model, options)
     problem = problem_of_labels(rows, replace(options, target=target))
     problem = replace(problem, sounds=library.copy_numbers) if library else problem
     origins, is_new = problem.origins, are_new(problem, is_learnt)
+    if library:
+        signatures = [x.signature for x in compress(library.described, ~origins.is_held_out)]
+    else:
+        signatures = [*signatures_of(rows[~origins.is_held_out], extraction).values()]
     names_instrument, of_categories = np.ones(len(rows), bool), {}
     if library and model.categoriser:
         categories = np.array([each["category"] for each in library.verdicts()], object)
         names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
         by_category = origins._replace(labels=categories)
-        taught = teach_categories(
-            model.categoriser, library.profiles(), by_category, is_new, plan.seed
-        )
+        taught = teach_categories(model.categoriser, library.profiles(), by_category, is_new, plan)
         model = replace(model, categoriser=taught)
         if not names_instrument.any():
             return replace(
@@ -172,9 +173,7 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     )
     families = dict(zip(origins.labels, given, strict=False))
     places = (np.cumsum(names_instrument) - 1)[sounds[is_used]]
-    tuned = teach(
-        model, values[is_used], places, origins, is_new[names_instrument], families, plan.seed
-    )
+    tuned = teach(model, values[is_used], places, origins, is_new[names_instrument], families, plan)
     tuned = with_signatures(tuned, signatures)
     return replace(tuned, estimate=tuned.estimate | of_categories, skipped=skipped)
 
@@ -191,4 +190,6 @@ def _with_folders_as_categories(listing: Listing) -> Listing:
 def _taught_column(rows: pd.DataFrame, model: Model, roles: Roles) -> str:
     if roles.target:
         return find_column(rows, roles.target)
+    if model.target in rows and "instrument" not in model.taxa[0]:  # such as a model of families
+        return model.target
     return finest_label(rows) or target_among_labels(rows, roles, model.settings.names)

@@ -13,8 +13,8 @@ _MIN_FEATURES = 5
 _SEARCHED_FEATURES = 12
 # In standard deviations. Saving a note at another rate or depth moves no feature this far.
 _TOLERANCE = 0.03
-# Digits, and whether they are significant ones; the finest come first.
-_ROUNDINGS = [(n, kind) for n in range(6, -1, -1) for kind in (False, True) if n > 1 or not kind]
+_ROUNDINGS = [(digits, False) for digits in range(7)] + [(digits, True) for digits in range(2, 7)]
+_HALF = 0.51  # of a unit, with room for the errors of floats
 _FEWEST_ROUNDED = 3  # rows
 _FEWEST_DISTINCT, _SAMPLED_ROWS = 12, 2_000
 _CHANCE_MARGIN = 6  # real tables of yes/no answers repeat a few times more often than expected
@@ -56,28 +56,48 @@ def _repeated_rows(features: pd.DataFrame) -> list[np.ndarray]:
     values = np.column_stack([features.select_dtypes("number").to_numpy(np.float64), *codes])
     values = np.nan_to_num(values.clip(-1e30, 1e30), nan=-2e30)
     has_fractions = (values % 1 != 0).any(axis=0)
-    single = np.where(has_fractions, values.astype(np.float32), values)
-    exact = _hashes(single)
-    keys = [] if _is_chance(single, exact) else [exact]
-    sample = values[:, has_fractions][:, :_SEARCHED_FEATURES]
-    for digits, are_significant in _ROUNDINGS if sample.size else ():
-        is_round = np.isclose(_rounded(sample, digits, are_significant), sample, 2e-7, 0).all(
-            axis=1
-        )
-        if not _FEWEST_ROUNDED <= is_round.sum() < len(values):
-            continue
-        rounded = np.where(has_fractions, _rounded(values, digits, are_significant), values)
-        hashes = _hashes(rounded)
-        # Rounding that is coarse enough to join different rows shows nothing.
-        known = _linked([exact, *keys])
-        keeps_rows_apart = len(set(hashes[~is_round])) > 0.9 * len(set(known[~is_round]))
-        if (
-            keeps_rows_apart
-            and np.isin(hashes[is_round], hashes[~is_round]).sum() >= _FEWEST_ROUNDED
-            and not _is_chance(rounded, hashes)
-        ):
+    fractions, keys = values[:, has_fractions], []
+    # A batch number or the like may differ between copies, so the measurements count alone too.
+    for rows in np.where(has_fractions, values.astype(np.float32), values), fractions.astype("f4"):
+        if rows.size and not _is_chance(rows, hashes := _hashes(rows)):
             keys.append(hashes)
-    return keys
+    if not fractions.size:
+        return keys
+    rounded = (_rounded_copies(fractions, _units(fractions, *each)) for each in _ROUNDINGS)
+    return keys + [each for each in rounded if each is not None]
+
+
+def _units(values: np.ndarray, digits: int, are_significant: bool) -> np.ndarray:
+    """What the last digit of each of the first columns is worth, once they are rounded."""
+    values = values[:, :_SEARCHED_FEATURES]
+    if not are_significant:
+        return np.broadcast_to(10.0**-digits, values.shape)
+    return 10.0 ** (1 - digits + np.floor(np.log10(np.abs(values) + 1e-30)))
+
+
+def _rounded_copies(values: np.ndarray, units: np.ndarray) -> np.ndarray | None:
+    """A key that a row in whole `units` shares with a finer row within half a unit, if many do."""
+    values = values[:, : units.shape[1]]
+    is_round = np.isclose(np.round(values / units) * units, values, 2e-7, 0).all(axis=1)
+    if not _FEWEST_ROUNDED <= is_round.sum() < len(values):
+        return None
+    finer, units = np.flatnonzero(~is_round), units[is_round]
+    scale = np.median(units, axis=0)
+    tree = KDTree(values[finer] / scale)
+
+    def originals(rows: np.ndarray) -> np.ndarray:
+        nearest = finer[tree.query(rows / scale, p=np.inf, eps=1)[1]]
+        is_near = (np.abs(values[nearest] - rows) <= _HALF * units).all(axis=1)
+        return np.where(is_near, nearest, -1)
+
+    found = originals(values[is_round])
+    # Rows that have been moved a little show how many would match by chance.
+    by_chance = sum((originals(values[is_round] + n * units) >= 0).sum() for n in (-2, 2))
+    if (found >= 0).sum() < _FEWEST_ROUNDED + _CHANCE_MARGIN * by_chance / 2:
+        return None
+    key = np.arange(len(values))
+    key[is_round] = np.where(found >= 0, found, key[is_round])
+    return key
 
 
 def _is_chance(values: np.ndarray, hashes: np.ndarray) -> bool:
@@ -106,13 +126,6 @@ def _is_chance(values: np.ndarray, hashes: np.ndarray) -> bool:
 
 def _pairs(sizes: np.ndarray) -> float:
     return float(sizes @ (sizes - 1) / 2)
-
-
-def _rounded(values: np.ndarray, digits: int, are_significant: bool) -> np.ndarray:
-    if not are_significant:
-        return values.round(digits)
-    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(values) + 1e-30)))
-    return np.round(values * scale) / scale
 
 
 def _hashes(rows: np.ndarray) -> np.ndarray:

@@ -59,6 +59,13 @@ class Origins(NamedTuple):
         return self.groups is not None or len(np.unique(self.recordings)) < len(self.labels)
 
     @property
+    def is_held_out(self) -> np.ndarray:
+        """The rows that a given split keeps from training, and so from a model that is saved."""
+        if self.marks is None or not (is_train := np.isin(self.marks, TRAIN)).any():
+            return np.zeros(len(self.labels), bool)
+        return ~is_train
+
+    @property
     def clusters(self) -> np.ndarray:
         """The largest sets of rows that belong together."""
         return self.recordings if self.groups is None else self.groups
@@ -72,7 +79,7 @@ class Origins(NamedTuple):
         """Those of some rows, for folds within them. Given folds stay whole, as groups do."""
         columns = self.columns
         group, groups = columns.group, None if columns.is_ungrouped else self.groups
-        if groups is None and self.marks is not None and not np.isin(self.marks, TRAIN).any():
+        if groups is None and self.marks is not None and not self.is_held_out.any():
             group, groups = columns.split, self.marks
         if groups is not None and len(set(groups := groups[rows])) < 2:
             groups = None
@@ -81,11 +88,15 @@ class Origins(NamedTuple):
 
 
 def split_columns(
-    table: pd.DataFrame, group: str | None, split: str | None, spared: Collection[str | None] = ()
+    table: pd.DataFrame,
+    group: str | None,
+    split: str | None,
+    spared: Collection[str | None] = (),
+    ignored: Collection[str] = (),
 ) -> SplitColumns:
     """The columns that were asked for, or else the table's `source` and any split that it gives.
 
-    `spared` columns have another role, such as the target's.
+    `spared` columns have another role, such as the target's. `ignored` ones give no split.
     """
     is_ungrouped = str(group).casefold() == NO_GROUP and group is not None and group not in table
     group = None if group is None or is_ungrouped else find_column(table, group)
@@ -101,7 +112,7 @@ def split_columns(
     is_decided = bool(group or is_ungrouped)
     return SplitColumns(
         group or source,
-        split or (given[0] if given and not is_decided else None),
+        split or next((name for name in given if not is_decided and name not in ignored), None),
         bool(group),
         bool(split),
         is_ungrouped,
@@ -123,6 +134,7 @@ def marks_train_and_test(column: pd.Series) -> bool:
 def _column_of_names(table: pd.DataFrame, name: str, taken: Collection[str]) -> str | None:
     """The column of that name, unless it holds a measurement, such as a fold change."""
     column = optional_column(table, name)
-    if column is None or column in taken or (as_numbers(table[column]) % 1 > 0).any():
+    if column is None or column in taken:
         return None
-    return column
+    numbers = as_numbers(table[column])
+    return None if (numbers % 1 > 0).any() and 2 * numbers.nunique() > len(numbers) else column

@@ -39,7 +39,15 @@ from .columns import (
 from .feature_types import as_numbers, name_rows, typed_features
 from .label_copies import label_copies
 from .labels import as_text, is_missing, tidy_labels
-from .origins import TEST, TRAIN, UNKNOWN_GROUP, Origins, SplitColumns, split_columns
+from .origins import (
+    TEST,
+    TRAIN,
+    UNKNOWN_GROUP,
+    Origins,
+    SplitColumns,
+    marks_train_and_test,
+    split_columns,
+)
 from .paths import is_audio_name
 from .tables.record import SELECTION_KEYS
 from .taxonomy import find_instrument
@@ -155,7 +163,7 @@ class Problem:
         if self.is_test is not None:
             marks, by = np.where(self.is_test, TEST[0], TRAIN[0]), by._replace(is_split_asked=True)
         elif by.split:
-            marks = np.array([each.casefold() for each in label_column(table, by.split)], object)
+            marks = np.array([each.casefold() for each in split_marks(table, by.split)], object)
         return Origins(self.labels, copies, joined_by(copies, files), self._groups, marks, by)
 
     @property
@@ -274,19 +282,29 @@ def target_among_labels(rows: pd.DataFrame, given: Roles, features: Collection[s
 def columns_to_split_by(
     table: pd.DataFrame, given: Roles, features: Collection[str] = ()
 ) -> SplitColumns:
-    """A `source` is no group where it is the target, or the only column that could be."""
+    """A `source` or a `fold` decides no split where it is the target, or alone could be."""
     target = None if given.target is None else find_column(table, given.target)
     spared = {target, *features, *find_columns(table, given.columns, [target])}
-    by = split_columns(table, given.group, given.split, spared)
+    ignored = find_columns(table, given.ignore, [target])
+    by = split_columns(table, given.group, given.split, spared, ignored)
     if target and target in (by.group, by.split):
         raise InputError(f"{target!r} cannot be both the target and the group or the split")
-    if target or not by.group or by.is_group_asked:
+    named = [] if by.is_group_asked else [by.group]
+    if by.split and not by.is_split_asked and _are_plain_words(table[by.split]):
+        named.append(by.split)
+    if target or not any(named):
         return by
     others = [name for name in table if name not in {*by.found, *ORIGIN_COLUMNS, *features}]
-    is_last = by.group == table.columns[-1]
-    if others and not (is_last and is_measured(table[default_target(table, others)])):
+    last = table.columns[-1]
+    if others and not (last in named and is_measured(table[default_target(table, others)])):
         return by
-    return split_columns(table, given.group, given.split, {*spared, by.group})
+    spared.add(last if last in named else by.group)
+    return split_columns(table, given.group, given.split, spared, ignored)
+
+
+def _are_plain_words(column: pd.Series) -> bool:
+    """Whether the cells could be classes, and do not number folds or mark a split."""
+    return not marks_train_and_test(column) and not as_text(column).str.contains(r"\d").any()
 
 
 def _without_empty_rows(
@@ -455,7 +473,13 @@ def measured_column(table: pd.DataFrame, name: str) -> np.ndarray:
     return numbers
 
 
-def label_column(table: pd.DataFrame, name: str) -> np.ndarray:
+def split_marks(table: pd.DataFrame, name: str) -> np.ndarray:
+    return label_column(table, name, f"fill it in, or split in another way with --ignore {name}")
+
+
+def label_column(
+    table: pd.DataFrame, name: str, remedy: str = "fill in the label or remove the row"
+) -> np.ndarray:
     """A column as tidy text. Every row must have a value."""
     labels = tidy_labels(table[name])
     blank = is_missing(labels).to_numpy()
@@ -464,7 +488,7 @@ def label_column(table: pd.DataFrame, name: str) -> np.ndarray:
         marks = some(map(repr, sorted(set(labels[blank]) - {""})))
         raise InputError(
             f"{name!r} is missing in {count(blank.sum(), 'row')}: {name_rows(table.index[blank])}"
-            f"{files}{marks and f', marked {marks}'}; fill in the label or remove the row"
+            f"{files}{marks and f', marked {marks}'}; {remedy}"
         )
     return labels.to_numpy(object)
 

@@ -76,7 +76,7 @@ def _clustered_variance(values: np.ndarray, blocks: np.ndarray) -> tuple[float, 
     sizes, residuals = np.bincount(codes), np.bincount(codes, values - values.mean())
     shifts = residuals / np.maximum(len(values) - sizes, 1)
     variance = (1 - 1 / len(sizes)) * (shifts @ shifts)
-    return float(variance), max(len(values) ** 2 / (sizes @ sizes) - 1, 1)
+    return float(variance), max(len(values) ** 2 / float(sizes @ sizes) - 1, 1)
 
 
 def paired_test(

@@ -223,7 +223,7 @@ def _given(origins: Origins) -> Split:
             raise InputError(f"no row of {column!r} is marked test")
         if unused := int((~is_train & ~is_test).sum()):
             notices.append(f"Not used: {count(unused, 'row')} marked for validation.")
-        sides, method = [(is_train, is_test)], f"the split in {column}"
+        sides, method = [(is_train, is_test)], f"the test rows of the column {column}"
     elif not 1 < marks.nunique() <= MOST_GIVEN_FOLDS or marks.isin(TEST).any():
         raise InputError(f"{column!r} must mark rows as train and test, or number their folds")
     else:

@@ -44,7 +44,7 @@ from ..datasets.paths import (
     kept_paths,
     paths_and_sounds,
 )
-from ..datasets.problem import Roles, columns_to_split_by, label_column
+from ..datasets.problem import Roles, columns_to_split_by, label_column, split_marks
 from ..datasets.tables import ROW_NUMBERS, parse_table
 from ..errors import InputError
 from ..features.catalogue import Features, Settings
@@ -209,7 +209,7 @@ def labelled(listing: Listing, roles: Roles) -> Listing:
             skipped += [{"path": path, "reason": reason} for path in rows["path"][blank]]
             rows = rows[~blank]
         elif (rows[name] == "").any():
-            label_column(rows, name)
+            (split_marks if name == by.split else label_column)(rows, name)
     return replace(listing, rows=rows, skipped=skipped)
 
 

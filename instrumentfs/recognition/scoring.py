@@ -11,6 +11,7 @@ import pandas as pd
 from ..common.output import PathLike
 from ..common.wording import count, some
 from ..datasets.columns import LABEL_COLUMNS, finest_label, optional_column
+from ..datasets.feature_types import as_numbers
 from ..datasets.labels import as_text, spelling_key
 from ..datasets.listing import Listing, is_unchecked
 from ..datasets.origins import Origins
@@ -105,10 +106,16 @@ def _are_checked(
     if ANSWER_COLUMN in rows and target == "family" != finest_label(rows):
         families = dict(zip(model.classes, model.families, strict=True))
         unchecked = unchecked & (labels == rows[ANSWER_COLUMN].map(families).fillna(rows[target]))
-    elif GUESS_COLUMN in rows and ANSWER_COLUMN not in rows:  # which marks only doubtful answers
-        repeats = answers.filter(["label", "category"]).to_numpy() == labels[:, None]
+    elif ANSWER_COLUMN not in rows and (GUESS_COLUMN in rows or _has_confidences(rows, answers)):
+        repeats = answers.filter([*LABEL_COLUMNS, "category"]).to_numpy() == labels[:, None]
         unchecked = unchecked | repeats.any(axis=1)
     return ~np.asarray(unchecked)
+
+
+def _has_confidences(rows: pd.DataFrame, answers: pd.DataFrame) -> bool:
+    """Whether the rows are this model's predictions, less the columns that would say so."""
+    given = as_numbers(rows["confidence"]).to_numpy() if "confidence" in rows else np.nan
+    return bool(np.isclose(given, answers["confidence"].to_numpy(), atol=0.006).mean() > 0.9)
 
 
 def _fair_rows(

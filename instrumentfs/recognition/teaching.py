@@ -34,13 +34,13 @@ from .network import (
     note_marks,
     standardise,
 )
+from .training import TrainingPlan
 
 _EXEMPLARS = 48  # for each class
 _BLENDS = 2  # for each exemplar
 _SYNTHETIC_SPREAD = 0.9  # standard deviations, at most
 _PENALTY = 0.01
 _ITERATIONS = 60
-_FOLDS = 3
 
 _log = logging.getLogger(__name__)
 
@@ -69,14 +69,14 @@ def teach(
     origins: Origins,
     is_new: np.ndarray,
     families: Mapping[str, str],
-    seed: int,
+    plan: TrainingPlan,
 ) -> Model:
     """The model fine-tuned on rows of features. See `class_names` for the labels of `origins`.
 
     `sounds` gives each row's place in `origins` and `is_new`, since a file may hold several notes.
     `families` are those that the user gave to any classes.
     """
-    labels = origins.labels[sounds]
+    labels, seed = origins.labels[sounds], plan.seed
     has_other = len(model.network.output_bias) > len(model.classes)
     added = sorted(set(labels) - {*model.classes, *[NONE_OF_THESE] * has_other})
     classes = [*model.classes, *added]
@@ -87,20 +87,20 @@ def teach(
     rng = np.random.default_rng(seed)
     old = model.exemplars or _synthetic_exemplars(model.network, rng)
     old = old._replace(labels=old.labels + len(added) * (old.labels == len(model.classes)))
-    is_new = is_new | np.isin(origins.labels, added)  # its memory is no help with a new class
     if known := int((~is_new).sum()):
         _log.info("The estimate leaves out %s that the model had learnt.", count(known, "example"))
-    marks = note_marks(model.network, values)
+    learnt = examples.take(~origins.is_held_out[sounds])
+    marks = note_marks(model.network, learnt.values)
     with threadpool_limits(1):
         tuner = _FineTuner(model.network, old.values, len(added), rng)
-        network = tuner.fit(examples)
+        network = tuner.fit(learnt)
         of_classes, known_before = families_of(classes, taxa), set(outputs) - set(added)
         estimate = _estimate(
-            tuner, examples, origins, is_new, outputs, of_classes, known_before, seed
+            tuner, examples, origins, is_new, outputs, of_classes, known_before, plan
         )
     if "accuracy" in estimate and model.learnt is None:
         estimate["validation"] += " (a fair test only if the first model never learnt them)"
-    new = choose_exemplars(examples, _EXEMPLARS, seed)
+    new = choose_exemplars(learnt, _EXEMPLARS, seed)
     return replace(
         model,
         classes=classes,
@@ -115,16 +115,17 @@ def teach(
 
 
 def teach_categories(
-    old: Categoriser, profiles: np.ndarray, origins: Origins, is_new: np.ndarray, seed: int
+    old: Categoriser, profiles: np.ndarray, origins: Origins, is_new: np.ndarray, plan: TrainingPlan
 ) -> Categoriser:
     """The categoriser fine-tuned on whole sounds, whose labels are categories."""
     codes, sounds = np.array(list(map(CATEGORIES.index, origins.labels))), np.arange(len(profiles))
     examples = Examples(profiles, codes, np.zeros(len(codes), int), sounds)
+    learnt, seed = examples.take(~origins.is_held_out), plan.seed
     with threadpool_limits(1):
         tuner = _FineTuner(old.network, old.exemplars.values, 0, np.random.default_rng(seed))
-        network, names = tuner.fit(examples), list(CATEGORIES)
-        estimate = _estimate(tuner, examples, origins, is_new, names, names, names, seed)
-    new = choose_exemplars(examples, _EXEMPLARS, seed)
+        network, names = tuner.fit(learnt), list(CATEGORIES)
+        estimate = _estimate(tuner, examples, origins, is_new, names, names, names, plan)
+    new = choose_exemplars(learnt, _EXEMPLARS, seed)
     exemplars = Exemplars(*map(np.concatenate, zip(old.exemplars, new, strict=True)))
     kept = _share_kept(old.network, network, old.exemplars)
     estimate |= {"target": "category", "added": [], "kept": kept}
@@ -208,12 +209,12 @@ def _estimate(
     outputs: list[str],
     families: list[str],
     known: Collection[str],
-    seed: int,
+    plan: TrainingPlan,
 ) -> dict[str, Any]:
     """Cross-validated scores of the fine-tuning, with one prediction for each new file."""
     if pd.Series(origins.copies).groupby(origins.labels).nunique().max() < 2:
         return {"validation": "none, with only one example of each class"}
-    found = report(split(origins, _FOLDS, seed, known), origins, known)
+    found = report(split(origins, plan.folds, plan.seed, known), origins, known)
     tested, guesses = [], []
     for train, test in found.folds:
         network = tuner.fit(examples.take(np.isin(examples.notes, train)))

@@ -1,4 +1,4 @@
-"""Train a model: once in each fold for an estimate, and then on every note."""
+"""Train a model: once in each fold for an estimate, and then on every note that it may learn."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -91,7 +91,7 @@ def train_model(
             network, columns = _fit(problem, examples, train, families, options)
             parts.append(network.run(examples.values[test][:, columns]))
             advance(1)
-        all_rows = np.arange(len(problem.labels))
+        all_rows = np.flatnonzero(~problem.origins.is_held_out)
         network, columns = _fit(problem, examples, all_rows, families, options)
         advance(1)
 
@@ -119,7 +119,11 @@ def train_model(
         training={"features": settings.features, "keep_level": settings.keep_level}
         | options.described(),
         exemplars=choose_exemplars(
-            examples._replace(values=examples.values[:, columns]), _EXEMPLARS, options.seed
+            examples._replace(values=examples.values[:, columns]).take(
+                np.isin(examples.notes, all_rows)
+            ),
+            _EXEMPLARS,
+            options.seed,
         ),
         learnt=note_marks(network, examples.values[all_rows][:, columns]),
     )

@@ -260,7 +260,7 @@ class _Writer:
     def _validation(self) -> Iterator[str]:
         left_out, (lead, *others) = self.results["left_out"], tests_of(self.results)
         seed = plain(self.settings["seed"])
-        if lead.validation.startswith("the split in"):
+        if lead.validation.startswith("the test rows"):
             yield f"Accuracy was measured on {plain(lead.validation)}, with the seed {seed}."
         else:
             yield (
@@ -284,7 +284,7 @@ class _Writer:
         if "p_adjusted" not in self.results["feature_sets"]["all"]["against_all"]:
             yield f"{compared}, with no allowance for making several comparisons."
             return
-        if lead.validation.startswith("the split in"):
+        if lead.validation.startswith("the test rows"):
             compared = "Feature sets were compared on the same test rows by a paired t-test"
         yield (
             f"{compared}, whose standard error was never taken to be less than that of independent "

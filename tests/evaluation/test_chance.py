@@ -126,6 +126,9 @@ def test_a_models_estimate_is_chance(leak, base):
     model = ifs.train(table, folds=3, jobs=1)
     assert model.estimate["accuracy"] < MOST
     assert ifs.train(table, extend=base, jobs=1).estimate["accuracy"] < MOST
+    if make is given_split:
+        assert ifs.evaluate(table, model=model, jobs=1)["accuracy"] < MOST
+        return
     with pytest.raises(ifs.InputError, match="has learnt from all"):
         ifs.evaluate(table, model=model, jobs=1)
 

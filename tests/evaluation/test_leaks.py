@@ -66,6 +66,27 @@ def test_rounded_copies_stay_on_one_side(rounded, rng):
         ifs.evaluate(table, test=copies)
 
 
+@pytest.mark.parametrize(
+    "copied",
+    [lambda x: x.round(2), lambda x: x.assign(batch=1), lambda x: x.round(1).assign(batch=1)],
+)
+def test_copies_of_rows_that_were_rounded_already(copied, rng):
+    table = noise(rng, 200, 30).round(3).assign(batch=0)
+    both = pd.concat([table, copied(table)])
+    folds = ifs.evaluate(both, target="label", jobs=1).predictions["fold"].to_numpy()
+    assert (folds[:200] == folds[200:]).all()
+
+
+def test_blanks_and_small_classes_hide_no_copy_of_the_label(rng):
+    table = blobs(list("abcdefghij"), each=6)
+    hot = pd.get_dummies(table["label"], dtype=float)
+    copies = hot.assign(code=table["label"].factorize()[0]).mask(rng.random((60, 11)) < 0.03)
+    assert ifs.evaluate(table.join(copies), jobs=1)["set_aside"] == list(copies)
+    rated = noise(rng).assign(label=(rating := rng.random(60)), percent=100 * rating)
+    rated.loc[:2, "percent"] = np.nan
+    assert ifs.evaluate(rated, task="regression", jobs=1)["set_aside"] == ["percent"]
+
+
 @pytest.mark.parametrize("columns", [2, 4, 7])
 def test_rows_that_are_equal_by_chance_are_no_copies(columns, rng):
     """Parity can be learnt only from rows with the very same answers."""
@@ -223,7 +244,8 @@ def test_the_bundled_model_is_not_tested_on_the_demos_notes():
 def test_a_model_is_not_tested_on_its_own_answers(learnt, tmp_path):
     notes, model = learnt
     ifs.predict(notes["path"][64:], model, output=(file := tmp_path / "answers.csv"))
-    for data in file, ifs.extract(file, features="broad", jobs=1), [file, file]:
+    cut = ifs.read_table(file)[["path", "label", "confidence"]]
+    for data in file, ifs.extract(file, features="broad", jobs=1), [file, file], cut:
         with pytest.raises(ifs.InputError, match="own predictions"):
             ifs.evaluate(data, model=model)
     sheet = pd.read_csv(file).assign(truth=notes["label"][64:].to_numpy())

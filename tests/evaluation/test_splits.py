@@ -147,12 +147,26 @@ def test_a_column_of_train_and_test_gives_the_split(name, rng):
     for scores in ifs.evaluate(marked, jobs=1), compared["sets"]["all"], study["overall"]:
         assert scores["confusion"] == expected
     assert 0 < compared["paired_tests"][0]["p_value"] <= 1
-    assert ifs.train(as_notes(marked, rng), jobs=1).estimate["n"] == 32
+    model = ifs.train(notes := as_notes(marked, rng), jobs=1)
+    assert ifs.evaluate(notes, model=model)["confusion"] == model.estimate["confusion"]
+    assert model.estimate["n"] == 32
 
 
 def test_a_slip_in_a_split_column_is_named():
     with pytest.raises(ifs.InputError, match="'split' holds trian"):
         ifs.evaluate(blobs().assign(split=["trian", "test", *["train", "test"] * 29]))
+
+
+def test_a_column_called_fold_may_be_the_target_or_be_ignored():
+    assert ifs.evaluate(blobs().rename(columns={"label": "fold"}), jobs=1)["target"] == "fold"
+    gaps = blobs().assign(fold=[1, 2, None] * 20)
+    with pytest.raises(ifs.InputError, match="--ignore fold"):
+        ifs.evaluate(gaps)
+    assert ifs.evaluate(gaps, ignore="fold", jobs=1)["validation"] == "10 stratified random folds"
+
+
+def test_sources_may_have_decimal_codes():
+    assert ifs.evaluate(blobs().assign(source=[1.1, 1.2, 2.1] * 20))["validation"] == LEFT_OUT
 
 
 def test_a_measurement_called_fold_is_a_feature(rng):
