@@ -38,9 +38,10 @@ def rng():
 
 @pytest.fixture(autouse=True, scope="session")
 def _private_cache(tmp_path_factory):
-    """Keep tests, and the processes that they start, away from the user's feature cache."""
+    """Keep tests, and the processes that they start, away from the user's cache and state."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTRUMENTFS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("INSTRUMENTFS_STATE", str(tmp_path_factory.mktemp("state")))
         yield
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from ..audio.condition import RATE
 from ..common.options import with_options
-from ..common.output import PathLike, earlier_kept
+from ..common.output import PathLike
 from ..datasets.columns import default_target, find_column
 from ..datasets.listing import Listing, write_manifest
 from ..datasets.paths import paths_and_sounds
 from ..datasets.problem import without_small_classes
-from ..datasets.tables import check_table_output, write_table
+from ..datasets.tables import check_table_output, save_table
 from ..errors import InputError, report_skipped, warn
 from ..extraction.table import report_copies
 from ..features.catalogue import DEFAULT_SET, FRAMES, Settings, feature_set
@@ -75,7 +75,7 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
         target = find_column(table, target) if target else default_target(table, labels)
         table = without_small_classes(table, target, fewest).reset_index(drop=True)
     if output is not None:
-        write_table(table, output)
+        save_table(table, output, "features")
     return table
 
 
@@ -112,7 +112,7 @@ def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.
             raise InputError("frames come from audio, and DATA is a feature table")
         table = loader.table(opened, Settings((FRAMES,), loader.options.keep_level))
     if output is not None:
-        write_table(table, output)
+        save_table(table, output, "frames")
     is_one = len(opened.rows) == 1 and not (opened.is_scanned or opened.label_columns)
     return (table[list(FRAME_COLUMNS)] if is_one else table).set_index("time")
 
@@ -133,7 +133,7 @@ def scan(
     folders : path or list of paths
         Each is searched to any depth.
     output : path, optional
-        Write the manifest there. An earlier one that differs is kept beside it.
+        Write the manifest there. One that you have edited is kept beside it.
     layout, label_pattern, exclude, strict
         As in `extract`.
 
@@ -159,8 +159,7 @@ def scan(
     describe(listing)
     report_skipped(listing.skipped, strict)
     if output is not None:
-        with earlier_kept(output := Path(output).expanduser()):
-            write_manifest(listing, output)
+        write_manifest(listing, Path(output).expanduser())
     return listing.as_table()
 
 

@@ -15,7 +15,7 @@ from ..common.output import PathLike, check_output, is_same_file, protect_inputs
 from ..datasets.columns import listed
 from ..datasets.listing import Listing
 from ..datasets.problem import Problem
-from ..datasets.tables import check_table_output, write_table
+from ..datasets.tables import check_table_output, save_table
 from ..errors import InputError, collected_warnings, warn
 from ..evaluation import curves
 from ..evaluation.checks import checked_split
@@ -34,7 +34,16 @@ from ..report.result_sections import (
     evaluation_sections,
     plane_section,
 )
-from ..report.results import STUDY_FILES, Evaluation, Result, Study, save_comparison
+from ..report.results import (
+    COMPARISON,
+    STUDY,
+    STUDY_FILES,
+    Evaluation,
+    Result,
+    Study,
+    check_holds_no_other_report,
+    save_comparison,
+)
 from ..selection.parameters import MethodOptions
 
 _log = logging.getLogger(__name__)
@@ -136,7 +145,7 @@ def evaluate(
             scores = evaluate_recipe(validator, recipe)
             predictions = prediction_table(validator, recipe)
     if output is not None:
-        write_table(predictions, output)
+        save_table(predictions, output, "tested rows")
     result = Evaluation(scores, evaluation_sections)
     result.predictions = predictions
     return result
@@ -196,7 +205,11 @@ def compare(
     check_recipe(Recipe(classifier, tune=tune))
     members, wanted, names_a_set = _members(sets, options.get("features"))
     with Loader(**options) as loader:
-        folder = None if output is None else _comparison_folder(output, data, loader)
+        folder = (
+            None
+            if output is None
+            else _report_folder(output, [*paths_in(data), *loader.joined_files], COMPARISON)
+        )
         loader.default = wanted
         if options.get("features") is not None:
             loader.asked = loader.settings_of(wanted)
@@ -390,7 +403,7 @@ def run_study(
     with Loader(**options) as loader:
         loader.extraction = replace(loader.extraction, pitches={})
         inputs = [*paths_in(data), *loader.joined_files]
-        folder = None if output is None else _report_folder(output, inputs)
+        folder = None if output is None else _report_folder(output, inputs, STUDY)
         table = loader.table(opened := loader.open(data, need_labels=True))
         features = folder and _features_file(folder, data, table)
         if features:
@@ -421,7 +434,7 @@ def run_study(
     if folder:
         study.save(folder, inputs=tuple(inputs))
     if features:
-        write_table(problem.table, features)
+        save_table(problem.table, features, "a study's features")
     return study
 
 
@@ -466,14 +479,7 @@ def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any],
     return by_name, wanted, bool(whole)
 
 
-def _comparison_folder(output: PathLike, data: Data, loader: Loader) -> Path:
-    folder = _report_folder(output, [*paths_in(data), *loader.joined_files])
-    if (folder / "methods.md").exists():
-        raise InputError(f"{folder} holds a study, whose report would be lost; name another folder")
-    return folder
-
-
-def _report_folder(output: PathLike, data: Data) -> Path:
+def _report_folder(output: PathLike, data: Data, kind: str) -> Path:
     folder = Path(output).expanduser()
     try:
         for name in (*STUDY_FILES, "tables/data.csv", "figures/confusion.png"):
@@ -484,6 +490,7 @@ def _report_folder(output: PathLike, data: Data) -> Path:
         raise InputError(
             f"cannot write a report in {folder} ({error}); name another with -o"
         ) from error
+    check_holds_no_other_report(folder, kind)
     return folder
 
 

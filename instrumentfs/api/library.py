@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.options import with_options
-from ..common.output import PathLike, check_output, earlier_kept
+from ..common.output import PathLike, check_output
 from ..errors import InputError, Skipped
 from ..library.collection import LibraryInput, Listener, list_sounds, without_links
 from ..report import library as reports
@@ -326,6 +326,5 @@ def _result(
 ) -> Result:
     document = found | {"skipped": skipped}
     if output is not None:
-        with earlier_kept(file := Path(output).expanduser()):
-            reports.write_findings(document, file)
+        reports.write_findings(document, Path(output).expanduser())
     return Result(document, sections)

@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..common.output import PathLike, check_output, earlier_kept
+from ..common.output import PathLike, check_output
 from ..datasets.paths import find_sounds
 from ..errors import InputError, report_skipped
 from ..recognition.model import BUNDLED, Model, answer_sounds, check_can_mix, load_model
 from ..report.predictions import (
-    PICTURES,
     check_prediction_name,
     prediction_sections,
     write_predictions,
@@ -91,6 +89,5 @@ def predict(
     if not predictions:
         raise InputError("no file could be used" if sounds else "no audio file was found")
     for each in outputs:
-        with nullcontext() if each.suffix.lower() in PICTURES else earlier_kept(each):
-            write_predictions(document, each)
+        write_predictions(document, each)
     return Result(document, prediction_sections)

@@ -12,7 +12,7 @@ from ..common.invocation import command_line
 from ..common.options import take_options, with_options
 from ..common.output import PathLike
 from ..datasets.origins import NO_GROUP
-from ..datasets.tables import check_table_output, write_table
+from ..datasets.tables import check_table_output, save_table
 from ..errors import InputError
 from ..evaluation.recipes import MethodLike, Selection, Size
 from ..evaluation.selecting import (
@@ -161,7 +161,7 @@ def select(
                 "selected": method_name(method),
                 "fair_test": fair_test,
             } | reduced.attrs
-        write_table(reduced, output)
+        save_table(reduced, output, "selected features")
     table = _frame(selected.picks, "pick")
     table.attrs = problem.summary | {"fair_test": fair_test}
     table.attrs |= {"curve": selected.curve} if selected.curve else {}

@@ -7,7 +7,7 @@ import soundfile
 
 from ..audio.condition import RATE, condition
 from ..audio.decode import decode
-from ..common.output import whole_file
+from ..common.output import write_output
 from .packaged import demo_notes
 
 # A note for each beat, or - for a rest.
@@ -32,6 +32,6 @@ def write_trio(path: Path) -> Path:
                 beat[: len(note)] = note * fade / note.std()
         voices.append(beats.ravel())
     trio = np.sum(voices, axis=0)
-    with whole_file(path) as scratch, scratch.open("wb") as file:
-        soundfile.write(file, 0.9 * trio / np.abs(trio).max(), RATE, format="WAV")
+    trio *= 0.9 / np.abs(trio).max()
+    write_output(path, lambda file: soundfile.write(file, trio, RATE, format="WAV"), "trio")
     return path

@@ -24,7 +24,7 @@ from .paths import (
     on_disk,
     paths_and_sounds,
 )
-from .tables import write_table
+from .tables import save_table
 from .taxonomy import FAMILY_OF, find_instrument
 
 _STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS}
@@ -199,7 +199,7 @@ def write_manifest(listing: Listing, path: Path) -> None:
     """Save a listing, with its paths made relative to the manifest's own folder."""
     prefix = Path(relative_path(listing.root, path.parent))
     paths = [as_path_text((prefix / file).as_posix()) for file in listing.rows["path"]]
-    write_table(listing.rows.assign(path=paths), path)
+    save_table(listing.rows.assign(path=paths), path, "list of files")
 
 
 class _Locator:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from .. import __version__
-from ..common.output import write_text
+from ..common.output import whole_file
 from ..common.wording import count
 from ..errors import InputError, ProgramFault, warn
 from .cache import cache_folder
@@ -38,7 +38,8 @@ def _described(faults: list[Failure]) -> str:
     report = f"instrumentfs {__version__}, Python {platform.python_version()}, "
     report += f"{platform.platform()}\n{traceback}"
     try:
-        write_text(file := cache_folder() / "last-fault.txt", report)
+        with whole_file(file := cache_folder() / "last-fault.txt") as scratch:
+            scratch.write_text(report, "utf-8", "backslashreplace")
     except InputError:
         return f"{reason}. Please report it, with this traceback: {report}"
     return f"{reason}. Please report it, with the traceback in {file}"

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from ..common.output import is_scratch_name, write_text
+from ..common.output import is_scratch_name, whole_file
 from ..datasets.paths import folded
 from ..errors import InputError, Skipped, warn
 from .collection import Library, LibraryInput
@@ -62,7 +62,8 @@ class SortedFolder:
 
     def save_record(self) -> None:
         sounds = {original: asdict(placing) for original, placing in self.record.items()}
-        write_text(self.path / RECORD_NAME, json.dumps({"format": RECORD_FORMAT, "sounds": sounds}))
+        with whole_file(self.path / RECORD_NAME) as scratch:
+            scratch.write_text(json.dumps({"format": RECORD_FORMAT, "sounds": sounds}), "utf-8")
 
     def outside(self, listed: LibraryInput) -> tuple[LibraryInput, dict[str, Path]]:
         """The sounds that lie outside the folder; and by name, the files that lie inside it."""

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.output import PathLike, to_json, whole_file
+from ..common.output import PathLike, to_json, write_output
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, Settings
 from .calibration import Calibration
@@ -53,17 +53,19 @@ def protect_other_files(path: PathLike) -> None:
 def write_model(fields: dict[str, Any], path: PathLike) -> None:
     """Write the fields of a `Model`. The same model always gives the same bytes."""
     protect_other_files(path)
-    with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         _write(archive, "", fields)
         if fields["fallback"]:
             _write(archive, _FALLBACK, fields["fallback"])
         if fields["categoriser"]:
             _write_categoriser(archive, fields["categoriser"])
+    write_output(path, content.getvalue(), f"model of {to_json(fields['classes'])}")
 
 
 def write_categoriser(categoriser: Categoriser, path: PathLike) -> None:
-    with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         _write_categoriser(archive, categoriser)
+    write_output(path, content.getvalue(), "categoriser")
 
 
 def _write_categoriser(archive: zipfile.ZipFile, categoriser: Categoriser) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..common.output import whole_file, write_text
+from ..common.output import Content
 from ..common.wording import count, printable, some
 from .feature_words import meanings_of
 from .findings import comparison_findings, findings
@@ -29,17 +29,15 @@ def file_names(sections: list[Section]) -> Iterator[tuple[str, Table | Plot]]:
             yield from ((f"{folder}/{name}.{kind}", item) for kind in kinds)
 
 
-def write_item(item: Table | Plot, path: Path) -> None:
-    """Write in the format that the suffix names."""
+def item_content(item: Table | Plot, path: Path) -> Content:
+    """In the format that the suffix names."""
     if isinstance(item, Plot):
-        with whole_file(path) as scratch:
-            scratch.write_bytes(item.image(path.suffix[1:]))
-    elif path.suffix == ".tex":
-        write_text(path, to_latex(replace(item, name=path.stem)))  # which is its label
-    else:
-        from ..datasets.tables import write_table
+        return item.image(path.suffix[1:])
+    if path.suffix == ".tex":
+        return to_latex(replace(item, name=path.stem))  # which is its label
+    from ..datasets.tables import table_content
 
-        write_table(item.to_export(), path)
+    return table_content(item.to_export(), path)
 
 
 def draw_study(results: dict[str, Any], sections: list[Section], workers: "Workers") -> None:

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..common.output import to_json, write_text
+from ..common.output import to_json, write_output
 from ..common.wording import count
-from .files import render_page, write_item
+from .files import item_content, render_page
 from .items import Cell, Item, Section, Table
 from .predictions import category_text, seen_from
 
@@ -107,8 +107,9 @@ def _one_table(table: Table) -> list[Section]:
 
 def write_findings(document: Document, output: Path) -> None:
     """Write JSON, or a table whose paths lead from its own folder."""
+    kind = next(key for key in ("matches", "groups", "suspects") if key in document)
     if output.suffix.lower() == ".json":
-        write_text(output, to_json(document))
+        write_output(output, to_json(document), kind)
         return
     if "matches" in document:
         columns = ["query", "path", "similarity", "label", "pitch", "seconds", "category", "bpm"]
@@ -126,11 +127,11 @@ def write_findings(document: Document, output: Path) -> None:
         ]
         for each in found
     ]
-    write_item(Table("findings", "", columns, rows), output)
+    write_output(output, item_content(Table("findings", "", columns, rows), output), kind)
 
 
 def write_browse_page(data: Document, path: Path) -> None:
-    write_text(path, render_page("browse.html", library=data))
+    write_output(path, render_page("browse.html", library=data), "browse page")
 
 
 def _duplicate_rows(document: Document) -> list[Document]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from ..common.output import relative_path, to_json, whole_file, write_text
+from ..common.output import Content, relative_path, to_json, write_output
 from ..common.wording import printable
 from ..datasets.paths import on_disk
 from ..datasets.taxonomy import find_instrument
@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..recognition.doubts import AMBIGUOUS, SEVERAL
 from ..recognition.mixes.scoring import written
 from .figures.marks import GREY, label
-from .files import write_item
+from .files import item_content
 from .items import Cell, Percent, Plot, Section, Table
 
 if TYPE_CHECKING:
@@ -60,16 +60,17 @@ def write_predictions(document: dict[str, Any], output: Path) -> None:
     """Write in the format that the suffix names, so that the files can be found from there."""
     suffix, first = output.suffix.lower(), document["predictions"][0]
     root = relative_path(Path(), output.parent)
+    content: Content
     if suffix == ".json":
-        write_text(output, to_json(document | {"root": root}))
+        content = to_json(document | {"root": root})
     elif suffix in PICTURES:
-        with whole_file(output) as scratch:
-            scratch.write_bytes(timeline_plot(first["path"], first["timeline"]).image(suffix[1:]))
+        content = timeline_plot(first["path"], first["timeline"]).image(suffix[1:])
     elif suffix == _LABELS and "timeline" in first:
-        write_text(output, audacity_labels(first["timeline"]))
+        content = audacity_labels(first["timeline"])
     else:
         moved = [x | {"path": seen_from(x["path"], output.parent)} for x in document["predictions"]]
-        write_item(prediction_sheet(moved), output)
+        content = item_content(prediction_sheet(moved), output)
+    write_output(output, content, "predictions")
 
 
 def seen_from(path: str, folder: Path) -> str:

@@ -8,13 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..common.output import PathLike, keep_copy, protect_inputs, to_json, write_text
+from ..common.output import Content, PathLike, protect_inputs, to_json, write_output, write_outputs
 from ..errors import InputError
-from .files import comparison_page, file_names, fragment, study_page, write_item
+from .files import comparison_page, file_names, fragment, item_content, study_page
 from .findings import findings
 from .items import Section
 from .methods import paper_files
-from .result_sections import comparison_sections
 from .study_sections import study_sections
 
 if TYPE_CHECKING:
@@ -22,6 +21,10 @@ if TYPE_CHECKING:
 
 RESULTS_FORMAT = 1
 STUDY_FILES = ("report.html", "results.json", "methods.md", "references.bib")
+STUDY, COMPARISON = "study", "comparison"
+
+_REPORTS = {STUDY: {"overall", "rankings"}, COMPARISON: {"sets", "paired_tests"}}  # by their keys
+_EXHIBITS = ("tables/*", "figures/*")
 
 
 class Result(Mapping[str, Any]):
@@ -55,9 +58,16 @@ class Result(Mapping[str, Any]):
         return {name: x.to_frame() for x in tables for name in (x.name, x.old_name) if name}
 
     def save(self, folder: PathLike) -> None:
-        """Write `tables/` (CSV and LaTeX) and `figures/` (SVG, PNG and PDF) in a folder."""
-        for name, item in file_names(self._sections):
-            write_item(item, Path(folder, name))
+        """Write `tables/` (CSV and LaTeX) and `figures/` (SVG, PNG and PDF) in a folder.
+
+        An earlier file is kept beside the new one, as `name.old1.csv`, unless a result of this kind
+        wrote it and nobody has changed it since.
+        """
+        kind = " ".join(section.name for section in self._sections)
+        write_outputs(Path(folder).expanduser(), self._exhibits(), kind)
+
+    def _exhibits(self) -> dict[str, Content]:
+        return {name: item_content(item, Path(name)) for name, item in file_names(self._sections)}
 
     def __repr__(self) -> str:
         import pandas as pd
@@ -122,32 +132,24 @@ class Study(Result):
 
     def to_html(self, path: PathLike) -> None:
         """Write the report as one page that needs no other file."""
-        write_text(path, study_page(self._data, self._sections))
+        write_output(path, study_page(self._data, self._sections), STUDY)
 
     def save(self, folder: PathLike, *, inputs: tuple[PathLike, ...] = ()) -> None:
         """Write the report, with everything that a paper needs, in a folder.
 
         The files are `report.html`, `results.json`, `methods.md`, `references.bib`, `tables/` and
         `figures/`. None is written over one of `inputs`. Tables and figures that only an earlier
-        study in that folder had are removed. A `methods.md` or `references.bib` that you wrote or
-        edited is kept beside the new one, as `methods.old1.md`.
+        study in that folder had are removed. A file that you wrote or edited is kept beside the new
+        one, as `methods.old1.md`.
         """
-        folder, earlier, earlier_texts = Path(folder).expanduser(), set(), {}
-        with suppress(InputError):
-            before = self.load(folder / "results.json")
-            earlier = _names(before._sections)
-            earlier_texts = paper_files(before._data)
-        for name in {*STUDY_FILES, *_names(self._sections), *earlier}:
+        folder = Path(folder).expanduser()
+        check_holds_no_other_report(folder, STUDY)
+        page = study_page(self._data, self._sections, has_files=True)
+        files = self._exhibits() | paper_files(self._data)
+        files |= {"results.json": to_json(self._data), "report.html": page}
+        for name in files:
             protect_inputs(folder / name, inputs)
-        for name, text in paper_files(self._data).items():
-            if (file := folder / name).is_file():
-                content = file.read_bytes()
-                if content.decode(errors="replace") not in (text, earlier_texts.get(name)):
-                    keep_copy(file, content)
-            write_text(file, text)
-        write_text(folder / "results.json", to_json(self._data))
-        write_text(folder / "report.html", study_page(self._data, self._sections, has_files=True))
-        _replace_exhibits(self, folder, earlier)
+        write_outputs(folder, files, STUDY, _EXHIBITS, spared=inputs)
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)
@@ -158,20 +160,18 @@ class Study(Result):
 
 def save_comparison(result: Result, folder: Path) -> None:
     """Write its page and files, and remove those that only an earlier comparison there had."""
-    earlier: set[str] = set()
-    with suppress(OSError, ValueError, LookupError, TypeError):  # there was none
-        earlier = _names(comparison_sections(json.loads((folder / "results.json").read_bytes())))
-    write_text(folder / "results.json", to_json(result._data))
-    write_text(folder / "report.html", comparison_page(result._data, result._sections))
-    _replace_exhibits(result, folder, earlier)
+    page = comparison_page(result._data, result._sections)
+    files = result._exhibits() | {"results.json": to_json(result._data), "report.html": page}
+    write_outputs(folder, files, COMPARISON, _EXHIBITS)
 
 
-def _replace_exhibits(result: Result, folder: Path, earlier: set[str]) -> None:
-    """Write its tables and figures, and remove the earlier files that it has no more."""
-    Result.save(result, folder)
-    for name in earlier - _names(result._sections):
-        (folder / name).unlink(missing_ok=True)
-
-
-def _names(sections: list[Section]) -> set[str]:
-    return {name for name, _ in file_names(sections)}
+def check_holds_no_other_report(folder: Path, kind: str) -> None:
+    """A study and a comparison cannot share a folder, since each would hide the other."""
+    held = kind
+    with suppress(OSError, ValueError, TypeError):
+        keys = set(json.loads((folder / "results.json").read_bytes()))
+        held = next((name for name, marks in _REPORTS.items() if marks <= keys), kind)
+    if held != kind:
+        raise InputError(
+            f"{folder} holds a {held}, and a {kind} would hide it; name another folder"
+        )

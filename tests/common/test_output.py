@@ -9,17 +9,17 @@ from pathlib import Path
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.common.output import check_output, write_text
+from instrumentfs.common.output import check_output, write_output
 from signals import note, write
 
 
-def test_a_folder_that_refuses_is_tried_once(tmp_path, monkeypatch):
+def test_a_folder_that_refuses_is_not_tried_for_ever(tmp_path, monkeypatch):
     """`tempfile` goes on trying on Windows, where `os.access` calls every folder writable."""
     tries = []
 
     def refuse(path, *given, **named):
         tries.append(path)
-        assert len(tries) == 1
+        assert len(tries) <= 2
         raise PermissionError(errno.EACCES, "Access is denied")
 
     with monkeypatch.context() as patch:
@@ -48,10 +48,10 @@ def test_a_file_that_was_opened_meanwhile_costs_no_work(tmp_path, monkeypatch):
     def refuse(*paths):
         raise PermissionError(errno.EACCES, "Access is denied")
 
-    (tmp_path / "t.csv").write_text("old")
+    write_output(tmp_path / "t.csv", "old", "table")
     monkeypatch.setattr(Path, "replace", refuse)
     with pytest.raises(ifs.InputError, match=r"open in another program.*t\.new1\.csv"):
-        write_text(tmp_path / "t.csv", "new")
+        write_output(tmp_path / "t.csv", "new", "table")
     assert {x.name: x.read_text() for x in tmp_path.iterdir()} == {
         "t.csv": "old",
         "t.new1.csv": "new",
@@ -75,18 +75,6 @@ def test_a_disk_that_gives_every_file_one_inode_and_time(inode, tmp_path, monkey
     found = ifs.similar(files[0], tmp_path / "in", output=tmp_path / "in/found.csv")
     assert {each["path"] for each in found["matches"][0]["similar"]} == set(map(str, files[1:]))
     assert ifs.duplicates(tmp_path / "in")["n"] == 3
-
-
-@pytest.mark.parametrize("verb", ["predict", "duplicates"])
-def test_an_edited_table_is_kept_and_an_unchanged_one_is_not(verb, command, tmp_path):
-    arguments = verb, write(tmp_path / "in/a.wav", note()), "-o", tmp_path / "t.csv"
-    for _ in range(2):
-        assert command(*arguments).status == 0
-    assert not list(tmp_path.glob("t.old*"))
-    (tmp_path / "t.csv").write_text("corrected by hand")
-    assert "t.old1.csv" in command(*arguments).err
-    assert (tmp_path / "t.old1.csv").read_text() == "corrected by hand"
-    assert "path" in (tmp_path / "t.csv").read_text()
 
 
 def test_a_model_replaces_only_a_model(command, demo_files, tmp_path):

@@ -147,6 +147,7 @@ def test_verify_tells_missing_from_damaged(tinysol, fetch, command, tmp_path):
     assert f"missing: {tinysol[0]}\ndamaged: {tinysol[1]}" in done.out
     fetch("tinysol")
     assert command(*verify).status == 0
+    assert [file.read_bytes() for file in tmp_path.rglob("*.old*")] == [b"x"]
 
 
 def test_a_wrong_checksum_keeps_nothing(tinysol, fetch, tmp_path):

@@ -204,8 +204,8 @@ def test_we_open_wekas_examples(weka):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fill_the_disk(table, path, separator):
-        path.write_text("half")
+    def fill_the_disk(table, file, separator):
+        file.write(b"half")
         raise OSError(28, "No space left on device")
 
     (tmp_path / "t.csv").write_text("old")

@@ -85,8 +85,7 @@ def test_the_report(demo_table, command, tmp_path):
     saved = pd.read_csv(tmp_path / "out/tables/paired_tests.csv")
     assert list(saved["Holm's p"]) == pytest.approx([each["p_adjusted"] for each in tests])
     assert (tmp_path / "out/figures/sets.pdf").is_file()
-    (tmp_path / "out/methods.md").touch()
-    assert "holds a study" in command("compare", table, *sets, "-o", tmp_path / "out").err
+    assert "holds a comparison" in command("run", table, "-o", tmp_path / "out").err
 
 
 def test_a_measured_target_has_a_report_too(demo_table, tmp_path):

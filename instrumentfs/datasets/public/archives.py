@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from ...common.output import whole_file
+from ...common.output import set_aside, whole_file
 from ...common.progress import progress
 from ...errors import InputError
 
@@ -42,8 +42,10 @@ def unpack(archive: Path, folder: Path, show: bool) -> list[str]:
                     raise InputError(f"refusing {name!r} in {archive.name}: not a plain file")
                 if size > shutil.disk_usage(folder).free:
                     raise InputError(f"there is no room in {folder} for {name}")
-                with content, whole_file(target) as scratch, scratch.open("wb") as file:
-                    shutil.copyfileobj(content, file)
+                with content, whole_file(target) as scratch:
+                    with scratch.open("wb") as file:
+                        shutil.copyfileobj(content, file)
+                    set_aside(target, unless_like=scratch)
                 names.append(target.relative_to(folder).as_posix())
                 advance(1)
     except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error) as error:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pandas as pd
 import pooch
 
+from ...common.output import set_aside
 from ...common.progress import progress
 from ...common.wording import count, some
 from ...errors import InputError
@@ -17,7 +18,7 @@ from ..folders import labels_by_known_naming, scan_folders
 from ..labels import apply_taxonomy, as_text
 from ..listing import Listing, write_manifest
 from ..paths import find_audio
-from ..tables import read_table, write_table
+from ..tables import read_table, save_table
 from .archives import ARCHIVE_SUFFIXES, inside, unpack
 from .descriptions import DataSet, origin_rows
 from .transfer import Download, download, matches
@@ -37,7 +38,7 @@ def fetch(
     for name in _damaged_since_fetched(
         folder, [each.path for each in downloads if not each.checksum]
     ):
-        (folder / name).unlink()
+        set_aside(folder / name)
     are_few = len(downloads) <= _FEW_FILES
     names: list[str] = []
     failures = []
@@ -148,7 +149,7 @@ def _write_receipt(folder: Path, names: list[str], missing: list[str]) -> None:
     """Record each file's checksum as fetched, so that later damage can be found."""
     checksums = [f"sha256:{pooch.file_hash(str(folder / name))}" for name in names]
     table = pd.DataFrame({"file": names + missing, "checksum": checksums + [None] * len(missing)})
-    write_table(table, folder / _RECEIPT)
+    save_table(table, folder / _RECEIPT, "checksums")
 
 
 def _damaged_since_fetched(folder: Path, names: list[str]) -> list[str]:

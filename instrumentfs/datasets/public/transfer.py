@@ -16,7 +16,7 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from ...common.output import whole_file
+from ...common.output import set_aside, whole_file
 from ...common.progress import progress
 from ...errors import InputError
 from .archives import copy_from_package, inside
@@ -71,6 +71,7 @@ def download(item: Download, folder: Path, mirror: str | None, show: bool) -> Pa
                 is_right = matches(scratch, item.checksum)
         if not is_right:
             raise InputError(f"{item.path} has the wrong checksum, so it was not kept")
+        set_aside(target)
     return target
 
 

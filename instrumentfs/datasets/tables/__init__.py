@@ -1,7 +1,15 @@
 """Table files: CSV, TSV, ARFF and Parquet."""
 
 from .delimited import ROW_NUMBERS
-from .files import check_table_name, check_table_output, parse_table, read_table, write_table
+from .files import (
+    check_table_name,
+    check_table_output,
+    parse_table,
+    read_table,
+    save_table,
+    table_content,
+    write_table,
+)
 
 __all__ = [
     "ROW_NUMBERS",
@@ -9,5 +17,7 @@ __all__ = [
     "check_table_output",
     "parse_table",
     "read_table",
+    "save_table",
+    "table_content",
     "write_table",
 ]

@@ -17,7 +17,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-from ...common.output import PathLike, check_output, whole_file, write_text
+from ...common.output import Content, PathLike, check_output, is_ours, set_aside, write_output
 from ...errors import InputError
 from ..columns import as_pandas
 from .arff import arff_record, format_arff, is_arff, parse_arff
@@ -114,7 +114,8 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     """Write a table whole, without its index, but with any record of how it was made.
 
     ARFF holds the record in a comment and Parquet in its metadata. That of `x.csv` is the file
-    `x.csv.meta.json`.
+    `x.csv.meta.json`. An earlier file is kept as `x.old1.csv`, unless this function wrote it and
+    nobody has changed it since.
 
     Parameters
     ----------
@@ -129,24 +130,35 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     >>> read_table("meanings.arff").shape
     (44, 4)
     """
+    save_table(as_pandas(table), path, "table")
+
+
+def save_table(table: pd.DataFrame, path: PathLike, kind: str) -> None:
+    """`write_table`, for a table of some kind. An earlier one that is kept keeps its side file."""
     check_table_name(path)
-    table, path = as_pandas(table), Path(path).expanduser()
+    path = Path(path).expanduser()
+    side, record = side_file(path), record_of(table, path)
+    kept = write_output(path, table_content(table, path), kind)
+    if path.suffix.lower() not in _SEPARATORS:
+        return
+    if kept and os.path.isfile(side):  # noqa: PTH113 (never raises)
+        side.replace(side_file(kept))
+    if record:
+        write_output(side, json.dumps(with_sample(record, table)), "record")
+    elif os.path.isfile(side):  # noqa: PTH113
+        side.unlink() if is_ours(side, "record") else set_aside(side)
+
+
+def table_content(table: pd.DataFrame, path: Path) -> Content:
+    """The table in the format of that name, with its record if the format has room for one."""
     suffix, record = path.suffix.lower(), record_of(table, path)
     bare = table.copy(deep=False)
-    bare.attrs = {}
+    bare.attrs = record if suffix in _PARQUET else {}
     if suffix == ".arff":
-        write_text(path, format_arff(bare, path.stem, json.dumps(record) if record else ""))
-        return
-    with whole_file(path) as scratch:
-        if suffix in _PARQUET:
-            bare.attrs = record
-            bare.to_parquet(scratch, index=False)
-            return
-        write_delimited(bare, scratch, _SEPARATORS[suffix])
-        if record:
-            write_text(side_file(path), json.dumps(with_sample(record, bare)))
-        elif os.path.isfile(side_file(path)):  # noqa: PTH113
-            side_file(path).unlink()
+        return format_arff(bare, path.stem, json.dumps(record) if record else "")
+    if suffix in _PARQUET:
+        return bare.to_parquet(index=False)
+    return lambda file: write_delimited(bare, file, _SEPARATORS[suffix])
 
 
 def _unpacked(path: Path) -> bytes:

@@ -56,7 +56,8 @@ def record_of(table: pd.DataFrame, path: Path) -> Record:
 def with_sample(record: Record, table: pd.DataFrame) -> Record:
     """Add a few rows, by which to tell later that a side file is still this table's."""
     rows = np.unique(np.linspace(0, len(table) - 1, min(len(table), _SAMPLED_ROWS), dtype=int))
-    sample = _features(table.iloc[rows], record)
+    sample = _features(table.iloc[rows], record).copy()
+    sample.attrs = {}  # pandas would copy them for every column
     rounded = {name: [float(f"{x:.6g}") for x in cells] for name, cells in sample.items()}
     return record | {"sample": rounded}
 

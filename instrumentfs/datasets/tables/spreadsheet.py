@@ -1,7 +1,7 @@
 """Write CSV in which a spreadsheet shows text as text, and undo that when reading."""
 
 import re
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -22,18 +22,19 @@ def unshield(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:
+def write_delimited(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
     """Write UTF-8 rows, with enough digits for every number to read back the same."""
     formats = ["%.9g" if dtype == np.float32 else "%s" for dtype in table.dtypes]
     has_gaps = table.isna().any().to_numpy()
     # One format call a row is several times faster than pandas' writer.
     line = separator.join(np.where(has_gaps, "%s", formats)) + "\n"
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.write(separator.join(_cell(str(name)) for name in table.columns) + "\n")
-        for start in range(0, len(table), _BLOCK_ROWS):
-            block = table.iloc[start : start + _BLOCK_ROWS]
-            columns = [_cells(block.iloc[:, n], gaps) for n, gaps in enumerate(has_gaps)]
-            file.writelines([line % row for row in zip(*columns, strict=True)])
+    header = separator.join(_cell(str(name)) for name in table.columns) + "\n"
+    file.write(header.encode(errors="backslashreplace"))
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = table.iloc[start : start + _BLOCK_ROWS]
+        columns = [_cells(block.iloc[:, n], gaps) for n, gaps in enumerate(has_gaps)]
+        lines = [line % row for row in zip(*columns, strict=True)]
+        file.write("".join(lines).encode(errors="backslashreplace"))
 
 
 def _cells(column: pd.Series, has_gaps: bool) -> list[object]:
