@@ -97,9 +97,9 @@ def duplicates(
     Returns
     -------
     Result
-        `groups` lists each group's paths, with the one to keep first. `details` gives the `reason`,
-        each file's format, and the `match`: "identical" if the files have the same bytes, or else
-        "same recording".
+        `groups` lists each group's paths, with any to keep first. In `details`, `keep` names that
+        file, or is None if no file holds all that the others hold. It also gives the `reason`, what
+        each file `has`, and the `match`: "identical" bytes, or else the "same recording".
 
     Examples
     --------

@@ -15,6 +15,9 @@ from .streams import CUT_OFF, Stream, failures_as_audio_errors, open_stream
 CHANNELS_CANCEL = "the channels cancel when mixed; the strongest one was used"
 
 _MIXED_AT_ONCE = 1 << 20  # samples
+_WINDOW_SECONDS = 0.1
+_CANCELLED, _MOSTLY_CANCELLED = 0.003, 0.1  # of the channels' energy, left in their sum
+_FAINT = 1e-5  # of the loudest window's energy
 
 
 @dataclass
@@ -32,9 +35,8 @@ def decode(path: PathLike, max_seconds: float = MAX_NOTE_SECONDS) -> Recording:
     warnings: list[str] = []
     with failures_as_audio_errors(path):
         with open_stream(path, max_seconds) as stream:
-            samples, strongest = _mix(stream.blocks(), stream.rate, max_seconds)
+            samples, strongest = _mix(stream.blocks(), stream.rate, max_seconds, warnings)
         if strongest is not None:
-            warnings.append(CHANNELS_CANCEL)
             with open_stream(path, max_seconds) as again:
                 samples = np.concatenate([block[:, strongest].copy() for block in again.blocks()])
     if stream.cut_off:
@@ -43,7 +45,14 @@ def decode(path: PathLike, max_seconds: float = MAX_NOTE_SECONDS) -> Recording:
 
 
 def from_array(samples: ArrayLike, rate: int) -> Recording:
-    """Mix an array as `decode` mixes a file. Of two axes, the shorter holds the channels."""
+    """Mix an array as `decode` mixes a file."""
+    block, warnings = channels_of(samples, rate), list[str]()
+    mono, strongest = _mix([block], rate, MAX_NOTE_SECONDS, warnings)
+    return Recording(mono if strongest is None else block[:, strongest], rate, warnings=warnings)
+
+
+def channels_of(samples: ArrayLike, rate: int) -> np.ndarray:
+    """An array as float32 frames x channels. Of two axes, the shorter holds the channels."""
     block = _as_floats(samples)
     if block.ndim not in (1, 2) or not block.size:
         raise AudioError(f"expected frames, or frames x channels, but got the shape {block.shape}")
@@ -53,10 +62,7 @@ def from_array(samples: ArrayLike, rate: int) -> Recording:
     if not isinstance(rate, Real):
         raise AudioError(f"the sample rate must be a number of Hz, not {rate!r}")
     check_format(rate, block.shape[1])
-    mono, strongest = _mix([block], rate, MAX_NOTE_SECONDS)
-    if strongest is None:
-        return Recording(mono, rate)
-    return Recording(block[:, strongest], rate, warnings=[CHANNELS_CANCEL])
+    return block
 
 
 def mono_pieces(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
@@ -107,10 +113,13 @@ def _as_floats(samples: ArrayLike) -> np.ndarray:
 
 
 def _mix(
-    blocks: Iterable[np.ndarray], rate: int, max_seconds: float
+    blocks: Iterable[np.ndarray], rate: int, max_seconds: float, warnings: list[str]
 ) -> tuple[np.ndarray, int | None]:
-    """The mean of the channels and, if mixing cancels them, the strongest one's position."""
-    parts, frames = [], 0
+    """The mean of the channels and, if mixing cancels the whole, the strongest one's position.
+
+    Where it cancels only a stretch, the strongest channel fills that in.
+    """
+    parts, frames, is_mended = [], 0, False
     mixed_energy, channel_energy = 0.0, np.zeros(1)
     for block in blocks:
         frames += len(block)
@@ -126,9 +135,38 @@ def _mix(
         products = channels @ channels.T
         mixed_energy += products.sum()
         channel_energy = channel_energy + products.diagonal()
+        is_mended |= _mend(parts[-1], block, channels, rate)
     if not parts:
         raise AudioError("the file holds no samples")
     # Unrelated channels add their energies, so less than half of that sum is cancellation.
     cancels = mixed_energy < 0.5 * channel_energy.sum()
     mono = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if cancels or is_mended:
+        warnings.append(CHANNELS_CANCEL)
     return mono, int(channel_energy.argmax()) if cancels else None
+
+
+def _mend(mono: np.ndarray, block: np.ndarray, centred: np.ndarray, rate: int) -> bool:
+    """Put the strongest channel into `mono` wherever mixing leaves almost nothing, and say if so.
+
+    A pure note between spaced microphones may pass through opposite phase, so anything short of a
+    near silence must last for a second.
+    """
+    size = round(_WINDOW_SECONDS * rate)
+    if not (n_windows := len(mono) // size):
+        return False
+    windows = centred[:, : n_windows * size].reshape(len(centred), n_windows, size)
+    energies, summed = np.vecdot(windows, windows), windows.sum(axis=0)
+    apart = energies.sum(axis=0)
+    left = np.vecdot(summed, summed) / (apart + 1e-30) + (apart <= _FAINT * apart.max())
+    run = np.ones(round(1 / _WINDOW_SECONDS))
+    is_long = np.convolve(np.convolve(left < _MOSTLY_CANCELLED, run) == len(run), run) > 0
+    is_lost = (left < _CANCELLED) | is_long[len(run) - 1 :][:n_windows]
+    if not is_lost.any():
+        return False
+    # The windows on either side hold the stretch's edges, so the fades lie outside those.
+    is_filled = np.convolve(is_lost, np.ones(3))[1:-1] > 0
+    share = np.interp(np.arange(len(mono)) / size, np.arange(n_windows) + 0.5, is_filled)
+    strongest = block[:, energies[:, is_lost].sum(axis=1).argmax()]
+    mono += (np.minimum(2 * share, 1) * (strongest - mono)).astype(np.float32)
+    return True

@@ -17,6 +17,11 @@ from .window import Window
 _HAVE_TRACK_LENGTH = {"mov", "flac", "ogg", "wv", "tta", "ape", "tak"}
 _CHECKSUMMED = {"wv", "tta", "tak"}  # their decoders notice damage in no other way
 _TAG = re.compile(rb"ID3[\2-\4]\0|TAG")
+_TAGS = {
+    "tempo": ("tbpm", "bpm", "tmpo", "tempo"),
+    "key": ("tkey", "initialkey", "key"),
+    "loop": ("loopstart", "loopend", "looplength"),
+}
 _RESYNC_PACKETS = 8  # fewer good packets in a row may be junk that decodes by chance
 _BUFFER_BYTES = 1 << 18
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
@@ -138,6 +143,13 @@ class FFmpeg:
                     done += waiting.samples / rate
                     yield _as_floats(waiting.read()), rate
         self.damaged |= done < 0.95 * self.seconds - max(0.1, 2048 / self.rate)
+
+    def stored(self) -> dict[str, Any]:
+        """What the tags say of tempo, key and loop points, as text."""
+        tags = {**self._container.metadata, **self._track.metadata}
+        named = {key.casefold().replace("_", ""): value for key, value in tags.items()}
+        found = {name: [named[x] for x in keys if x in named] for name, keys in _TAGS.items()}
+        return {name: values for name, values in found.items() if values}
 
     def close(self) -> None:
         self._container.close()

@@ -1,9 +1,11 @@
 """Decode through libsndfile."""
 
+import math
 import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
@@ -12,6 +14,9 @@ from .limits import BLOCK_SAMPLES
 from .window import Window
 
 _UNKNOWN_FRAMES = 1 << 62
+# Commands of sndfile.h, and its structures SF_INSTRUMENT and SF_LOOP_INFO.
+_GET_CUE_COUNT, _GET_INSTRUMENT, _GET_LOOP_INFO = 0x10CD, 0x10D0, 0x10E0
+_INSTRUMENT, _LOOP_INFO = struct.Struct("i6Bi" + "i3I" * 16), struct.Struct("2h2ifi6i")
 
 
 class _ForwardOnlyFile(soundfile.SoundFile):
@@ -71,6 +76,27 @@ class Libsndfile:
             if len(block) < size:
                 break
         self.fell_short = done < self._frames if self._frames else failed or not done
+
+    def stored(self) -> dict[str, Any]:
+        """What a sampler reads in the chunks: `smpl`, `acid` and `cue` of WAV; or those of AIFF."""
+        found: dict[str, Any] = {}
+        if loop_info := self._ask(_GET_LOOP_INFO, _LOOP_INFO):
+            tempo, root = loop_info[4:6]
+            found |= {"tempo": tempo} if 0 < tempo < math.inf else {}
+            found |= {"root note": root} if root > 0 else {}
+        if instrument := self._ask(_GET_INSTRUMENT, _INSTRUMENT):
+            found["root note"], n_loops = instrument[1], instrument[7]
+            loops = np.reshape(instrument[8:], (-1, 4))[:n_loops, 1:3] / self.rate
+            found |= {"loop": loops.tolist()} if len(loops) else {}
+        if (cues := self._ask(_GET_CUE_COUNT, struct.Struct("I"))) and cues[0]:
+            found["set of cues"] = cues[0]
+        return found
+
+    def _ask(self, command: int, layout: struct.Struct) -> tuple[Any, ...]:
+        """The answer of `sf_command`, which soundfile does not wrap; empty if there is none."""
+        answer = soundfile._ffi.new("char[]", layout.size)
+        is_there = soundfile._snd.sf_command(self._sound._file, command, answer, layout.size)
+        return layout.unpack(soundfile._ffi.buffer(answer)) if is_there == 1 else ()
 
     def _position(self, at_least: int) -> int:
         try:

@@ -1,4 +1,4 @@
-"""Whether two whole recordings are one: align them, match their levels, and subtract.
+"""Whether two whole recordings are one: align them, match their levels, and subtract them.
 
 The limits lie between what altered copies leave, and what loops with one changed beat and
 drum-machine sounds one knob setting apart leave. `scripts/benchmarks/copies.py` counts both.
@@ -24,10 +24,12 @@ _EDGES_HZ = [30, 125, 250, 500, 1000, 2000, 3000, 4500, 6500, 9000, 13_000, np.i
 _WAVEFORM_BANDS, _LEVEL_BANDS = slice(1, 5), slice(1, 7)
 _QUIET = 1e-3  # a band or frame with less of the energy than this is judged more leniently
 _MASKING = 0.1  # of a frame's energy, added to that of each of its bands
+_SAME_IMAGE = 10 ** (-24 / 10)  # of the energy
+_PASSAGE_FRAMES = 6  # a codec's error seldom stays high for so long
 
 
 class Take(NamedTuple):
-    """A recording as mono pieces. `depth` is its bits a sample, or None if it is lossy."""
+    """Blocks of frames x channels. `depth` is the bits of a sample, or None if it is lossy."""
 
     pieces: Iterable[np.ndarray]
     rate: int
@@ -40,16 +42,28 @@ def residual_db(one: Take, other: Take) -> float:
     rate = min(one.rate, other.rate, _HIGHEST_RATE)
     hop = scipy.fft.next_fast_len(round(_HOP_SECONDS * rate))
     signals = _aligned([resampled(x.pieces, x.rate, rate) for x in (one, other)], rate)
-    first, second, cross = _band_energies(signals, rate, hop)
+    by_part = _band_energies(signals, rate, hop)
+    first, second, cross = by_part.sum(axis=2)
     if not (first[:, _LEVEL_BANDS].any() and second[:, _LEVEL_BANDS].any()):
         return np.inf
     gain = np.sqrt(first[:, : _LEVEL_BANDS.stop].sum() / second[:, : _LEVEL_BANDS.stop].sum())
-    second *= gain**2
-    residual = first + second - 2 * gain * np.sign(cross.sum()) * cross
+    by_part *= np.array([1, gain**2, gain * np.sign(cross.sum())])[:, None, None, None]
+    first, second, cross = by_part.sum(axis=2)
+    residual = first + second - 2 * cross
     steps = [x.depth and scale * 2.0 ** (1 - x.depth) for x, scale in [(one, 1), (other, gain)]]
     rounding = 3 / 8 * hop**2 * sum(step**2 for step in steps if step)  # at most, in one frame
-    left = _differences(first, second, residual, rounding)
-    return left.whole if _is_explained(left, one, other, gain) else np.inf
+    left = _differences(first, second, residual, rounding := rounding * by_part.shape[2])
+    is_same = _is_explained(left, one, other, gain) and _has_one_image(by_part, rounding)
+    return left.whole if is_same else np.inf
+
+
+def _has_one_image(by_part: np.ndarray, rounding: float) -> bool:
+    """Whether what lies between the channels has the same level, and cancels as their sum does."""
+    first, second, cross = by_part[..., : _LEVEL_BANDS.stop].sum(axis=1)  # parts x bands
+    residual, energy = first + second - 2 * cross, (first + second).sum() / 2
+    level_gap = np.square(np.sqrt(first[1:].sum(axis=0)) - np.sqrt(second[1:].sum(axis=0))).sum()
+    allowed = _SAME_IMAGE * energy + rounding * by_part.shape[1]
+    return bool(level_gap < allowed and residual[1:].sum() < max(allowed, 4 * residual[0].sum()))
 
 
 def _is_explained(left: "_Differences", one: Take, other: Take, gain: float) -> bool:
@@ -67,6 +81,7 @@ def _is_explained(left: "_Differences", one: Take, other: Take, gain: float) -> 
         and left.band < band_limit
         and left.low_frame < max(-7, left.whole + 6)
         and left.cell < max(-12, left.whole + 10)
+        and left.passage < max(-18, left.usual + 10)
     )
 
 
@@ -79,6 +94,8 @@ class _Differences(NamedTuple):
     envelope: float  # the gap in level of the worst frame
     band: float  # the gap in level of the worst of `_LEVEL_BANDS`
     cell: float  # the gap in level of the worst band in any one frame
+    passage: float  # the residual that lasts through the worst passage, up to 4500 Hz
+    usual: float  # the same, in a usual frame
 
 
 def _differences(
@@ -95,6 +112,9 @@ def _differences(
     gaps = np.maximum(np.ptp(np.sqrt(bands), axis=0) - np.sqrt(all_rounding) / 2, 0) ** 2
     in_both = bands.min(axis=0) > 0.3 * bands.max(axis=0)  # a codec may drop the treble
     levels = [np.sqrt(each[:, in_both].sum(axis=1)) for each in (first, second)]
+    lower, lower_left = (each[:, : _LEVEL_BANDS.stop].sum(axis=1) for each in (energy, residual))
+    floor = _QUIET * lower.max()
+    by_frame = (lower_left - rounding) / (scipy.ndimage.maximum_filter1d(lower, 3) + floor)
     shares = [
         (residual.sum() - all_rounding) / frames.sum(),
         (residual.sum(axis=1) - rounding) / nearby,
@@ -102,6 +122,8 @@ def _differences(
         (np.square(levels[0] - levels[1]) - rounding) / nearby,
         (gaps / (bands.mean(axis=0) + _QUIET * frames.sum()))[_LEVEL_BANDS],
         (((np.sqrt(first) - np.sqrt(second)) ** 2 - rounding) / around)[:, in_both],
+        scipy.ndimage.minimum_filter1d(by_frame, _PASSAGE_FRAMES, mode="constant"),
+        np.median(by_frame[lower > floor]),
     ]
     return _Differences(*(float(10 * np.log10(np.max(x, initial=1e-12))) for x in shares))
 
@@ -111,53 +133,64 @@ def _aligned(signals: list[Iterator[np.ndarray]], rate: int) -> list[Iterator[np
     size = _ALIGNED_SECONDS * rate
     starts = [_read(each, size) for each in signals]
     # The fade favours the first of a loop's equal repeats.
-    first, second = (x[:size] * (1 - np.arange(len(x[:size]), dtype="f") / size) for x in starts)
+    fade = 1 - np.arange(min(max(map(len, starts)), size), dtype="f")[:, None] / size
+    first, second = (x[:size] * fade[: len(x)] for x in starts)
     length = scipy.fft.next_fast_len(len(first) + len(second), real=True)
-    spectrum = scipy.fft.rfft(first, length) * scipy.fft.rfft(second, length).conj()
+    spectrum = sum(
+        scipy.fft.rfft(one, length) * scipy.fft.rfft(other, length).conj()
+        for one, other in zip(first.T, second.T, strict=True)
+    )
     best = int(np.abs(scipy.fft.irfft(spectrum, length)).argmax())
     delays = (0, best) if best < len(first) else (length - best, 0)
     return [
-        chain([np.zeros(delay, np.float32), start], rest)
+        chain([np.pad(start, [(delay, 0), (0, 0)])], rest)
         for delay, start, rest in zip(delays, starts, signals, strict=True)
     ]
 
 
-def _read(pieces: Iterator[np.ndarray], size: int) -> np.ndarray:
-    """The next pieces, joined: `size` samples or more, unless they end first."""
-    taken = [np.zeros(0, np.float32)]
-    while size > 0 and (piece := next(pieces, None)) is not None:
+def _read(pieces: Iterator[np.ndarray], size: int, start: Iterable[np.ndarray] = ()) -> np.ndarray:
+    """The next pieces, joined to any `start`: `size` samples or more, unless they end first."""
+    taken = list(start)
+    while sum(map(len, taken)) < size and (piece := next(pieces, None)) is not None:
         taken.append(piece)
-        size -= len(piece)
-    return np.concatenate(taken)
+    return taken[0] if len(taken) == 1 else np.concatenate(taken)
 
 
-def _spectra(pieces: Iterator[np.ndarray], hop: int) -> Iterator[np.ndarray]:
-    """Blocks of frames x bins, of frames that overlap by half."""
-    window, size = np.hanning(2 * hop + 1)[:-1].astype(np.float32), (_FRAMES_AT_ONCE + 1) * hop
-    pieces, samples = chain(pieces, [np.zeros(2 * hop, np.float32)]), np.zeros(hop, np.float32)
-    while True:
-        if len(samples) < size:
-            samples = np.concatenate([samples, _read(pieces, size - len(samples))])
-        if len(samples) < 2 * hop:
-            return
-        yield scipy.fft.rfft(sliding_window_view(samples[:size], 2 * hop)[::hop] * window)
+def frame_blocks(pieces: Iterator[np.ndarray], hop: int) -> Iterator[np.ndarray]:
+    """Blocks of frames x channels x samples, of frames that overlap by half."""
+    first, size = next(pieces), (_FRAMES_AT_ONCE + 1) * hop
+    samples = np.zeros((hop, first.shape[1]), np.float32)
+    pieces = chain([first], pieces, [samples, samples])
+    while len(samples := _read(pieces, size, [samples])) >= 2 * hop:
+        yield sliding_window_view(samples[:size], 2 * hop, axis=0)[::hop]
         samples = samples[size - hop :]
 
 
+def _spectra(pieces: Iterator[np.ndarray], hop: int) -> Iterator[np.ndarray]:
+    """Blocks of frames x parts x bins. The first part is the channels' sum, as in mid and side."""
+    window = np.hanning(2 * hop + 1)[:-1].astype(np.float32)
+    for frames in frame_blocks(pieces, hop):
+        parts = scipy.fft.dct(frames, axis=1, norm="ortho") if frames.shape[1] > 1 else frames
+        yield scipy.fft.rfft(parts * window)
+
+
 def _band_energies(signals: list[Iterator[np.ndarray]], rate: int, hop: int) -> np.ndarray:
-    """Frames x bands of each signal's energy, and of their product."""
+    """Frames x parts x bands of each signal's energy, and of their product."""
     cycles = scipy.fft.rfftfreq(2 * hop)  # a sample
     in_band = np.digitize(cycles * rate, _EDGES_HZ)[:, None] == np.arange(1, len(_EDGES_HZ))
     in_band &= cycles[:, None] < _PASSBAND
     blocks, shift = [], None
-    spectra = (_spectra(each, hop) for each in signals)
-    for pair in zip_longest(*spectra, fillvalue=np.zeros((0, hop + 1), np.complex64)):
-        first, second = (np.pad(x, [(0, max(map(len, pair)) - len(x)), (0, 0)]) for x in pair)
+    for pair in zip_longest(*(_spectra(each, hop) for each in signals)):
+        longer = max((each for each in pair if each is not None), key=len)
+        first, second = (
+            0 * longer if x is None else np.pad(x, [(0, len(longer) - len(x)), (0, 0), (0, 0)])
+            for x in pair
+        )
         cross = first * second.conj()
         if shift is None and cross.any():
-            shift = _fractional_delay(cross.sum(axis=0) * in_band.any(axis=1), cycles)
+            shift = _fractional_delay(cross.sum(axis=(0, 1)) * in_band.any(axis=1), cycles)
         products = abs(first) ** 2, abs(second) ** 2, (cross * (1 if shift is None else shift)).real
-        blocks.append([each @ in_band.astype(np.float64) for each in products])
+        blocks.append([np.tensordot(each, in_band.astype(np.float64), 1) for each in products])
     return np.concatenate(blocks, axis=1)
 
 

@@ -10,11 +10,11 @@ import math
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import soundfile
@@ -67,6 +67,16 @@ class Stream:
             for rate, run in groupby(self._decoded(), itemgetter(1)):
                 blocks = (_with_channels(block, self.channels) for block, _ in run)
                 yield from resampled(blocks, rate, self.rate)
+
+    def stored(self) -> dict[str, Any]:
+        """Any `root note`, `tempo`, `key`, `loop` or `set of cues` that the file states.
+
+        Call it after `blocks`, since it moves through the file.
+        """
+        chunks = self._first.stored() if isinstance(self._first, Libsndfile) else {}
+        with suppress(AudioError), closing(self._ffmpeg(self._layout.parts[0])) as decoder:
+            return decoder.stored() | chunks
+        return chunks
 
     def close(self) -> None:
         self._first.close()

@@ -94,16 +94,23 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
 
 
 def _copies(library: Library, group: Duplicates) -> list[dict[str, Any]]:
-    described = [library.described[sound] for sound in group.sounds]
-    return [
-        {
-            "sound": sound,
-            "format": f"{heard.format}, {heard.rate} Hz",
-            "match": match,
-            "remark": "; ".join([group.reason] * (sound == group.sounds[0]) + heard.warnings),
-        }
-        for sound, heard, match in zip(group.sounds, described, group.matches, strict=True)
-    ]
+    copies = []
+    for sound, match, has in zip(group.sounds, group.matches, group.has, strict=True):
+        heard, title, remarks = library.described[sound], match, []
+        if not group.has_keeper:
+            title, remarks = "keep all", [f"it has {', '.join(has)}" if has else group.reason]
+        elif sound == group.sounds[0]:
+            title, remarks = "the one to keep", [group.reason]
+        copies.append(
+            {
+                "sound": sound,
+                "format": f"{heard.format}, {heard.rate} Hz",
+                "title": title,
+                "remark": "; ".join(remarks + heard.warnings),
+                "isKept": title != match,
+            }
+        )
+    return copies
 
 
 def _common_folder(files: list[str]) -> str:

@@ -1,41 +1,53 @@
-"""Groups of the same recording, and which copy of each to keep.
+"""Groups of the same recording.
 
-Signatures propose a group. Each file in it is then compared, whole, with those to keep, and goes
+Signatures propose a group. Each file in it is then compared, whole, with the fullest ones, and goes
 with the nearest. So no file is called a copy through a chain of others.
 """
 
 import math
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from itertools import dropwhile
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..audio.contents import Contents, measure_contents
+from ..audio.decode import channels_of, from_array, mono_pieces
 from ..audio.limits import MAX_RECORDING_SECONDS
+from ..audio.null_test import Take, residual_db
+from ..audio.streams import CUT_OFF, Stream, open_stream
 from ..common.progress import progress
 from ..datasets.paths import Sound
 from ..errors import AudioError
-from ..extraction.cache import Cache
+from ..extraction.cache import Cache, Record
 from ..recognition.doubts import CLIPPED
 from .collection import Library
+from .keeping import Advice, Copy, advise
 
 IDENTICAL, SAME_RECORDING = "identical", "same recording"
 
 _LOSSLESS = re.compile(r"PCM|FLOAT|DOUBLE|FLAC|ALAC|WAVPACK|TTA|APE|LOSSLESS|ARRAY")
 _DEPTH = re.compile(r"(?:PCM|ALAC)_[SUF]?(\d+)")
-_CD_RATE, _CD_DEPTH = 44_100, 16
-_MIN_PAIRS_FOR_WORKERS, _PAIRS_PER_TASK = 48, 16
+_CD_DEPTH = 16
+_MIN_JOBS_FOR_WORKERS, _JOBS_PER_TASK = 48, 16
 
-Pair = tuple[int, int]
+Sounds = tuple[int, ...]  # positions in the library
 
 
 class Duplicates(NamedTuple):
-    """The positions of a group's sounds, with the one to keep first, and how each matches it."""
+    """A group's sounds, with any to keep first; how each matches that; and what each has."""
 
     sounds: list[int]
     matches: list[str]
+    has: list[list[str]]
     reason: str
+    has_keeper: bool
 
     @property
     def match(self) -> str:
@@ -45,99 +57,163 @@ class Duplicates(NamedTuple):
 def find_duplicates(library: Library) -> list[Duplicates]:
     """The groups, in the order of their first sounds."""
     proposed = [n for group in library.copy_groups for n in group]
-    library.answers(proposed)  # all at once
-    merits = {n: _merits(library, n) for n in proposed}
     digests = dict(zip(proposed, library.digests(proposed), strict=True))
+    copies = _copies(library, digests)
 
-    def rank(position: int) -> list[float]:
-        return [*merits[position].values(), -position]
+    def rank(position: int) -> tuple[float, ...]:
+        """Stereo comes first, since two different images could both match their mono mix."""
+        copy = copies[position]
+        channels = copy.contents.channels if copy.contents else 0
+        return channels, not copy.is_damaged, copy.resolution, copy.rate, copy.bit_rate, -position
 
-    waiting = [sorted(group, key=rank, reverse=True) for group in library.copy_groups]
-    nearest: dict[int, tuple[float, int]] = {}  # each copy's residual, and the sound to keep
-    while waiting:
-        pairs = [(keep, n) for keep, *others in waiting for n in others]
-        for (keep, n), residual in _residuals(library, pairs, digests).items():
+    waiting = [sorted(copies.keys() & x, key=rank, reverse=True) for x in library.copy_groups]
+    nearest: dict[int, tuple[float, int]] = {}  # each copy's residual, and the sound it goes with
+    while waiting := [group for group in waiting if len(group) > 1]:
+        pairs = [(first, n) for first, *others in waiting for n in others]
+        differing = [(a, b) for a, b in pairs if digests[a] != digests[b]]
+        tested = _cached(library, "Comparing", _null_test, differing, digests)
+        for first, n in pairs:
+            is_same = digests[first] == digests[n]
+            residual = -math.inf if is_same else tested.get((first, n), {}).get("db", math.inf)
             if residual < nearest.get(n, [math.inf])[0]:
-                nearest[n] = residual, keep
-        left = (list(dropwhile(nearest.__contains__, group[1:])) for group in waiting)
-        waiting = [group for group in left if len(group) > 1]
-    copies = defaultdict(list)
+                nearest[n] = residual, first
+        waiting = [list(dropwhile(nearest.__contains__, group[1:])) for group in waiting]
+    members = defaultdict(list)
     for n in sorted(nearest, key=rank, reverse=True):
-        copies[nearest[n][1]].append(n)
-    found = []
-    for keep, others in copies.items():
-        best, second = merits[keep], merits[others[0]]
-        reason = next((x for x in best if best[x] != second[x]), "they are equally good")
-        sounds = [keep, *others]
-        matches = [IDENTICAL if digests[n] == digests[keep] else SAME_RECORDING for n in sounds]
-        found.append(Duplicates(sounds, matches, reason))
+        members[nearest[n][1]].append(n)
+        copies[n] = copies[n]._replace(residual=nearest[n][0])
+    groups = ([first, *others] for first, others in members.items())
+    found = [_advised(each, advise([copies[n] for n in each]), digests) for each in groups]
     return sorted(found, key=lambda group: min(group.sounds))
 
 
+def _advised(sounds: list[int], advice: Advice, digests: dict[int, bytes]) -> Duplicates:
+    order = sorted(range(len(sounds)), key=lambda place: place != advice.keep)
+    sounds, has = [sounds[n] for n in order], [advice.has[n] for n in order]
+    matches = [IDENTICAL if digests[n] == digests[sounds[0]] else SAME_RECORDING for n in sounds]
+    return Duplicates(sounds, matches, has, advice.reason, advice.keep is not None)
+
+
 def describe_group(library: Library, group: Duplicates) -> dict[str, Any]:
-    """Which to `keep`, the `reason`, the `match`, and the facts of each file."""
+    """Which to `keep`, if any, the `reason`, the `match`, and the facts of each file."""
     files = [
         {"path": library.paths[n]}
         | {x: getattr(library.described[n], x) for x in ("format", "rate", "seconds")}
-        | {"match": group.match if n == group.sounds[0] else match}
-        for n, match in zip(group.sounds, group.matches, strict=True)
+        | {"match": group.match if n == group.sounds[0] else match, "has": has}
+        for n, match, has in zip(group.sounds, group.matches, group.has, strict=True)
     ]
-    return {"keep": files[0]["path"], "reason": group.reason, "match": group.match, "files": files}
+    keep = files[0]["path"] if group.has_keeper else None
+    return {"keep": keep, "reason": group.reason, "match": group.match, "files": files}
 
 
-def _residuals(library: Library, pairs: list[Pair], digests: dict[int, bytes]) -> dict[Pair, float]:
-    """Each pair's `residual_db`, which is cached."""
-    keys = {(a, b): digests[a] + digests[b] + b"null test" for a, b in pairs}
-    wanted = {key: (a, b) for (a, b), key in keys.items() if digests[a] != digests[b]}
+def _copies(library: Library, digests: dict[int, bytes]) -> dict[int, Copy]:
+    """The facts of each proposed sound that can still be read."""
+    library.answers(list(digests))  # all at once
+    differing = [x for x in library.copy_groups if len({digests[n] for n in x}) > 1]
+    jobs = [(n,) for group in differing for n in group]
+    measured = _cached(library, "Measuring", _measure, jobs, digests)
+    neighbours = Counter(PurePath(path).parent for path in library.paths) if digests else Counter()
+    copies = {}
+    for n in set(digests) - {job[0] for job in jobs if job not in measured}:
+        heard, sound, path = library.described[n], library.sounds[n], library.paths[n]
+        status = Path(sound).stat() if isinstance(sound, str) else None
+        found = measured.get((n,))
+        copies[n] = Copy(
+            path,
+            heard.rate,
+            heard.channels,
+            bit_rate=status.st_size / heard.seconds if status else 0,
+            is_damaged=CUT_OFF in heard.warnings,
+            is_clipped=CLIPPED in library.faults(n),
+            neighbours=neighbours[PurePath(path).parent],
+            modified=status.st_mtime if status else 0,
+            contents=Contents(*found["contents"]) if found else None,
+            stored=found["stored"] if found else None,
+        )
+    return copies
+
+
+def _cached(
+    library: Library,
+    title: str,
+    function: Callable[..., Record],
+    jobs: Iterable[Sounds],
+    digests: dict[int, bytes],
+) -> dict[Sounds, Record]:
+    """The function of each job's sounds, unless one could no longer be read."""
+    keys = {job: b"".join([*map(digests.__getitem__, job), title.encode()]) for job in jobs}
     with Cache(library.extraction.cache) as store:
-        known = dict(store.get(list(wanted)))
-        missing = {key: pair for key, pair in wanted.items() if key not in known}
-        outcomes = zip(missing, _compare_all(library, list(missing.values())), strict=True)
-        new = {key: {"residual": residual} for key, residual in outcomes if residual is not None}
-        store.put(new)
-    found = dict.fromkeys(wanted, math.inf) | {k: x["residual"] for k, x in (known | new).items()}
-    return {pair: found.get(key, -math.inf) for pair, key in keys.items()}
+        known = dict(store.get(list(set(keys.values()))))
+        missing = {key: job for job, key in keys.items() if key not in known}
+        outcomes = _run_all(library, title, function, list(missing.values()))
+        store.put(new := {key: x for key, x in zip(missing, outcomes, strict=True) if x})
+    known |= new
+    return {job: known[key] for job, key in keys.items() if key in known}
 
 
-def _compare_all(library: Library, pairs: list[Pair]) -> list[float | None]:
-    """Each pair's residual, or None if it could no longer be read."""
-
+def _run_all(
+    library: Library, title: str, function: Callable[..., Record], jobs: list[Sounds]
+) -> list[Record | None]:
     def source(position: int) -> str | Sound:
         sound = library.sounds[position]
         return os.path.abspath(sound) if isinstance(sound, str) else sound  # noqa: PTH100
 
-    sources = [[source(n) for n in pair] for pair in pairs]
-    tasks = [(sources[n : n + _PAIRS_PER_TASK],) for n in range(0, len(pairs), _PAIRS_PER_TASK)]
-    extraction, is_few = library.extraction, len(pairs) < _MIN_PAIRS_FOR_WORKERS
-    here = enumerate(_compare(*task) for task in tasks)
-    outcomes: list[float | None] = [None] * len(pairs)
-    with progress("Comparing", len(pairs), show=extraction.verbose and not is_few) as advance:
-        for number, batch in here if is_few else extraction.workers.run(_compare, tasks):
+    sources = [[source(n) for n in job] for job in jobs]
+    tasks = [(sources[n : n + _JOBS_PER_TASK],) for n in range(0, len(jobs), _JOBS_PER_TASK)]
+    extraction, is_few = library.extraction, len(jobs) < _MIN_JOBS_FOR_WORKERS
+    run = partial(_run, function)
+    here = enumerate(run(*task) for task in tasks)
+    outcomes: list[Record | None] = [None] * len(jobs)
+    with progress(title, len(jobs), show=extraction.verbose and not is_few) as advance:
+        for number, batch in here if is_few else extraction.workers.run(run, tasks):
             if isinstance(batch, list):  # unless its worker crashed
-                outcomes[number * _PAIRS_PER_TASK : (number + 1) * _PAIRS_PER_TASK] = batch
+                outcomes[number * _JOBS_PER_TASK : (number + 1) * _JOBS_PER_TASK] = batch
                 advance(len(batch))
     return outcomes
 
 
-def _compare(pairs: list[list[str | Sound]]) -> list[float | None]:
-    from ..audio.decode import from_array, mono_pieces
-    from ..audio.null_test import Take, residual_db
-    from ..audio.streams import open_stream
-
-    def take(sound: str | Sound) -> Take:
-        if isinstance(sound, Sound):
-            return Take([from_array(*sound).samples], sound.rate, _CD_DEPTH)
-        stream = files.enter_context(open_stream(sound, MAX_RECORDING_SECONDS))
-        return Take(mono_pieces(stream, []), stream.rate, _depth(stream.format), stream.format)
-
-    outcomes: list[float | None] = []
-    for one, other in pairs:
+def _run(function: Callable[..., Record], jobs: list[list[str | Sound]]) -> list[Record | None]:
+    outcomes: list[Record | None] = []
+    for sounds in jobs:
         try:
-            with ExitStack() as files:
-                outcomes.append(residual_db(take(one), take(other)))
+            outcomes.append(function(*sounds))
         except AudioError:
             outcomes.append(None)
     return outcomes
+
+
+def _measure(sound: str | Sound) -> Record:
+    if isinstance(sound, Sound):
+        contents = measure_contents([channels_of(*sound)], sound.rate, is_lossless=True)
+        return {"contents": contents, "stored": {}}
+    with open_stream(sound, MAX_RECORDING_SECONDS) as stream:
+        contents = measure_contents(stream.blocks(), stream.rate, bool(_depth(stream.format)))
+        return {"contents": contents, "stored": stream.stored()}
+
+
+def _null_test(one: str | Sound, other: str | Sound) -> Record:
+    """Channel against channel, unless one is mono: that is compared with the other's mix."""
+    with ExitStack() as files:
+        opened = [
+            x
+            if isinstance(x, Sound)
+            else files.enter_context(open_stream(x, MAX_RECORDING_SECONDS))
+            for x in (one, other)
+        ]
+        channels = {
+            channels_of(*x).shape[1] if isinstance(x, Sound) else x.channels for x in opened
+        }
+        if len(channels) > 1 and 1 not in channels:
+            return {"db": math.inf}
+        return {"db": residual_db(*(_take(each, len(channels) > 1) for each in opened))}
+
+
+def _take(sound: Sound | Stream, as_mono: bool) -> Take:
+    if isinstance(sound, Sound):
+        block = from_array(*sound).samples[:, None] if as_mono else channels_of(*sound)
+        return Take([block], sound.rate, _CD_DEPTH)
+    blocks = (x[:, np.newaxis] for x in mono_pieces(sound, [])) if as_mono else sound.blocks()
+    return Take(blocks, sound.rate, _depth(sound.format), sound.format)
 
 
 def _depth(format_name: str) -> int | None:
@@ -148,22 +224,3 @@ def _depth(format_name: str) -> int | None:
     if found := _DEPTH.search(name):
         return int(found[1])
     return 32 if "FLOAT" in name or "DOUBLE" in name else 16
-
-
-def _merits(library: Library, position: int) -> dict[str, float]:
-    """The criteria for keeping a copy, most important first. Higher is better."""
-    described, sound = library.described[position], library.sounds[position]
-    name, depth = described.format.upper(), _depth(described.format)
-    size = os.path.getsize(sound) if isinstance(sound, str) else 0  # noqa: PTH202
-    return {
-        "it is undamaged": not described.warnings,
-        "it is not clipped": CLIPPED not in library.faults(position),
-        "it is lossless": (depth or 0) >= _CD_DEPTH and described.rate >= _CD_RATE // 2,
-        "it has the highest sample rate": min(described.rate, _CD_RATE),
-        "it has the highest bit rate": 0 if depth else size / described.seconds // 1_000,
-        "it has the least padding": -round(described.seconds, 1),
-        "it is in stereo": described.channels > 1,
-        "it has the highest resolution": (depth or _CD_DEPTH) * described.rate,
-        "any sampler opens its format": name.startswith(("WAV", "AIFF")) + 0.5 * ("FLAC" in name),
-        "it has the shortest path": -len(library.paths[position]),
-    }

@@ -49,14 +49,24 @@ def duplicate_sections(document: Document) -> list[Section]:
             each["path"],
             f"{each['format']}, {each['rate']} Hz",
             f"{each['seconds']:.2f} s",
-            f"keep: {each['reason']}" if each["keep"] else each["match"],
+            _advice(each),
         ]
         for each in _duplicate_rows(document)
     ]
     title = f"{count(len(document['groups']), 'group')} of copies among {document['n']:,} sounds"
-    note = "Nothing was deleted. Listen before you remove a file." * bool(rows)
+    note = "Nothing was deleted. A file that is not marked keep holds nothing of its own." * bool(
+        rows
+    )
     columns = ["Group", "Sound", "Format", "Length", ""]
     return _one_table(Table("duplicates", title, columns, rows, note))
+
+
+def _advice(row: Document) -> str:
+    if not row["keep"]:
+        return row["match"]
+    if row["has_keeper"]:
+        return f"keep: {row['reason']}"
+    return f"keep all: this has {row['has']}" if row["has"] else f"keep all: {row['reason']}"
 
 
 def audit_sections(document: Document) -> list[Section]:
@@ -115,7 +125,7 @@ def write_findings(document: Document, output: Path) -> None:
         columns = ["query", "path", "similarity", "label", "pitch", "seconds", "category", "bpm"]
         found = [{"query": x["query"]} | each for x in document["matches"] for each in x["similar"]]
     elif "groups" in document:
-        columns = ["group", "path", "keep", "format", "rate", "seconds", "match"]
+        columns = ["group", "path", "keep", "format", "rate", "seconds", "match", "has"]
         found = _duplicate_rows(document)
     else:
         columns = ["path", "label", "suggested", "score", "fault", "detail"]
@@ -135,8 +145,15 @@ def write_browse_page(data: Document, path: Path) -> None:
 
 
 def _duplicate_rows(document: Document) -> list[Document]:
+    """Where no one file can stand for the others, all of them are to be kept."""
     return [
-        file | {"group": number, "keep": file["path"] == group["keep"], "reason": group["reason"]}
+        file
+        | {
+            "group": number,
+            "keep": group["keep"] in (None, file["path"]),
+            "has": ", ".join(file["has"]),
+        }
+        | {"reason": group["reason"], "has_keeper": group["keep"] is not None}
         for number, group in enumerate(document["details"], 1)
         for file in group["files"]
     ]

@@ -186,3 +186,24 @@ def test_damage_in_the_middle_keeps_the_start(kind, cello, tmp_path, capfd):
     assert len(recording.samples) > len(cello)
     assert len(recording.warnings) == 1
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("right", [-1, -0.8])
+def test_a_stretch_in_opposite_phase_is_not_lost(right, tmp_path):
+    low, high = (np.tile(note(hz, seconds=1), 6) for hz in (200, 500))
+    channels = np.r_[np.c_[low, low], np.c_[high, right * high][: 2 * RATE], np.c_[low, low]]
+    file = write(tmp_path / "a.wav", channels, subtype="FLOAT")
+    recording = decode(file)
+    np.testing.assert_allclose(recording.samples, channels[:, 0], atol=1e-6)
+    assert "cancel" in recording.warnings[0]
+    mono = write(tmp_path / "mono.wav", channels[:, 0], subtype="FLOAT")
+    with pytest.warns(ifs.DataWarning, match="cancel"):
+        found, expected = ifs.predict([file, mono], timeline=True)["predictions"]
+    assert found["probabilities"] == pytest.approx(expected["probabilities"], abs=0.01)
+
+
+def test_a_moment_of_opposite_phase_between_microphones_is_mixed_as_usual(tmp_path):
+    time = np.arange(4 * RATE) / RATE
+    channels = np.c_[np.sin(2 * np.pi * 440 * time), 0.8 * np.sin(2 * np.pi * 440.5 * time)] / 2
+    recording = decode(write(tmp_path / "a.wav", channels, subtype="FLOAT"))
+    np.testing.assert_allclose(recording.samples, channels.mean(axis=1), atol=1e-6)

@@ -74,7 +74,7 @@ def test_views_and_filters(page):
     page.click("[data-view=duplicates]")
     assert len(shown(page)) == 6
     assert page.locator(".row.marked .label").all_text_contents() == ["the one to keep"] * 3
-    assert page.locator(".row.marked .remark").all_text_contents() == ["it is lossless"] * 3
+    assert page.locator(".row.marked .remark").all_text_contents() == ["it has lossless coding"] * 3
     assert page.get_by_text("OGG VORBIS, 44100 Hz").count() == 3
     assert page.get_by_text("same recording").count() == 3
     assert "Listen before you remove" in page.inner_text("#shown")

@@ -1,7 +1,10 @@
 """What `duplicates` groups, and which file it says to keep."""
 
 import shutil
+import struct
+from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import scipy.signal
@@ -10,7 +13,7 @@ import soxr
 
 import instrumentfs as ifs
 from instrumentfs.audio import null_test
-from signals import RATE, note, write
+from signals import RATE, note, tone, write
 
 
 def riff(pitches):
@@ -73,7 +76,7 @@ def test_a_comparison_is_cached(own_cache, tmp_path, monkeypatch):
     for name in ("a.wav", "a.flac"):
         write(tmp_path / "in" / name, note())
     groups = ifs.duplicates(tmp_path / "in")["groups"]
-    monkeypatch.setattr(null_test, "residual_db", None)
+    monkeypatch.setattr("instrumentfs.library.duplicates.open_stream", None)
     assert ifs.duplicates(tmp_path / "in")["groups"] == groups != []
 
 
@@ -83,7 +86,9 @@ def test_a_long_loop_is_compared_to_its_end(is_changed, rng):
     loop = np.tile(rng.normal(size=rate // 2).astype(np.float32) / 9, 150)
     copy = np.pad(loop, (3 * rate + 5, 0))
     copy[-rate:] *= 0.5 if is_changed else 1
-    takes = [null_test.Take(np.array_split(x, n), rate, 16) for x, n in [(loop, 7), (copy, 2)]]
+    takes = [
+        null_test.Take(np.array_split(x[:, None], n), rate, 16) for x, n in [(loop, 7), (copy, 2)]
+    ]
     for pair in (takes, takes[::-1]):
         residual = null_test.residual_db(*pair)
         assert residual == np.inf if is_changed else residual < -50
@@ -142,3 +147,148 @@ def test_stereo_is_not_called_a_higher_resolution(tmp_path):
     stereo = write(tmp_path / "two.wav", np.c_[note(), note()])
     (group,) = ifs.duplicates(tmp_path)["details"]
     assert (group["keep"], group["reason"]) == (str(stereo), "it is in stereo")
+
+
+def bright(rng, seconds=1.0, rate=RATE):
+    """A note with a hiss that fills the whole band."""
+    sound = note(220, seconds=seconds, rate=rate)
+    return sound + rng.normal(size=len(sound)) * np.abs(sound).max() / 60
+
+
+def in_a_room(sound, rng):
+    rooms = rng.normal(size=(2, 2_000)) / 120
+    return np.column_stack([sound + scipy.signal.fftconvolve(sound, x, "same") for x in rooms])
+
+
+def advice(folder):
+    """The name of the file to keep, and what each file has, by name."""
+    (group,) = ifs.duplicates(folder)["details"]
+    has = {Path(each["path"]).name: " ".join(each["has"]) for each in group["files"]}
+    return group["keep"] and Path(group["keep"]).name, has
+
+
+@pytest.mark.parametrize("suffix", ["wav", "ogg", "mp3"])
+@pytest.mark.parametrize("effect", ["auto-pan", "widen", "pan", "swap"])
+def test_another_stereo_image_is_another_sound(effect, suffix, tmp_path, rng):
+    sound = riff([0, 4, 7, 12])
+    first = np.c_[sound, sound] * ([1, 0.5] if effect == "swap" else 1)
+    side = {
+        "auto-pan": 0.5 * sound * np.sin(np.arange(len(sound)) / 3_000),
+        "widen": 0.2 * np.roll(sound, 500),
+        "pan": 0.3 * sound,
+    }.get(effect)
+    other = first[:, ::-1] if side is None else first + np.c_[side, -side]
+    write(tmp_path / "a.wav", first)
+    write(tmp_path / f"b.{suffix}", other)
+    assert ifs.duplicates(tmp_path)["groups"] == []
+    write(tmp_path / "mono.wav", sound)
+    assert max(map(len, ifs.duplicates(tmp_path)["groups"])) == 2
+
+
+def test_the_reference_loop_and_its_effect(shared):
+    assert ifs.duplicates(shared / "wrong-defaults/stereo")["groups"] == []
+
+
+@pytest.mark.parametrize("suffix", ["flac", "ogg", "mp3"])
+def test_a_stereo_copy_is_found(suffix, tmp_path, rng):
+    write(tmp_path / "master.wav", sound := in_a_room(riff([0, 4, 7]), rng), subtype="PCM_24")
+    write(tmp_path / f"a.{suffix}", sound / 2)
+    assert advice(tmp_path)[0] == "master.wav"
+
+
+def test_the_master_is_kept_over_a_trimmed_mono_copy(tmp_path, rng):
+    master = in_a_room(note(seconds=1, rate=96_000), rng)
+    write(
+        tmp_path / "masters/stereo.wav",
+        np.pad(master, [(0, 19_200), (0, 0)]),
+        96_000,
+        subtype="PCM_24",
+    )
+    write(tmp_path / "a.wav", soxr.resample(master.mean(axis=1), 96_000, RATE))
+    keep, has = advice(tmp_path)
+    assert (keep, has["a.wav"]) == ("stereo.wav", "")
+    assert "stereo" in has["stereo.wav"]
+    assert "24 bits" in has["stereo.wav"]
+
+
+def test_a_quiet_tail_is_sound_too(tmp_path, rng):
+    tail = np.sin(np.arange(RATE // 5) / 9) * 4e-4
+    write(tmp_path / "a.wav", note())
+    write(tmp_path / "with its tail.wav", np.r_[note(), tail])
+    assert advice(tmp_path)[0] == "with its tail.wav"
+
+
+CHUNKS = {
+    "root note": b"smpl" + struct.pack("<I9I", 36, 0, 0, 0, 57, 0, 0, 0, 0, 0),
+    "loop": b"smpl" + struct.pack("<I15I", 60, 0, 0, 0, 57, 0, 0, 0, 1, 0, 0, 0, 100, 9_000, 0, 0),
+    "tempo": b"acid" + struct.pack("<IIHHfIHHf", 24, 0, 60, 0, 0, 4, 4, 4, 70),
+}
+
+
+def with_chunk(file, chunk):
+    content = file.read_bytes() + chunk
+    file.write_bytes(content[:4] + struct.pack("<I", len(content) - 8) + content[8:])
+
+
+@pytest.mark.parametrize("name", CHUNKS)
+def test_a_stripped_copy_is_not_kept(name, tmp_path):
+    write(tmp_path / "a.wav", note())
+    with_chunk(write(tmp_path / "deep/original.wav", note()), CHUNKS[name])
+    keep, has = advice(tmp_path)
+    assert (keep, f"a stored {name}" in has["original.wav"]) == ("original.wav", True)
+
+
+def test_files_that_each_store_something_are_all_kept(command, tmp_path):
+    for name in ("loop", "tempo"):
+        with_chunk(write(tmp_path / f"in/{name}.wav", note()), CHUNKS[name])
+    has = {"loop.wav": "a stored root note a stored loop", "tempo.wav": "a stored tempo"}
+    assert advice(tmp_path / "in") == (None, has)
+    assert "keep all: this has a stored tempo" in command("duplicates", tmp_path / "in").out
+    command("duplicates", tmp_path / "in", "-o", tmp_path / "d.csv")
+    assert set(ifs.read_table(tmp_path / "d.csv")["keep"]) == {"True"}
+
+
+def test_a_tempo_in_the_tags_counts(tmp_path):
+    write(tmp_path / "a.wav", note())
+    with av.open(str(write(tmp_path / "b.flac", note()))) as plain:
+        frames = list(plain.decode())
+    with av.open(str(tmp_path / "b.flac"), "w") as tagged:
+        tagged.metadata["BPM"] = "128"
+        track = tagged.add_stream("flac", RATE, layout="mono")
+        tagged.mux([packet for frame in [*frames, None] for packet in track.encode(frame)])
+    assert advice(tmp_path) == ("b.flac", {"a.wav": "", "b.flac": "a stored tempo"})
+
+
+@pytest.mark.parametrize("has_treble", [True, False])
+def test_a_file_that_was_decoded_from_a_lossy_one_is_not_kept(has_treble, tmp_path, rng):
+    sound = bright(rng) if has_treble else note(seconds=1)
+    write(tmp_path / "in/original.flac", sound)
+    coding = {"compression_level": 0.3 if has_treble else 0, "bitrate_mode": "CONSTANT"}
+    decoded = soundfile.read(write(tmp_path / "lossy.mp3", sound, **coding))[0]
+    write(tmp_path / "in/a.wav", decoded)
+    assert advice(tmp_path / "in")[0] in ["original.flac", *[None] * (not has_treble)]
+
+
+def test_a_narrow_lossless_file_does_not_stand_for_a_wide_lossy_one(tmp_path, rng):
+    write(tmp_path / "wide.mp3", sound := bright(rng))
+    write(tmp_path / "narrow.wav", soxr.resample(sound, RATE, 22_050), 22_050)
+    keep, has = advice(tmp_path)
+    assert (keep, has["narrow.wav"], "kHz" in has["wide.mp3"]) == (None, "lossless coding", True)
+
+
+@pytest.mark.parametrize("copy", ["kick copy.wav", "Drum Pack/kick (1).wav", "Desktop/kick.wav"])
+def test_the_packs_own_file_is_kept(copy, tmp_path):
+    write(tmp_path / copy, note())
+    own = write(tmp_path / "Drum Pack/kick 01 punchy.wav", note())
+    write(tmp_path / "Drum Pack/tom.wav", note(300))
+    assert advice(tmp_path)[0] == own.name
+
+
+@pytest.mark.parametrize("suffix", ["ogg", "mp3"])
+@pytest.mark.parametrize("hz", [60, 440, 2_501])  # none is in phase with its own reverse
+def test_a_quarter_second_played_backwards_is_a_change(hz, suffix, tmp_path):
+    sound = tone(hz + 0.37, (1, 0.5, 0.3), seconds=3)
+    write(tmp_path / "a.ogg", sound)
+    sound[2 * RATE :][: RATE // 4] = sound[2 * RATE :][: RATE // 4][::-1]
+    write(tmp_path / f"b.{suffix}", 0.7 * sound)
+    assert ifs.duplicates(tmp_path)["groups"] == []

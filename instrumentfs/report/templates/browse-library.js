@@ -14,7 +14,7 @@ class Library {
     this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
     this.colours = new Map(data.knownFamilies.map((family, number) => [family, Library.COLOURS[number]]));
     data.ownCategories.forEach((category, number) => this.colours.set(category, Library.CATEGORY_COLOURS[number]));
-    this.copies = new Map(data.groups.flatMap((group) => group.map((copy, rank) => [copy.sound, { ...copy, isKept: !rank }])));
+    this.copies = new Map(data.groups.flatMap((group) => group.map((copy, rank) => [copy.sound, { ...copy, isFirst: !rank }])));
     this.corrections = new Corrections(this);
   }
 

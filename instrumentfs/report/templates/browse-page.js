@@ -47,9 +47,9 @@ function currentFilter() {
 // What a row says after its name. `isMarked` draws the eye to its remark.
 function captions(sound) {
   if (isGrouped()) {
-    const { isKept, format, match, remark } = library.copies.get(sound);
+    const { isKept, isFirst, format, title, remark } = library.copies.get(sound);
     const place = [format, library.folder(sound)].filter(Boolean).join(" · ");
-    return { place, title: isKept ? "the one to keep" : match, remark, isMarked: isKept, opensGroup: isKept };
+    return { place, title, remark, isMarked: isKept, opensGroup: isFirst };
   }
   const title = library.label(sound), given = library.labels[sound], confidence = library.confidence[sound];
   if (state.like !== null && sound !== state.like) return { title, remark: `${Math.round(100 * state.similarity[sound])}% alike` };
@@ -62,7 +62,7 @@ function heading() {
   if (state.like !== null) return `Most like ${library.fileName(state.like)}`;
   if (state.view === "unreadable") return `${counted(library.unreadable.length, "file")} could not be read`;
   if (!state.shown.length) return "No sound matches";
-  return counted(state.shown.length, "sound") + (isGrouped() ? ". Nothing was deleted. Listen before you remove a file." : "");
+  return counted(state.shown.length, "sound") + (isGrouped() ? ". Nothing was deleted." : "");
 }
 
 function refresh() {
