@@ -14,7 +14,7 @@ from ..common.output import PathLike
 from ..common.wording import some
 from ..datasets.columns import find_column, finest_label
 from ..datasets.labels import as_text
-from ..datasets.listing import Listing
+from ..datasets.listing import Listing, report_passed_over, users_rows
 from ..datasets.problem import Roles, problem_of_labels, target_among_labels
 from ..errors import InputError
 from ..evaluation.recipes import MethodLike, Selection, Size
@@ -25,9 +25,9 @@ from ..library.collection import Library, from_listing
 from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.categories.names import OF_THEIR_OWN, find_category
 from ..recognition.memory import are_new, learnt_rows, learnt_sounds, with_signatures
-from ..recognition.model import BUNDLED, Model, feature_values, load_model
+from ..recognition.model import BUNDLED, NONE_OF_THESE, Model, feature_values, load_model
 from ..recognition.storage import protect_other_files
-from ..recognition.teaching import class_names, teach, teach_categories
+from ..recognition.teaching import class_names, keeping_loops, teach, teach_categories
 from ..recognition.training import TrainingPlan, altered_rows, train_model
 from ..selection.parameters import MethodOptions
 
@@ -55,7 +55,8 @@ def train(
     Parameters
     ----------
     data : DataFrame, path or list of paths
-        Labelled folders, a manifest, or a table from `extract`.
+        Labelled folders, a manifest, or a table from `extract`. A row is passed over if its label
+        is empty, or is a model's answer that you have not changed.
     extend : Model, path or "bundled", optional
         Fine-tune this model on the data's classes and corrections, keeping its old classes. About
         ten examples of each are enough. A label such as "loop" or "vocal" teaches a category.
@@ -92,6 +93,7 @@ def train(
         )
     with Loader(**options) as loader:
         loader.refuse_join()
+        loader.may_be_blank = True
         if output is not None:
             loader.protect(output, [*paths_in(data), *paths_in(extend), BUNDLED])
             protect_other_files(output)
@@ -109,8 +111,10 @@ def _trained(loader: Loader, data: Data, plan: TrainingPlan) -> Model:
     loader.default = RECOGNITION_SET
     table = loader.open(data, need_labels=True, want_audio=True)
     if isinstance(table, Listing):
-        table = loader.table(table)
+        target = target_among_labels(table.rows, loader.options)
+        table = loader.table(replace(table, rows=users_rows(table.rows, target, True)))
     settings = loader.made_with(table)
+    table = users_rows(table, target_among_labels(table, loader.options, settings.names), True)
     problem = loader.problem_of(loader.as_asked(table)).needing_classes("a model")
     problem = loader.with_copies(problem)
     model = train_model(problem, settings, plan, loader.workers, loader.verbose)
@@ -123,6 +127,7 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     """Audio is processed as in `predict`. A table must hold the model's features."""
     options, extraction = loader.options, loader.extraction
     model = base if isinstance(base, Model) else load_model(base, features=options.features)
+    model = keeping_loops(model)
     opened, library = loader.open(data, need_labels=True, want_audio=True), None
     loader.refuse_settings(opened, "a model that is extended")
     if isinstance(opened, Listing) and not opened.spans:
@@ -131,16 +136,24 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
             opened = _with_folders_as_categories(opened)
         listed = from_listing(opened, _taught_column(opened.rows, model, options))
         library = Library(listed, model, extraction, options.strict)
+        library.answers(range(len(library)))  # all at once
+        is_said = np.array([any(library.said(n)) for n in range(len(library))])
+        report_passed_over(is_said)
+        library = library.only(is_said)
         rows, skipped = library.rows_of(opened), library.skipped
         values, sounds = library.notes()
         heard = replace(opened, root=Path(), rows=rows)
         is_learnt = learnt_sounds(model, heard, library.described, extraction)
     else:
         rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
+        rows = users_rows(rows, _taught_column(rows, model, options), True)
         values, sounds = feature_values(model, rows, loader.asked), np.arange(len(rows))
         skipped = rows.attrs.get("skipped", [])
         is_learnt = learnt_rows(model, rows, values, extraction)
     target = _taught_column(rows, model, options)
+    if library and model.categoriser:  # a row may give only its category
+        said, categories = zip(*map(library.said, range(len(library))), strict=True)
+        rows[target] = [label or category for label, category in zip(said, categories, strict=True)]
     problem = problem_of_labels(rows, replace(options, target=target))
     problem = replace(problem, sounds=library.copy_numbers) if library else problem
     origins, is_new = problem.origins, are_new(problem, is_learnt)
@@ -150,16 +163,17 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         signatures = [*signatures_of(rows[~origins.is_held_out], extraction).values()]
     names_instrument, of_categories = np.ones(len(rows), bool), {}
     if library and model.categoriser:
-        categories = np.array([each["category"] for each in library.verdicts()], object)
-        names_instrument = np.array(list(map(library.names_instrument, range(len(rows)))))
-        by_category = origins._replace(labels=categories)
-        taught = teach_categories(model.categoriser, library.profiles(), by_category, is_new, plan)
-        model = replace(model, categoriser=taught)
+        names_instrument, is_stated = np.array(said) != "", np.array(categories, bool)
+        # An instrument implies its category. A sound of no class implies none.
+        tells = is_stated | (np.array(said) != NONE_OF_THESE)
+        if tells.any():
+            implied = np.array([each["category"] for each in library.verdicts()], object)
+            by_category, profiles = origins._replace(labels=implied).only(tells), library.profiles()
+            is_tested = (is_new & is_stated)[tells]
+            model = teach_categories(model, profiles[tells], by_category, is_tested, plan)
+            of_categories = {"categories": model.estimate}
         if not names_instrument.any():
-            return replace(
-                with_signatures(model, signatures), estimate=taught.estimate, skipped=skipped
-            )
-        of_categories = {"categories": taught.estimate}
+            return replace(with_signatures(model, signatures), skipped=skipped)
     if plan.augment:
         altered = altered_rows(
             rows, model.settings, plan.augment, plan.seed, loader.workers, loader.verbose

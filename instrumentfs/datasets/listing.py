@@ -25,7 +25,7 @@ from .paths import (
     paths_and_sounds,
 )
 from .tables import save_table
-from .taxonomy import FAMILY_OF, find_instrument
+from .taxonomy import FAMILY_OF, find_instrument, usual_spelling
 
 _STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS}
 _PREDICTION_COLUMNS = re.compile(
@@ -120,9 +120,8 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
     rows = pd.concat([pd.Series(paths, table.index, name="path"), rows], axis=1)
     how = f"Labels were read from the manifest's columns {some(labels.columns, 6)}."
     how = how if len(labels.columns) else "The manifest has no labels."
-    if ANSWER_COLUMN in rows and (finest := finest_label(rows)):  # as the taxonomy spells both
-        is_kept = cleaned[finest] == cleaned[ANSWER_COLUMN] if finest in cleaned else False
-        rows[ANSWER_COLUMN] = rows[ANSWER_COLUMN].mask(is_kept, rows[finest])
+    if ANSWER_COLUMN in rows and "instrument" in rows:  # a tabla is not to become a hand_drum
+        rows["instrument"] = cleaned["instrument"].map(usual_spelling)
     return Listing(root, rows, how, sounds=sounds)  # type: ignore[arg-type]
 
 
@@ -145,7 +144,8 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
     sheet[ANSWER_COLUMN] = answered
     if finest == "label":
         return sheet
-    named = named.where(label == answered, label)
+    instruments = [found.name if (found := find_instrument(x)) else x for x in answered]
+    named = named.mask(named == instruments, answered).where(label == answered, label)
     sheet[finest] = named
     if finest == "instrument" and "family" in sheet:
         families = [found.family if (found := find_instrument(x)) else x for x in named]
@@ -159,9 +159,31 @@ def is_unchecked(rows: pd.DataFrame) -> pd.Series:
     marks = [name for name in (ANSWER_COLUMN, GUESS_COLUMN) if name in rows]
     if not marks or (finest := finest_label(rows)) is None:
         return pd.Series(False, rows.index)
-    labels = as_text(rows[finest]).to_numpy()
-    repeats = [as_text(rows[name]).to_numpy() == labels for name in marks]
-    return pd.Series(np.any(repeats, axis=0), rows.index)
+    labels, *answers = (
+        as_text(rows[name]).map(usual_spelling).str.casefold().to_numpy()
+        for name in (finest, *marks)
+    )
+    return pd.Series(np.any([each == labels for each in answers], axis=0), rows.index)
+
+
+def users_rows(rows: pd.DataFrame, target: str, may_be_blank: bool = False) -> pd.DataFrame:
+    """The rows whose `target` a person gave. Blank ones are left in unless they `may_be_blank`."""
+    is_users = ~is_missing(as_text(rows[target])) if may_be_blank else pd.Series(True, rows.index)
+    if target in LABEL_COLUMNS and target != "source":
+        is_users &= ~is_unchecked(rows)
+    report_passed_over(is_users.to_numpy())
+    return rows if is_users.all() else rows[is_users.to_numpy()]
+
+
+def report_passed_over(is_users: np.ndarray) -> None:
+    remedy = "If you have checked a model's answers, keep only the path and label columns."
+    if not is_users.any():
+        raise InputError(
+            f"DATA holds no label of yours: each is empty, or is a model's own answer. {remedy}"
+        )
+    if not is_users.all():
+        rows = count(int((~is_users).sum()), "row")
+        _log.info("Passed over %s with no label of yours. %s", rows, remedy)
 
 
 def _label_cells(column: pd.Series) -> pd.Series:

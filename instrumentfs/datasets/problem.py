@@ -39,6 +39,7 @@ from .columns import (
 from .feature_types import as_numbers, name_rows, typed_features
 from .label_copies import label_copies
 from .labels import as_text, is_missing, tidy_labels
+from .listing import users_rows
 from .origins import (
     TEST,
     TRAIN,
@@ -246,7 +247,7 @@ def make_problem(table: pd.DataFrame, named: Sequence[str] = (), /, **roles: Any
     labels = attrs.get("label_columns", ())
     target, names = _target_and_features(table, with_joined, by, known, labels, named)
     sets = [*(made.columns.values() if made else ()), *attrs.get("joined", {}).values()]
-    table, skipped = _without_empty_rows(table, names, sets, given.strict)
+    table, skipped = _without_empty_rows(users_rows(table, target), names, sets, given.strict)
     measured = _is_regression(table[target], given.task)
     if not measured:
         table = without_small_classes(table, target, given.min_class_size)

@@ -112,6 +112,7 @@ def _name_pattern(variant: str, is_loose: bool) -> re.Pattern[str]:
 
 
 _NAME, _LOOSE_NAME = _name_pattern(_VARIANT, False), _name_pattern(_LOOSE_VARIANT, True)
+NAME_PATTERNS = (_NAME.pattern, _LOOSE_NAME.pattern)
 
 
 class Instrument(NamedTuple):
@@ -145,6 +146,12 @@ def find_instrument(text: str) -> Instrument | None:
         return None
     key = match["key"]
     return Instrument(_INSTRUMENT_KEYS[key], match["before"], match["after"], key * (key in _KINDS))
+
+
+def usual_spelling(text: str) -> str:
+    """`Hi-Hat` is `hat`. `Alto Sax` and `tabla` say more than an instrument's name, and stay."""
+    found = find_instrument(text)
+    return found.name if found and found.variant == found.name else text
 
 
 def find_family(text: str) -> str | None:

@@ -7,13 +7,13 @@ import pandas as pd
 from ..common.wording import some
 from ..datasets.columns import LABEL_COLUMNS, ORIGIN_COLUMNS
 from ..datasets.labels import as_text, is_missing
-from ..datasets.paths import ANSWER_COLUMN, GUESS_COLUMN
+from ..datasets.paths import MODELS_COLUMNS
 from ..datasets.problem import Problem
 from ..features.catalogue import FEATURES
 
 _FEWEST_IN_A_CLASS = 10
 _NEARLY_ALL, _RARE = 0.95, 0.5
-_NESTED_LABELS = (*LABEL_COLUMNS, "variant", "original_note", ANSWER_COLUMN, GUESS_COLUMN)
+_NESTED_LABELS = (*LABEL_COLUMNS, "variant", "original_note", *MODELS_COLUMNS)
 
 
 def confounded_labels(problem: Problem) -> Iterator[str]:

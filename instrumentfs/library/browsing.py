@@ -14,13 +14,15 @@ import numpy as np
 from ..common.output import relative_path, whole_file
 from ..common.progress import progress
 from ..common.wording import some
+from ..datasets.labels import MISSING
 from ..datasets.paths import as_path_text
-from ..datasets.taxonomy import FAMILY_OF, SPELLINGS
+from ..datasets.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
 from ..errors import AudioError, warn
 from ..recognition.categories import names as category_names
 from ..recognition.categories.names import CATEGORIES, OF_THEIR_OWN
 from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
+from ..recognition.model import NO_CLASS, NONE_OF_THESE, class_name
 from ..workers import Crashed
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
@@ -73,6 +75,14 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "families": families | {each["label"]: each["family"] for each in verdicts},
         "knownFamilies": list(dict.fromkeys(FAMILY_OF.values())),
         "spellings": SPELLINGS,
+        "classSpellings": {
+            key: name
+            for key in (*SPELLINGS, *NO_CLASS)
+            if (name := class_name(model, key)) in (*model.classes, NONE_OF_THESE)
+        },
+        "namePatterns": [each.replace("(?P<", "(?<") for each in NAME_PATTERNS],
+        "missing": sorted(MISSING),
+        "given": [n for n in positions if any(library.said(n))],
         "labels": list(map(leading_name, verdicts)),
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},

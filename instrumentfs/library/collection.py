@@ -3,8 +3,9 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import chain, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from ..common.output import PathLike, identity, is_same_file, relative_path
 from ..common.wording import some
 from ..datasets.paths import (
     ANSWER_COLUMN,
+    CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
     NamedSound,
     Sound,
@@ -31,10 +33,10 @@ from ..recognition.answers import Answer, weights_of
 from ..recognition.categories.names import OF_THEIR_OWN, find_category
 from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
-from ..recognition.model import Model, answer_described, load_model
+from ..recognition.model import Model, answer_described, class_name, load_model
 from ..recognition.network import log_softmax, standardise
 from ..workers import Workers
-from .verdicts import Given, Verdict, stated, verdict_of
+from .verdicts import Given, Verdict, says_category, says_label, stated, verdict_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,6 +59,7 @@ class LibraryInput:
     corrected: set[str] | None = None  # if the labels are predictions, those that were changed
     guesses: dict[str, str] = field(default_factory=dict)  # unchecked labels, from `GUESS_COLUMN`
     categories: dict[str, str] = field(default_factory=dict)  # from a `category` column
+    first_categories: dict[str, str] = field(default_factory=dict)  # `CATEGORY_ANSWER_COLUMN`
 
     @property
     def files(self) -> list[str]:
@@ -91,14 +94,23 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     names = openable_names(listing)
     sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}
     labels = dict(zip(names, listing.rows[column], strict=True)) if column else {}
-    guesses = dict(zip(names, listing.rows.get(GUESS_COLUMN, ()), strict=False))
-    found = list(sounds.items())
     named = optional_column(map(str, listing.rows), "category")
-    categories = dict(zip(names, listing.rows.get(named, ()), strict=False))
+    guesses, categories, first_categories = (
+        dict(zip(names, listing.rows.get(name, ()), strict=False))
+        for name in (GUESS_COLUMN, named, CATEGORY_ANSWER_COLUMN)
+    )
     corrected = None
     if ANSWER_COLUMN in listing.rows:
         corrected = set(compress(names, ~is_unchecked(listing.rows)))
-    return LibraryInput(found, listing.skipped, labels, corrected, guesses, categories)
+    return LibraryInput(
+        list(sounds.items()),
+        listing.skipped,
+        labels,
+        corrected,
+        guesses,
+        categories,
+        first_categories,
+    )
 
 
 def openable_names(listing: "Listing") -> list[str]:
@@ -160,9 +172,8 @@ class Library:
         if not self.paths:
             raise InputError(f"no file could be used: {name_skipped(skipped) or 'none was found'}")
         self.skip(skipped, strict)
-        self.given_labels = [listed.labels.get(path, "") for path in self.paths]
-        self._guesses, self._categories = listed.guesses, listed.categories
-        self._corrected = listed.corrected
+        self._listed, self._spelt = listed, cache(partial(class_name, model))
+        self.given_labels = [self._spelt(listed.labels.get(path, "")) for path in self.paths]
         if others := {x for x in listed.categories.values() if x and not find_category(x)}:
             _log.info("These are no categories, so they are passed over: %s.", some(sorted(others)))
         self._answers: dict[int, Answer] = {}
@@ -197,16 +208,34 @@ class Library:
         heard = self.described[position]
         return verdict_of(self._given(position), self.answer(position), heard, self.model)
 
-    def names_instrument(self, position: int) -> bool:
-        """Whether the manifest gives a label, and does not call the sound a loop or the like."""
-        label, category = stated(self._given(position), self.answer(position), self.model)
-        return bool(label) and category not in OF_THEIR_OWN
+    def said(self, position: int) -> tuple[str, str | None]:
+        """The user's own label and category. One that is outweighed, or a model's, is left out."""
+        given, answer = self._given(position), self.answer(position)
+        label, category = stated(given, answer, self.model)
+        is_label_said = says_label(given, answer)
+        if not (says_category(given, answer) or (is_label_said and not label)):
+            category = None
+        return label if is_label_said and category not in OF_THEIR_OWN else "", category
+
+    def only(self, kept: np.ndarray) -> "Library":
+        """The sounds that are marked in `kept`. It must come before any cached property."""
+        part = copy(self)
+        for name in ("paths", "sounds", "described", "given_labels"):
+            setattr(part, name, list(compress(getattr(self, name), kept)))
+        part._answers = {}
+        return part
 
     def _given(self, position: int) -> Given:
-        path = self.paths[position]
-        category, guess = self._categories.get(path, ""), self._guesses.get(path, "")
-        is_prediction, is_corrected = self._corrected is not None, path in (self._corrected or ())
-        return Given(self.given_labels[position], category, guess, is_prediction, is_corrected)
+        path, listed = self.paths[position], self._listed
+        guess = listed.guesses.get(path)
+        return Given(
+            self.given_labels[position],
+            listed.categories.get(path, ""),
+            guess and self._spelt(guess),
+            listed.corrected is not None,
+            path in (listed.corrected or ()),
+            listed.first_categories.get(path, ""),
+        )
 
     def verdicts(self) -> list[Verdict]:
         """Every sound's `verdict`."""

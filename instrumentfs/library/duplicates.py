@@ -70,14 +70,20 @@ def find_duplicates(library: Library) -> list[Duplicates]:
     nearest: dict[int, tuple[float, int]] = {}  # each copy's residual, and the sound it goes with
     while waiting := [group for group in waiting if len(group) > 1]:
         pairs = [(first, n) for first, *others in waiting for n in others]
-        differing = [(a, b) for a, b in pairs if digests[a] != digests[b]]
-        tested = _cached(library, "Comparing", _null_test, differing, digests)
-        for first, n in pairs:
-            is_same = digests[first] == digests[n]
-            residual = -math.inf if is_same else tested.get((first, n), {}).get("db", math.inf)
+        for (first, n), residual in zip(pairs, _residuals(library, pairs, digests), strict=True):
             if residual < nearest.get(n, [math.inf])[0]:
                 nearest[n] = residual, first
         waiting = [list(dropwhile(nearest.__contains__, group[1:])) for group in waiting]
+    # A pack's neighbours, one knob setting apart, may both pass against a decoded copy of one.
+    # So the files of one format must also pass against the nearest of them.
+    closest: dict[tuple[int, str, int], int] = {}
+    pairs = []
+    for n in sorted(nearest, key=nearest.__getitem__):
+        kind = nearest[n][1], library.described[n].format, copies[n].rate
+        pairs.append((closest.setdefault(kind, n), n))
+    for (_, n), residual in zip(pairs, _residuals(library, pairs, digests), strict=True):
+        if residual == math.inf:
+            del nearest[n]
     members = defaultdict(list)
     for n in sorted(nearest, key=rank, reverse=True):
         members[nearest[n][1]].append(n)
@@ -85,6 +91,18 @@ def find_duplicates(library: Library) -> list[Duplicates]:
     groups = ([first, *others] for first, others in members.items())
     found = [_advised(each, advise([copies[n] for n in each]), digests) for each in groups]
     return sorted(found, key=lambda group: min(group.sounds))
+
+
+def _residuals(
+    library: Library, pairs: list[tuple[int, int]], digests: dict[int, bytes]
+) -> list[float]:
+    """What each pair's null test leaves, in dB, or infinity if they are not one recording."""
+    differing = [(a, b) for a, b in pairs if digests[a] != digests[b]]
+    tested = _cached(library, "Comparing", _null_test, differing, digests)
+    return [
+        -math.inf if digests[a] == digests[b] else tested.get((a, b), {}).get("db", math.inf)
+        for a, b in pairs
+    ]
 
 
 def _advised(sounds: list[int], advice: Advice, digests: dict[int, bytes]) -> Duplicates:

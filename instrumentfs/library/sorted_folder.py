@@ -33,6 +33,7 @@ class Holding:
     sha256: str
     placing: Placing | None  # None if it is new, or was sorted before there were records
     paths: list[Path] = field(default_factory=list)
+    is_stale: bool = False  # its one path is a copy, as `sort` made it, of its earlier content
 
 
 class SortedFolder:
@@ -103,6 +104,7 @@ class SortedFolder:
             if original in by_original:
                 by_original[original].paths.append(link)
         self._find_copies(holdings, library)
+        self._find_stale_copies(holdings, library)
         return holdings
 
     def _resolved(self, file: str) -> tuple[str, str]:
@@ -158,6 +160,17 @@ class SortedFolder:
                 if own := next((x for x in copies[each.sha256] if is_its_copy(each, x)), None):
                     copies[each.sha256].remove(own)
                     each.paths.append(own)
+
+    def _find_stale_copies(self, holdings: list[Holding], library: Library) -> None:
+        """Only a copy that has both its recorded place and its recorded content is still ours."""
+        held = {path for each in holdings for path in each.paths}
+        free = {self.place(file): file for file in self.files if file not in held}
+        for each in holdings:
+            if each.paths or not each.placing:
+                continue
+            for file in (free[place] for place in each.placing.places if place in free):
+                if library.extraction.digests([str(file)])[0].hex() == each.placing.sha256:
+                    each.paths, each.is_stale = [file], True
 
 
 def _shared_end(one: str, other: Path) -> int:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..common.output import scratch_path
 from ..common.wording import count, some
+from ..datasets.taxonomy import FAMILY_OF
 from ..errors import InputError, warn
 from ..recognition.model import answer_described, load_model
 from .collection import Library
@@ -109,20 +110,26 @@ def _subfolder(folder: Path, verdict: dict[str, Any]) -> Path:
     if verdict["by_category"]:
         levels = [verdict["category"] + "s"]
     else:
-        levels = [verdict["family"], "" if verdict["doubtful"] else verdict["label"]]
+        family, label = verdict["family"], verdict["label"]
+        is_own_family = family == label and family not in FAMILY_OF.values()
+        levels = [family, "" if verdict["doubtful"] or is_own_family else label]
     levels.insert(0, DOUBTFUL * verdict["doubtful"])
     return folder.joinpath(*(folder_name(level) for level in levels if level))
 
 
 def _record(folder: SortedFolder, steps: list[_Step], is_done: bool) -> None:
-    """Until the run is done, the record keeps the earlier places too, in case it is killed."""
+    """Until the run is done, the record keeps the earlier places and content, in case of a kill."""
     if is_done:
         replaced = {id(step.holding.placing) for step in steps}
         folder.record = {x: each for x, each in folder.record.items() if id(each) not in replaced}
     for step in steps:
         paths = [step.to] if is_done else [step.to, step.now or step.to]
         places = list(dict.fromkeys(map(folder.place, paths))) if step.is_ours else []
-        folder.record[step.holding.original] = Placing(step.holding.sha256, places, step.is_taught)
+        each = step.holding
+        content = (
+            each.placing.sha256 if each.placing and each.is_stale and not is_done else each.sha256
+        )
+        folder.record[each.original] = Placing(content, places, step.is_taught)
     folder.save_record()
 
 
@@ -151,11 +158,14 @@ class _Writer:
         """Return the action's name."""
         original = step.holding.original
         if step.now is None:
-            return self._write(original, step.to, replace=False)
+            return self._write(original, step.to, self.copy, replace=False)
         action = "present"
+        if step.holding.is_stale:
+            self._write(original, step.now, as_copy=True, replace=True)
+            action = "renewed"
         for link in (path for path in step.holding.paths if path in self.folder.links):
             if self.copy or self.folder.links[link] != original:
-                kind = self._write(original, link, replace=True)
+                kind = self._write(original, link, self.copy, replace=True)
                 action = "copy" if kind == "copy" else "repaired"
         if step.now == step.to:
             return action
@@ -166,13 +176,13 @@ class _Writer:
                     (self.folder.path / place).rmdir()
         return "moved"
 
-    def _write(self, original: str, target: Path, replace: bool) -> str:
+    def _write(self, original: str, target: Path, as_copy: bool, replace: bool) -> str:
         if self.dry_run:
-            return "copy" if self.copy else "link"
+            return "copy" if as_copy else "link"
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = scratch_path(target.parent)
         try:
-            if self.has_links and not self.copy:
+            if self.has_links and not as_copy:
                 with suppress(OSError, NotImplementedError):  # each system refuses in its own way
                     scratch.symlink_to(original)
                 self.has_links = scratch.is_symlink()

@@ -27,9 +27,10 @@ class Given(NamedTuple):
 
     label: str
     category: str
-    guess: str  # a label that is repeated here has not been checked
+    guess: str | None  # a label that is repeated here has not been checked; None with no column
     is_prediction: bool  # so a label that nobody has changed is still in doubt
     is_corrected: bool  # among predictions
+    first_category: str  # among predictions, where they record it
 
 
 def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verdict:
@@ -78,9 +79,29 @@ def stated(given: Given, answer: Answer, model: Model) -> tuple[str, str | None]
     is_own_class = bool(given.label) and not (
         find_instrument(given.label) or find_family(given.label)
     )
-    if is_own_class or (given.is_corrected and category == answer["category"]):
+    if is_own_class or not says_category(given, answer):
         category = None
     return given.label, category
+
+
+def says_label(given: Given, answer: Answer) -> bool:
+    """Whether the label is the user's, and not a model's answer that nobody has changed.
+
+    The browse page has the same rules, in `browse-manifest.js`.
+    """
+    if not given.label or given.label == given.guess:
+        return False
+    if given.is_prediction:
+        return given.is_corrected
+    # An earlier page's file of all labels marks only its doubtful answers.
+    is_sure = not answer["category_uncertain" if answer["by_category"] else "uncertain"]
+    return given.guess is None or not (is_sure and given.label == leading_name(answer))
+
+
+def says_category(given: Given, answer: Answer) -> bool:
+    """The same, for the `category` column."""
+    first = (given.first_category or answer["category"]) if given.is_prediction else None
+    return find_category(given.category) not in (None, first)
 
 
 def _category_of_instrument(family: str, heard_as: str, heard: Heard) -> str:

@@ -33,6 +33,7 @@ class Loader:
         features = self.options.features
         self.asked = None if features is None else self.settings_of(features)
         self.default: Features = DEFAULT_SET  # what is extracted if nothing is asked for
+        self.may_be_blank = False  # whether a manifest's rows may lack the target
         self.workers = Workers(self.options.jobs, self.options.scheduler)
         self.verbose = bool(self.options.verbose)
         self.extraction = Extraction(
@@ -201,7 +202,7 @@ class Loader:
     def _labelled(self, opened: Opened) -> Opened:
         if not isinstance(opened, Listing):
             return opened
-        return labelled(opened, self.options)
+        return labelled(opened, self.options, self.may_be_blank)
 
     def _protect_files(self, opened: Opened) -> None:
         for output in self._outputs if isinstance(opened, Listing) else ():

@@ -187,10 +187,11 @@ def _items(data: Data, sr: int | None) -> list[Any]:
     return [data] if isinstance(data, pd.DataFrame) else paths_and_sounds(data, sr)
 
 
-def labelled(listing: Listing, roles: Roles) -> Listing:
+def labelled(listing: Listing, roles: Roles, may_be_blank: bool = False) -> Listing:
     """Check the labels before any audio is read.
 
-    A file that lies outside a folder's classes is skipped. A manifest must label every row.
+    A file that lies outside a folder's classes is skipped. A manifest must label every row, unless
+    the target `may_be_blank`.
     """
     rows = listing.rows
     by = columns_to_split_by(rows, roles)
@@ -208,8 +209,10 @@ def labelled(listing: Listing, roles: Roles) -> Listing:
             reason = f"its folder and name give it no {name}"
             skipped += [{"path": path, "reason": reason} for path in rows["path"][blank]]
             rows = rows[~blank]
-        elif (rows[name] == "").any():
-            (split_marks if name == by.split else label_column)(rows, name)
+        else:
+            needed = rows[rows[target] != ""] if may_be_blank else rows
+            if (needed[name] == "").any():
+                (split_marks if name == by.split else label_column)(needed, name)
     return replace(listing, rows=rows, skipped=skipped)
 
 

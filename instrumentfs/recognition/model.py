@@ -11,7 +11,7 @@ import numpy as np
 from ..common.output import PathLike
 from ..common.wording import some
 from ..datasets.paths import NamedSound, find_sounds
-from ..datasets.taxonomy import find_family, find_instrument
+from ..datasets.taxonomy import find_family, find_instrument, usual_spelling
 from ..errors import AudioError, InputError, Skipped, name_skipped, report_skipped, warn
 from ..extraction.batch import Extraction
 from ..extraction.jobs import Failure
@@ -19,8 +19,8 @@ from ..features.catalogue import FEATURES, Features, Settings
 from ..workers import Workers
 from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
-from .categories.categoriser import Categoriser
-from .categories.names import OF_THEIR_OWN
+from .categories.categoriser import Categoriser, LoopLayers
+from .categories.names import LOOP, OF_THEIR_OWN
 from .descriptions import Heard, describe
 from .mixes.answers import covered, mix_answer
 from .mixes.networks import PITCHED, bundled_weights
@@ -76,6 +76,7 @@ class Model:
     # Only the bundled model and its extensions have one, and put a category before a label.
     # They also take a second opinion on a phrase from the model for mixes.
     categoriser: Categoriser | None = field(default=None, repr=False)
+    loops: LoopLayers | None = field(default=None, repr=False)  # of an extension
 
     @property
     def families(self) -> list[str]:
@@ -96,6 +97,28 @@ class Model:
     def _answerer(self) -> Answerer:
         return Answerer(self.classes, self.taxa, self.calibration, self.traits)
 
+    @cached_property
+    def _for_loops(self) -> "Model":
+        """The model that finds and names loops: this one, without its lessons on other sounds."""
+        if self.loops is None or self.categoriser is None:
+            return self
+        weights, bias, category_weights, category_bias = self.loops
+        known = len(bias) - (len(self.network.output_bias) - len(self.classes))
+        network = self.network._replace(
+            centres=self.network.centres[:known], output_weights=weights, output_bias=bias
+        )
+        judge = self.categoriser.network._replace(
+            output_weights=category_weights, output_bias=category_bias
+        )
+        return replace(
+            self,
+            classes=self.classes[:known],
+            taxa=self.taxa[:known],
+            network=network,
+            categoriser=self.categoriser._replace(network=judge),
+            loops=None,
+        )
+
     def among(self, names: str | Iterable[str] | None) -> "Model":
         """This model with only the named classes or families, as a list or joined by commas."""
         if names is None:
@@ -111,6 +134,7 @@ class Model:
             taxa=[self.taxa[n] for n in kept],
             network=self.network.only(kept),
             exemplars=None,
+            loops=None,
             fallback=self.fallback and self.fallback.among(classes),
         )
 
@@ -245,6 +269,15 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     return replace(model, settings=model.settings.with_functions(features))
 
 
+def class_name(model: Model, label: str) -> str:
+    """A label in the model's spelling, if it names one of its classes."""
+    if len(model.network.output_bias) > len(model.classes) and label.casefold() in NO_CLASS:
+        return NONE_OF_THESE
+    known = {name.casefold(): name for name in model.classes}
+    keys = [label.casefold(), usual_spelling(label), find_family(label)]
+    return next((known[key] for key in keys if key in known), label)
+
+
 def feature_values(
     model: Model, table: "pd.DataFrame", stated: Settings | None = None
 ) -> np.ndarray:
@@ -329,7 +362,23 @@ def check_can_mix(model: Model) -> None:
 def answer_described(
     model: Model, described: Sequence[Heard], timeline: bool = False
 ) -> Iterator[Answer]:
-    """An answer for each described recording. They are run in batches, which is far quicker."""
+    """An answer for each described recording."""
+    found = _batch_answers(model, described, timeline)
+    if model.loops is None:
+        return found
+    none = dict.fromkeys(model.classes, 0.0)
+    return (
+        answer | first | {"probabilities": none | first["probabilities"]}
+        if first["category"] == LOOP
+        else answer
+        for answer, first in zip(found, _batch_answers(model._for_loops, described), strict=True)
+    )
+
+
+def _batch_answers(
+    model: Model, described: Sequence[Heard], timeline: bool = False
+) -> Iterator[Answer]:
+    """The recordings are run in batches, which is far quicker."""
     categoriser = model.categoriser or bundled_categoriser()
     for first in range(0, len(described), _RECORDINGS_AT_ONCE):
         part = described[first : first + _RECORDINGS_AT_ONCE]

@@ -5,6 +5,7 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..common.output import PathLike, to_json, write_output
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, Settings
 from .calibration import Calibration
-from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser
+from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser, LoopLayers
 from .categories.names import CATEGORIES
 from .network import MARKS, Exemplars, Network
 
@@ -25,7 +26,7 @@ BUNDLED_CATEGORISER = Path(__file__).with_name("categories") / "bundled.zip"
 
 _HEADER = "model.json"
 _SIGNATURES, _SIGNATURE_BYTES = "signatures-1.bin", 512  # a new layout would take a new name
-_FALLBACK, _CATEGORIES = "fallback/", "categories/"
+_FALLBACK, _CATEGORIES, _LOOPS = "fallback/", "categories/", "loops/"
 _EXEMPLAR_ARRAYS = ("exemplar_values", "exemplar_labels")
 _MAX_BYTES = 256 << 20
 _PLAIN_FIELDS = ("classes", "target", "features", "estimate", "training")
@@ -59,6 +60,8 @@ def write_model(fields: dict[str, Any], path: PathLike) -> None:
             _write(archive, _FALLBACK, fields["fallback"])
         if fields["categoriser"]:
             _write_categoriser(archive, fields["categoriser"])
+        if fields["loops"]:
+            _write_arrays(archive, _LOOPS, fields["loops"]._asdict(), None)
     write_output(path, content.getvalue(), f"model of {to_json(fields['classes'])}")
 
 
@@ -127,6 +130,8 @@ def read_model(path: Path) -> dict[str, Any]:
             fields = _read(archive, "", path)
             if _CATEGORIES + _HEADER in archive.namelist():
                 fields["categoriser"] = _read_categoriser(archive, path)
+            if layers := _arrays(archive, _LOOPS, LoopLayers._fields):
+                fields["loops"] = _loop_layers(LoopLayers(**layers), fields)
             has_fallback = _FALLBACK + _HEADER in archive.namelist()
             return fields | {"fallback": _read(archive, _FALLBACK, path) if has_fallback else None}
     except InputError:
@@ -174,17 +179,31 @@ def _read_arrays(
     archive: zipfile.ZipFile, folder: str
 ) -> tuple[Network, list[np.ndarray], np.ndarray | None]:
     """The network, any arrays of its exemplars, and any marks of the notes that it learnt."""
+    arrays = _arrays(archive, folder, (*Network._fields, *_EXEMPLAR_ARRAYS, "learnt"))
+    exemplars = [arrays.pop(name) for name in _EXEMPLAR_ARRAYS if name in arrays]
+    learnt = arrays.pop("learnt", None)
+    _require(learnt is None or learnt.shape[1:] == (MARKS,), "array shapes")
+    return Network(**arrays), exemplars, learnt
+
+
+def _arrays(archive: zipfile.ZipFile, folder: str, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """Those of the named arrays that are there."""
     arrays = {}
-    for name in (*Network._fields, *_EXEMPLAR_ARRAYS, "learnt"):
+    for name in names:
         if (member := f"{folder}{name}.npy") in archive.namelist():
             array = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
             _require(array.dtype in ("<f2", "<f4"), "numbers")
             arrays[name] = array.astype(np.float32)
     _require(all(np.isfinite(each).all() for each in arrays.values()), "numbers")
-    exemplars = [arrays.pop(name) for name in _EXEMPLAR_ARRAYS if name in arrays]
-    learnt = arrays.pop("learnt", None)
-    _require(learnt is None or learnt.shape[1:] == (MARKS,), "array shapes")
-    return Network(**arrays), exemplars, learnt
+    return arrays
+
+
+def _loop_layers(layers: LoopLayers, fields: dict[str, Any]) -> LoopLayers:
+    (units, most), outputs = fields["network"].output_weights.shape, len(layers.bias)
+    of_categories = fields["categoriser"].network.output_weights.shape
+    shapes = [(units, outputs), (outputs,), of_categories, of_categories[1:]]
+    _require([each.shape for each in layers] == shapes and 2 < outputs <= most, "array shapes")
+    return layers
 
 
 def _check_version(header: dict[str, Any], path: Path) -> None:

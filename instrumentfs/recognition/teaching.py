@@ -22,9 +22,9 @@ from ..evaluation.scores import score
 from ..evaluation.splits import report, split
 from .answers import families_of
 from .calibration import family_first
-from .categories.categoriser import Categoriser
-from .categories.names import CATEGORIES
-from .model import NO_CLASS, NONE_OF_THESE, Model
+from .categories.categoriser import LoopLayers
+from .categories.names import CATEGORIES, LOOP
+from .model import NONE_OF_THESE, Model, class_name
 from .network import (
     Examples,
     Exemplars,
@@ -47,19 +47,20 @@ _log = logging.getLogger(__name__)
 
 def class_names(model: Model, labels: np.ndarray) -> np.ndarray:
     """The labels in the model's spelling, where they name one of its classes."""
-    known = {name.casefold(): name for name in model.classes}
-    has_other = len(model.network.output_bias) > len(model.classes)
-    spelt = {}
-    for label in sorted(set(labels)):
-        found, family = find_instrument(label), find_family(label)
-        instrument = found.name if found and found.variant == found.name else ""
-        keys = [label.casefold(), instrument, family]
-        spelt[label] = next((known[key] for key in keys if key in known), label)
-        if has_other and label.casefold() in NO_CLASS:
-            spelt[label] = NONE_OF_THESE
-        elif spelt[label] not in model.classes and family in model.families:
+    spelt = {label: class_name(model, label) for label in sorted(set(labels))}
+    for label, name in spelt.items():
+        if name not in model.classes and find_family(label) in model.families:
             raise InputError(f"{label!r} is a family; label those sounds with their instruments")
     return np.array([spelt[label] for label in labels], dtype=object)
+
+
+def keeping_loops(model: Model) -> Model:
+    """The model with its present output layers set aside for loops, unless it has such already."""
+    if model.loops or not model.categoriser:
+        return model
+    network, judge = model.network, model.categoriser.network
+    layers = network.output_weights, network.output_bias, judge.output_weights, judge.output_bias
+    return replace(model, loops=LoopLayers(*layers))
 
 
 def teach(
@@ -115,21 +116,36 @@ def teach(
 
 
 def teach_categories(
-    old: Categoriser, profiles: np.ndarray, origins: Origins, is_new: np.ndarray, plan: TrainingPlan
-) -> Categoriser:
-    """The categoriser fine-tuned on whole sounds, whose labels are categories."""
+    model: Model, profiles: np.ndarray, origins: Origins, is_tested: np.ndarray, plan: TrainingPlan
+) -> Model:
+    """The model with its categoriser fine-tuned on whole sounds, whose labels are categories.
+
+    The layer that finds loops learns only from the sounds that it, or the user, calls loops.
+    """
+    old, judge, layers = model.categoriser, model._for_loops.categoriser, model.loops
+    if not (old and judge and layers):
+        raise ValueError("the model needs a categoriser, and its layers from keeping_loops")
     codes, sounds = np.array(list(map(CATEGORIES.index, origins.labels))), np.arange(len(profiles))
     examples = Examples(profiles, codes, np.zeros(len(codes), int), sounds)
     learnt, seed = examples.take(~origins.is_held_out), plan.seed
+    heard = np.array([x["category"] for x in judge.answers(profiles, [0.0] * len(profiles))])
+    of_loops = examples.take(((heard == LOOP) | (origins.labels == LOOP)) & ~origins.is_held_out)
     with threadpool_limits(1):
         tuner = _FineTuner(old.network, old.exemplars.values, 0, np.random.default_rng(seed))
         network, names = tuner.fit(learnt), list(CATEGORIES)
-        estimate = _estimate(tuner, examples, origins, is_new, names, names, names, plan)
+        estimate = _estimate(tuner, examples, origins, is_tested, names, names, names, plan)
+        if len(of_loops.labels):
+            tuner = _FineTuner(judge.network, old.exemplars.values, 0, np.random.default_rng(seed))
+            tuned = tuner.fit(of_loops)
+            layers = layers._replace(
+                category_weights=tuned.output_weights, category_bias=tuned.output_bias
+            )
     new = choose_exemplars(learnt, _EXEMPLARS, seed)
     exemplars = Exemplars(*map(np.concatenate, zip(old.exemplars, new, strict=True)))
     kept = _share_kept(old.network, network, old.exemplars)
     estimate |= {"target": "category", "added": [], "kept": kept}
-    return old._replace(network=network, exemplars=exemplars, estimate=estimate)
+    taught = old._replace(network=network, exemplars=exemplars, estimate=estimate)
+    return replace(model, categoriser=taught, loops=layers, estimate=estimate)
 
 
 def _share_kept(old: Network, new: Network, exemplars: Exemplars) -> float:
@@ -225,7 +241,7 @@ def _estimate(
             tested.append(sound)
             guesses.append(outputs[best])
     if not tested:
-        return {"validation": "none, since the model had already learnt the examples to test"}
+        return {"validation": "none, since no example that is new to the model is left to test"}
     clusters = None if found.clusters is None else found.clusters[tested]
     return score(origins.labels[tested], np.array(guesses, object), clusters) | found.summary
 

@@ -19,6 +19,7 @@ _SORT_COLUMNS = {
     "copy": "New",
     "moved": "Moved here",
     "repaired": "Repaired",
+    "renewed": "Renewed",
     "present": "There already",
 }
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..common.output import Content, relative_path, to_json, write_output
 from ..common.wording import printable
-from ..datasets.paths import on_disk
+from ..datasets.paths import CATEGORY_ANSWER_COLUMN, on_disk
 from ..datasets.taxonomy import find_instrument
 from ..errors import InputError
 from ..recognition.doubts import AMBIGUOUS, SEVERAL
@@ -118,6 +118,7 @@ def prediction_sheet(predictions: list[Answer]) -> Table:
         | (_mix_cells(answer["instruments"]) if "instruments" in answer else {})
         | {f"runner_up_{n}": label for n, label in enumerate(answer.get("runners_up", ()), 1)}
         | {f"p_{label}": share for label, share in answer.get("probabilities", {}).items()}
+        | ({CATEGORY_ANSWER_COLUMN: answer["category"]} if "category" in answer else {})
         for answer in _rows(predictions)
     ]
     columns = list(rows[0]) if rows else _SHEET_COLUMNS.split()[:6]

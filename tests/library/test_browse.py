@@ -77,7 +77,7 @@ def test_views_and_filters(page):
     assert page.locator(".row.marked .remark").all_text_contents() == ["it has lossless coding"] * 3
     assert page.get_by_text("OGG VORBIS, 44100 Hz").count() == 3
     assert page.get_by_text("same recording").count() == 3
-    assert "Listen before you remove" in page.inner_text("#shown")
+    assert "Nothing was deleted" in page.inner_text("#shown")
     page.click("[data-view=doubtful]")
     page.fill("#search", "hiss")
     assert shown(page) == ["hiss.wav"]

@@ -162,9 +162,9 @@ def test_another_models_guesses_are_no_corrections(dropped, pack, tmp_path):
     pd.read_csv(sheet).drop(columns=dropped).to_csv(sheet, index=False)
     found = folders(ifs.sort(sheet, tmp_path / "out", dry_run=True))
     assert [found[name] for name in (*TEMPOS, "wail")] == ["loops"] * 3 + ["effects"]
-    taught = ifs.train(sheet, extend="bundled")
-    answers = by_name(ifs.predict(pack, taught)["predictions"], "category")
-    assert {answers[name] for name in TEMPOS} == {"loop"}
+    for options in ({"extend": "bundled"}, {}):
+        with pytest.raises(ifs.InputError, match="no label of yours"):
+            ifs.train(sheet, **options)
 
 
 @pytest.mark.parametrize(
@@ -218,6 +218,39 @@ def test_taught_loops_leave_the_kicks_and_the_instruments_alone(pack, tmp_path, 
     assert by_name(after, "probabilities") == by_name(before, "probabilities")
 
 
+def test_a_lesson_on_hits_leaves_the_loops_as_they_were(pack, tmp_path):
+    """The lesson's sounds are the very kicks that the loops are made of."""
+    model = None
+    for name, pitches in ("thud", range(44, 57, 2)), ("zap", range(500, 800, 50)):
+        for hz in pitches:
+            write(tmp_path / f"{name}/{name}/{hz}.wav", kick(hz))
+        ifs.train(tmp_path / name, extend=model or "bundled", output=tmp_path / f"{name}.ifs")
+        model = tmp_path / f"{name}.ifs"
+        before, after = (ifs.predict(pack, each)["predictions"] for each in (None, model))
+        assert by_name(after, "label")["low"] == "thud"
+        for old, new in zip(before, after, strict=True):
+            if Path(old["path"]).stem in TEMPOS:
+                assert new["probabilities"].pop("thud") == new["probabilities"].pop("zap", 0) == 0
+                assert new == old
+
+
+def test_loops_can_still_be_taught_as_something_else(pack, tmp_path, rng):
+    paths = [write(tmp_path / f"{bpm}.wav", beat(bpm, rng)) for bpm in (88, 100, 126, 135)]
+    taught = ifs.train(pd.DataFrame({"path": paths, "label": "break"}), extend="bundled")
+    found = folders(ifs.sort(pack, tmp_path / "out", model=taught, dry_run=True))
+    assert [found[name].removeprefix("doubtful/") for name in TEMPOS] == ["break"] * 3
+
+
+def test_a_changed_category_alone_is_a_lesson(pack, tmp_path):
+    ifs.predict(pack, output=(sheet := tmp_path / "answers.csv"))
+    table = pd.read_csv(sheet)
+    table.loc[table["category"] == "hit", "category"] = "FX"
+    table.to_csv(sheet, index=False)
+    taught = ifs.train(sheet, extend="bundled")
+    assert list(taught.estimate["per_class"]) == ["effect"]
+    assert np.array_equal(taught.network.output_weights, ifs.load_model().network.output_weights)
+
+
 def test_a_taught_class_wins_its_sounds_from_their_category(pack, tmp_path):
     wail = soundfile.read(pack / "wail.wav")[0]
     for number in range(4):
@@ -251,9 +284,10 @@ def test_the_page_filters_by_category_and_tempo(pack, browser, tmp_path):
     page.close()
 
 
-def test_a_stored_categoriser_answers_as_it_did(pack):
+@pytest.mark.parametrize("name", ["categories_1", "model-2-loops"])
+def test_a_stored_categoriser_answers_as_it_did(name, pack):
     """Never replace these files. They also show any change in what a profile's values mean."""
-    path = Path(__file__).parents[1] / "stored/categories_1.ifs"
+    path = Path(__file__).parents[1] / f"stored/{name}.ifs"
     stored = json.loads(path.with_suffix(".json").read_bytes())
     answers = ifs.predict(pack, path)["predictions"]
     assert by_name(answers, "category") == stored["category"]

@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import instrumentfs as ifs
+from instrumentfs.library.collection import Listener, list_sounds
 from pages import label, shown, unsure_of_categories
 from signals import write
 
@@ -178,3 +180,121 @@ def test_all_labels_keep_their_doubts_for_sort(visit, pack, tmp_path):
     placed = ifs.sort(labels, tmp_path / "sorted")["sorted"]
     assert [each["doubtful"] for each in placed] == [False, True, True, False, False]
     assert "doubtful" in Path(placed[1]["to"]).parts
+
+
+def load(page, file):
+    page.evaluate("say('')")
+    page.set_input_files("#file", file)
+    page.get_by_text(f"from {file.name}.").wait_for()
+    return page.inner_text("#status")
+
+
+def said_to_the_commands(file):
+    with (listener := Listener(unsure_of_categories(), jobs=1)):
+        library = listener.hear(list_sounds(file))
+    said = {Path(x).name: library.said(n) for n, x in enumerate(library.paths)}
+    return {name: each[0] or each[1] for name, each in said.items() if any(each)}
+
+
+def edited(file, **columns):
+    """The table with new cells, by their rows in `NAMES`, saved as a German spreadsheet would."""
+    table = pd.read_csv(file, dtype=dict.fromkeys(columns, str))
+    for name, cells in columns.items():
+        for row, cell in cells.items():
+            table.loc[row, name] = cell
+    table.to_csv(file.with_stem("edited"), index=False, sep=";", decimal=",")
+    return file.with_stem("edited")
+
+
+@pytest.mark.parametrize(
+    ("source", "cells", "wanted"),
+    [
+        ("predict", {}, {}),
+        ("another model", {}, {}),
+        ("all", {}, {}),
+        ("earlier all", {}, {}),
+        ("predict", {"label": {4: "hihat", 1: "", 3: "Piano"}}, {4: "hat"}),
+        ("predict", {"instrument": {0: "Bass Drum", 4: "tabla"}}, {0: "kick", 4: "tabla"}),
+        ("predict", {"category": {0: "Loops", 3: "chord"}}, {0: "loop", 3: "chord"}),
+        (
+            "predict",
+            {"label": {0: "acoustic guitar", 1: "break"}, "category": {0: "loop", 1: "loop"}},
+            {0: "loop", 1: "break"},
+        ),
+        ("all", {"label": {0: "Snare", 3: "sfx", 4: "NA"}}, {0: "snare", 3: "effect"}),
+        ("all", {"doubtful_guess": {1: ""}, "model_answer": {3: ""}}, {1: "effect", 3: "piano"}),
+        ("earlier all", {"label": {0: "None", 4: "Oboes"}}, {0: "other", 4: "oboe"}),
+    ],
+)
+def test_the_page_and_the_commands_read_labels_alike(source, cells, wanted, visit, pack, tmp_path):
+    page, file = visit(pack), tmp_path / "labels.csv"
+    if source.endswith("all"):
+        table = pd.read_csv(saved(page, "#download-all", file))
+        table.drop(columns=["model_answer"] * (source != "all")).to_csv(file, index=False)
+    elif source == "predict":
+        ifs.predict(pack, unsure_of_categories(), output=file)
+    else:
+        ifs.predict(pack, among="brass", output=file)
+    load(page, file := edited(file, **cells))
+    wanted = {NAMES[row]: name for row, name in wanted.items()}
+    assert corrected(page) == wanted
+    assert said_to_the_commands(file) == wanted
+
+
+@pytest.mark.parametrize("dropped", [[], ["model_answer"]])
+def test_an_earlier_download_undoes_no_correction(dropped, visit, pack, tmp_path):
+    page = visit(pack)
+    file = saved(page, "#download-all", tmp_path / "labels.csv")
+    pd.read_csv(file).drop(columns=dropped).to_csv(file, index=False)
+    for name in NAMES[2:]:
+        choose(page, name)
+        label(page, "mine")
+    assert "no label of yours" in load(page, file)
+    assert corrected(page) == dict.fromkeys(NAMES[2:], "mine")
+    assert page.is_hidden("#offer")
+
+
+def test_the_user_chooses_between_two_corrections(visit, pack, tmp_path):
+    page = visit(pack)
+    for name in NAMES[:4]:
+        choose(page, name)
+        label(page, "mine")
+    pd.DataFrame({"path": NAMES, "label": "theirs"}).to_csv(file := tmp_path / "a.csv", index=False)
+    assert "disagrees with 4" in load(page, file)
+    assert list(corrected(page).values()) == ["mine"] * 4 + ["theirs"]
+    assert "hiss0.wav is mine here, and theirs in a.csv" in page.inner_text("#offer")
+    page.get_by_text("Use the file's").dblclick()
+    page.get_by_text("Keep mine").click()
+    page.get_by_text("Use all of the file's").click()
+    assert list(corrected(page).values()) == ["theirs", "mine", "theirs", "theirs", "theirs"]
+    assert page.is_hidden("#offer")
+
+
+def test_a_load_can_be_undone_after_a_reload(visit, pack, tmp_path):
+    page = visit(pack)
+    pd.DataFrame({"path": NAMES, "label": "tuba"}).to_csv(file := tmp_path / "a.csv", index=False)
+    assert "Loaded 5" in load(page, file)
+    page.reload()
+    page.keyboard.press("Control+z")
+    assert corrected(page) == {}
+
+
+def test_typed_labels_take_the_usual_spelling(visit, pack):
+    page = visit(pack)
+    for name, text in zip(NAMES, ["hihat", "Snare", "bass drum", "Loops", "Tabla"], strict=True):
+        choose(page, name)
+        label(page, text)
+    assert list(corrected(page).values()) == ["hat", "snare", "kick", "loop", "Tabla"]
+    page.select_option("#kind", "kind drums")
+    assert shown(page) == [*NAMES[:3], NAMES[4]]
+
+
+def test_a_double_click_reverts_one_sound(visit, pack):
+    page = visit(pack)
+    for name in NAMES[:3]:
+        choose(page, name)
+        label(page, "wind")
+    page.click("[data-view=corrected]")
+    choose(page, NAMES[0])
+    page.dblclick("#revert")
+    assert list(corrected(page)) == NAMES[1:3]

@@ -254,3 +254,22 @@ def test_a_killed_run_is_finished_and_cleared_up(library, tmp_path, monkeypatch)
     assert len(contents(out)) == 4
     assert actions(labelled(library, "horn"), out, copy=True) == ["moved"] * 3 + ["copy"] * 13
     assert sorted(contents(out).values()) == sorted(contents(library).values())
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_a_copy_is_renewed_unless_the_user_has_changed_it(copy, tmp_path):
+    originals = [write(tmp_path / f"in/{hz}.wav", note(hz)) for hz in (200, 300)]
+    rows, out = ifs.scan(tmp_path / "in").assign(label="tuba"), tmp_path / "out"
+    plain, changed = (Path(each["to"]) for each in ifs.sort(rows, out, copy=True)["sorted"])
+    own = write(changed, note(400)).read_bytes()
+    for file in originals:
+        write(file, note(500 + int(file.stem), seconds=0.7))
+    before = contents(out)
+    for dry_run in (True, False):
+        assert contents(out) == before
+        placed = ifs.sort(rows, out, copy=copy, dry_run=dry_run)["sorted"]
+        assert placed[0]["action"] == "renewed"
+    first, second = (file.read_bytes() for file in originals)
+    assert contents(out) == {plain: first, changed: own, Path(placed[1]["to"]): second}
+    assert not plain.is_symlink()
+    assert {each["action"] for each in ifs.sort(rows, out, copy=copy)["sorted"]} == {"present"}

@@ -56,6 +56,51 @@ def test_an_edited_predict_file_teaches_and_lessons_add_up(lasers, demo_files, t
     assert answers["family"][0] == "woodwind"
 
 
+@pytest.mark.parametrize("column", ["label", "instrument"])
+@pytest.mark.parametrize("name", ["laser", "tabla", "808 kick"])
+def test_only_the_changed_rows_of_predictions_are_learnt(
+    name, column, lasers, demo_files, tmp_path
+):
+    ifs.predict([lasers, *demo_files[::10]], output=(sheet := tmp_path / "answers.csv"))
+    table = pd.read_csv(sheet)
+    is_laser = table["path"].str.contains("laser/")
+    table.loc[is_laser, column] = name
+    table.loc[table.index[~is_laser][:3], column] = None
+    table.to_csv(sheet, index=False)
+    taught = ifs.train(sheet, extend="bundled")
+    alone = ifs.train(ifs.scan(lasers)[["path"]].assign(label=name), extend="bundled")
+    assert taught.classes[-1] == name
+    assert taught.taxa == alone.taxa
+    assert taught.estimate == alone.estimate
+    np.testing.assert_array_equal(taught.network.output_weights, alone.network.output_weights)
+
+
+@pytest.mark.parametrize("is_table", [False, True])
+@pytest.mark.parametrize("extend", [None, "bundled"])
+def test_a_row_with_no_label_is_passed_over(extend, is_table, lasers, caplog):
+    rows = ifs.scan(lasers)[["path"]].assign(label=["up"] * 4 + ["down"] * 4 + ["", "NA"])
+    if is_table:
+        rows = ifs.extract(rows, features="broad")
+    with caplog.at_level("INFO", "instrumentfs"):
+        taught = ifs.train(rows, extend=extend, folds=2)
+    assert set(taught.estimate["per_class"]) == {"up", "down"}
+    assert taught.estimate["n"] == 8
+    assert "Passed over 2 rows" in caplog.text
+
+
+def test_predictions_are_no_labels_to_cross_validate(demo_files, tmp_path):
+    ifs.predict(demo_files[::10], output=(sheet := tmp_path / "answers.csv"))
+    with pytest.raises(ifs.InputError, match="no label of yours"):
+        ifs.evaluate(sheet)
+
+
+def test_a_class_of_ones_own_is_sorted_alike_from_labels_and_from_the_model(lasers, tmp_path):
+    rows = ifs.scan(lasers)[["path"]].assign(label="808 bass")
+    for data, model in (rows, None), (lasers, ifs.train(rows, extend="bundled")):
+        placed = ifs.sort(data, tmp_path, model=model, dry_run=True)["sorted"]
+        assert {Path(each["to"]).parent for each in placed} == {tmp_path / "808 bass"}
+
+
 def test_a_model_without_exemplars_can_be_taught(model, lasers, kinds, sound):
     taught = ifs.train(lasers, extend=replace(model, exemplars=None), verbose=False)
     assert taught.predict(laser(50), sr=RATE)["label"].tolist() == ["laser"]

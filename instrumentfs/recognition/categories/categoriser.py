@@ -12,6 +12,15 @@ PROFILE_VERSION = 1
 N_OWN_VALUES = 128  # of a profile; the rest are the mean of its notes' features
 
 
+class LoopLayers(NamedTuple):
+    """The output layers, of instruments and of categories, that a taught model keeps for loops."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    category_weights: np.ndarray
+    category_bias: np.ndarray
+
+
 class Categoriser(NamedTuple):
     """A network with an output for each of `CATEGORIES`, and its calibration."""
 

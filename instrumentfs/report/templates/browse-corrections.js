@@ -4,9 +4,14 @@ class Corrections {
   static PREFIX = "instrumentfs sound ";
   static BY_FOLDER = "instrumentfs corrections "; // earlier pages: [path, label] pairs for a folder
   static OFFERED = "instrumentfs offered ";
+  static HISTORY = `instrumentfs history ${location.pathname}`; // of this tab, so it outlives a reload
 
   constructor(library) {
     Object.assign(this, { library, history: [], isStored: true });
+    this.sounds = new Map(library.ids.map((id, sound) => [id, sound]));
+    try {
+      this.history = JSON.parse(sessionStorage.getItem(Corrections.HISTORY)) ?? [];
+    } catch {} // the browser allows no storage
     this.labels = new Map(); // by id; null once a correction has been taken back
     this.load();
   }
@@ -32,7 +37,7 @@ class Corrections {
   load() {
     const { library } = this, byLook = new Map(), byPath = new Map();
     for (const [id, { label, look }] of Corrections.stored(Corrections.PREFIX)) {
-      this.labels.set(id, label);
+      this.labels.set(id, label && library.spelt(label));
       byLook.set(look, label);
     }
     for (const [root, pairs] of Corrections.stored(Corrections.BY_FOLDER)) {
@@ -40,7 +45,7 @@ class Corrections {
     }
     for (const sound of library.everyone().filter((each) => !this.labels.has(library.ids[each]))) {
       const label = byLook.has(this.look(sound)) ? byLook.get(this.look(sound)) : byPath.get(library.wholePath(sound));
-      if (label) this.write(sound, label);
+      if (label) this.write(sound, library.spelt(label));
     }
   }
 
@@ -55,15 +60,24 @@ class Corrections {
 
   // Takes pairs of a sound and its label, as one step to undo. A null label takes a correction back.
   set(pairs) {
-    this.history.push(pairs.map(([sound, label]) => ({ sound, before: this.label(sound), label })));
+    if (!pairs.length) return;
+    this.history.push(pairs.map(([sound, label]) => [this.library.ids[sound], this.label(sound), label]));
     for (const [sound, label] of pairs) this.write(sound, label);
+    this.storeHistory();
   }
 
   // The sounds whose labels were put back. One that another tab has changed since is left alone.
   undo() {
-    const changes = (this.history.pop() ?? []).filter(({ sound, label }) => this.label(sound) === label);
-    for (const { sound, before } of changes) this.write(sound, before);
-    return changes.map(({ sound }) => sound);
+    const changes = (this.history.pop() ?? []).filter(([id, , label]) => this.sounds.has(id) && this.labels.get(id) === label);
+    for (const [id, before] of changes) this.write(this.sounds.get(id), before);
+    this.storeHistory();
+    return changes.map(([id]) => this.sounds.get(id));
+  }
+
+  storeHistory() {
+    try {
+      sessionStorage.setItem(Corrections.HISTORY, JSON.stringify(this.history));
+    } catch {} // it then lasts until a reload
   }
 
   // What an earlier page stored for another folder whose files have our names. It may be this
@@ -72,7 +86,7 @@ class Corrections {
     const offered = new Map(Corrections.stored(Corrections.OFFERED)), { library } = this;
     for (const [root, rows] of Corrections.stored(Corrections.BY_FOLDER)) {
       const key = `${root} ${library.root}`;
-      const pairs = rows.map(([path, label]) => [library.find(Library.joined(root, path)), label])
+      const pairs = rows.map(([path, label]) => [library.find(Library.joined(root, path)), library.spelt(label)])
         .filter(([sound]) => sound !== null && !this.labels.has(library.ids[sound]));
       if (pairs.length && !offered.has(key)) return { root, pairs, close: () => this.store(Corrections.OFFERED + key, true) };
     }

@@ -15,17 +15,17 @@ function afterCorrection(message, chosen) {
 
 function setLabel(event) {
   event.preventDefault();
-  const typed = byId("label").value.trim().replace(/\s+/g, " "), sounds = [...state.selected];
+  const typed = tidied(byId("label").value), sounds = [...state.selected];
   if (!typed) return;
   if (!sounds.length) return say("Choose a sound first.");
-  const known = [...byId("labels").options].find((option) => Library.plain(option.value) === Library.plain(typed));
-  const label = known?.value ?? library.categorySpellings.get(typed.toLowerCase()) ?? typed;
+  const label = library.spelt(typed, library.labelsInUse());
   byId("label").value = "";
   corrections.set(sounds.map((sound) => [sound, label]));
   afterCorrection(`Labelled ${named(sounds)} ${label}.`);
 }
 
-function revert() {
+function revert({ detail: clicks }) {
+  if (clicks > 1) return; // by then the next sound may have taken its place
   const sounds = [...state.selected].filter((sound) => library.isCorrected(sound));
   corrections.set(sounds.map((sound) => [sound, null]));
   afterCorrection(`Reverted ${named(sounds)}.`);
@@ -34,7 +34,7 @@ function revert() {
 function undo() {
   const hasSteps = corrections.history.length > 0, sounds = corrections.undo();
   if (sounds.length) afterCorrection(`Undone for ${named(sounds)}.`, sounds);
-  else say(hasSteps ? "Nothing to undo: another tab has changed that label since." : "Nothing to undo since this page was opened. Revert takes back an earlier correction.");
+  else say(hasSteps ? "Nothing to undo: another tab has changed that label since." : "Nothing to undo since this tab was opened. Revert takes back an earlier correction.");
 }
 
 function download(sounds, isAll) {
@@ -49,28 +49,58 @@ async function loadFile({ target }) {
   const found = readManifest(library, await file.text());
   target.value = "";
   if (!found) return say(`${file.name} has no columns called path and label, or is not UTF-8.`);
-  const { pairs, unknown } = found;
-  if (pairs.length) corrections.set(pairs);
-  const rest = unknown.length ? ` Not found here: ${listed(unknown)}.` : "";
-  afterCorrection(`Loaded ${counted(pairs.length, "correction")} from ${file.name}.${rest}`);
+  const { unknown } = found, isUsers = (sound) => library.isCorrected(sound) || library.given.has(sound);
+  const news = found.pairs.filter(([sound, label]) => !isUsers(sound) || label !== library.label(sound));
+  const pairs = news.filter(([sound]) => !library.isCorrected(sound)), conflicts = news.filter(([sound]) => library.isCorrected(sound));
+  corrections.set(pairs);
+  const remarks = [
+    found.pairs.length || unknown.length ? "" : " It holds no label of yours.",
+    conflicts.length ? ` It disagrees with ${conflicts.length.toLocaleString("en")} of yours; choose above.` : "",
+    unknown.length ? ` Not found here: ${listed(unknown)}.` : "",
+  ];
+  afterCorrection(`Loaded ${counted(pairs.length, "correction")} from ${file.name}.${remarks.join("")}`);
+  showConflicts(conflicts, file.name);
+}
+
+// Puts a question in the bar above the list. `answers` has each button's caption and what it does.
+function ask(question, answers) {
+  byId("offer").hidden = !question;
+  if (!question) return;
+  byId("offer").replaceChildren(element("span", "", question), ...answers.map(([caption, act, id = ""]) => {
+    // The second click of a double click would answer the next question.
+    return Object.assign(element("button", "", caption), { id, onclick: ({ detail: clicks }) => clicks > 1 || act() });
+  }));
+}
+
+// The user's label stays until they choose the file's.
+function showConflicts(conflicts, fileName) {
+  if (!conflicts.length) return showOffer();
+  const [[sound, label], ...rest] = conflicts, more = rest.length ? ` ${rest.length.toLocaleString("en")} more to come.` : "";
+  const answer = (taken, left) => () => {
+    corrections.set(taken);
+    if (taken.length) afterCorrection(`Took the file's label for ${named(taken.map(([each]) => each))}.`);
+    showConflicts(left, fileName);
+  };
+  ask(`${library.fileName(sound)} is ${library.label(sound)} here, and ${label} in ${fileName}.${more}`, [
+    ["Keep mine", answer([], rest)],
+    ["Use the file's", answer([[sound, label]], rest)],
+    ...(rest.length ? [["Keep all of mine", answer([], [])], ["Use all of the file's", answer(conflicts, [])]] : []),
+  ]);
 }
 
 function showOffer() {
-  const offer = corrections.offer();
-  byId("offer").hidden = !offer;
-  if (!offer) return;
+  const offer = corrections.isStored && corrections.offer();
+  if (!offer) return ask("");
   const number = counted(offer.pairs.length, "correction");
-  byId("offer-text").textContent = `This browser holds ${number} for files of the same names in ${offer.root}. Are they these sounds?`;
-  byId("offer").onclick = ({ target }) => {
-    if (!target.matches("button")) return;
+  const answer = (isTaken) => () => {
     offer.close();
-    if (target.id === "accept") {
+    if (isTaken) {
       corrections.set(offer.pairs);
       afterCorrection(`Loaded ${number}.`);
     }
-    byId("offer").hidden = true;
-    if (corrections.isStored) showOffer();
+    showOffer();
   };
+  ask(`This browser holds ${number} for files of the same names in ${offer.root}. Are they these sounds?`, [["Yes, use them", answer(true), "accept"], ["No", answer(false)]]);
 }
 
 byId("relabel").addEventListener("submit", setLabel);

@@ -9,7 +9,10 @@ class Library {
     this.families = new Map(Object.entries(data.families));
     this.spellings = new Map(Object.entries(data.spellings));
     this.categorySpellings = new Map(Object.entries(data.categorySpellings));
+    this.classSpellings = new Map(Object.entries(data.classSpellings));
+    this.namePatterns = data.namePatterns.map((pattern) => new RegExp(`^(?:${pattern})$`));
     this.phrases = new Set(data.phrases);
+    this.given = new Set(data.given); // by the manifest that the page was made from
     this.searchable = data.paths.map(Library.squeezed);
     this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
     this.colours = new Map(data.knownFamilies.map((family, number) => [family, Library.COLOURS[number]]));
@@ -36,6 +39,24 @@ class Library {
 
   // The same, without spaces and hyphens either, so that "hihat" finds "Hi-Hat".
   static squeezed(text) { return Library.plain(text).replace(/[\s-]/g, ""); }
+
+  // What a name is looked up by in the taxonomy: bare, and then as if it were a plural.
+  static keys(text) {
+    const key = Library.squeezed(text).replace(/[.,'()]/g, "").replace(/^\d+/, "");
+    return [key, key.replace(/s$/, ""), key.replace(/es$/, "")];
+  }
+
+  // A label as teaching reads it: "Hi-Hats" is hat, and "FX" is effect. `inUse` are the user's own.
+  spelt(text, inUse = []) {
+    const same = [...this.classes, ...inUse].find((label) => Library.plain(label) === Library.plain(text));
+    const usual = Library.keys(text).map((key) => this.classSpellings.get(key)).find(Boolean);
+    return this.categorySpellings.get(text.toLowerCase()) ?? same ?? usual ?? text;
+  }
+
+  instrumentNamed(text) { return this.spellings.get(this.namePatterns.map((pattern) => pattern.exec(Library.keys(text)[0])).find(Boolean)?.groups.key); }
+  familyNamed(text) { return Library.keys(text).map((key) => this.spellings.get(key)).find((name) => this.knownFamilies.includes(name)); }
+  isOwnClass(label) { return !this.instrumentNamed(label) && !this.familyNamed(label); }
+  labelsInUse() { return new Set([...this.labels, ...this.everyone().map((sound) => this.label(sound))]); }
 
   everyone() { return Array.from(this.paths.keys()); }
   isCorrected(sound) { return this.corrections.label(sound) !== null; }
@@ -94,6 +115,7 @@ class Library {
   // The family, or the label itself where it has none.
   kind(sound) {
     const label = this.label(sound);
+    if (!this.families.has(label)) this.families.set(label, this.families.get(this.instrumentNamed(label)) ?? this.familyNamed(label));
     return this.families.get(label) || label;
   }
 

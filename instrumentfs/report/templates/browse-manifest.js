@@ -1,39 +1,72 @@
 // Labels as a CSV file, which instrumentfs reads as a manifest.
-const ID_COLUMN = "sound_id", GUESS_COLUMN = "doubtful_guess";
+const ID_COLUMN = "sound_id", GUESS_COLUMN = "doubtful_guess", ANSWER_COLUMN = "model_answer";
+const LABEL_COLUMNS = ["instrument", "label", "family"]; // the most exact first
+const PATH_COLUMN = /^(?:audio[ _]?)?(?:path|file(?:[ _]?(?:name|path))?|fname)$/;
 
-// Paths are whole, so that it works from the downloads folder. With `guesses`, a label that is in
-// doubt stands twice, and `sort` keeps it among the doubtful until someone changes it.
-function writeManifest(library, sounds, guesses) {
+const tidied = (text) => text.trim().replace(/\s+/g, " ").normalize();
+
+// Paths are whole, so that it works from the downloads folder. With `isAll`, a model's answer
+// stands twice: as a guess if it is in doubt, and otherwise as an answer.
+function writeManifest(library, sounds, isAll) {
   // An apostrophe stops a spreadsheet from running a cell, and instrumentfs takes it off again.
   const cell = (text) => `"${text.replace(/^'*\s*(?:[=@]|[+-](?![\d.]+$))/, "'$&").replaceAll('"', '""')}"`;
-  const header = ["path", "label", ...(guesses ? [GUESS_COLUMN] : []), ID_COLUMN];
+  const header = ["path", "label", ...(isAll ? [GUESS_COLUMN, ANSWER_COLUMN] : []), ID_COLUMN];
   const rows = sounds.map((sound) => {
-    const label = library.label(sound), guess = library.isDoubtful(sound) ? label : "";
-    return [library.wholePath(sound), label, ...(guesses ? [guess] : []), library.ids[sound]].map(cell);
+    const label = library.label(sound), isUsers = library.isCorrected(sound) || library.given.has(sound);
+    const repeats = library.isDoubtful(sound) ? [label, ""] : ["", isUsers ? "" : label];
+    return [library.wholePath(sound), label, ...(isAll ? repeats : []), library.ids[sound]].map(cell);
   });
   return `\ufeff${[header, ...rows].join("\n")}\n`;
 }
 
-// The `pairs` of a sound and its correction, and the paths that are `unknown`. Null if it is no manifest.
+// The `pairs` of a sound and what the user said of it, and the paths that are `unknown`. Null if it is no manifest.
 function readManifest(library, text) {
   for (const separator of ",;\t") {
     const rows = csvRows(text, separator);
-    const lower = (row) => row.map((name) => name.toLowerCase());
-    const top = rows.findIndex((row) => lower(row).includes("path") && lower(row).includes("label"));
+    const lower = (row) => row.map((name) => (name.startsWith("p_") ? name : name.toLowerCase()));
+    const top = rows.findIndex((row) => lower(row).some((name) => PATH_COLUMN.test(name)) && lower(row).some((name) => LABEL_COLUMNS.includes(name)));
     if (top < 0) continue;
-    const header = lower(rows[top]), pairs = [], unknown = [];
-    const byId = new Map(library.ids.map((id, sound) => [id, sound]));
+    const header = lower(rows[top]), said = new Map(), unknown = [], inUse = library.labelsInUse(), spellings = new Map();
+    const pathColumn = header.includes("path") ? "path" : header.find((name) => PATH_COLUMN.test(name));
+    const spelt = (label = "") => {
+      if (!spellings.has(label)) spellings.set(label, library.missing.includes(label.toLowerCase()) ? "" : library.spelt(label, inUse));
+      inUse.add(spellings.get(label));
+      return spellings.get(label);
+    };
     for (const row of rows.slice(top + 1)) {
-      const [path, label, id, guess] = ["path", "label", ID_COLUMN, GUESS_COLUMN].map((name) => row[header.indexOf(name)]);
-      if (!path || !label || label === guess) continue;
-      const sound = byId.get(id) ?? library.find(path);
-      if (sound === null) unknown.push(path);
-      // Among all labels, one that only repeats a sure answer is no correction.
-      else if (!header.includes(GUESS_COLUMN) || label !== library.label(sound) || library.isDoubtful(sound)) pairs.push([sound, label]);
+      const path = row[header.indexOf(pathColumn)], cells = new Map(header.map((name, column) => [name, tidied(row[column] ?? "")]));
+      if (!path) continue;
+      const sound = library.corrections.sounds.get(cells.get(ID_COLUMN)) ?? library.find(path);
+      const label = usersLabel(library, cells, sound, spelt);
+      if (label && sound === null) unknown.push(path);
+      else if (label) said.set(library.ids[sound], [sound, label]);
     }
-    return { pairs, unknown };
+    return { pairs: [...said.values()], unknown };
   }
   return null;
+}
+
+// What the user said in one row, or nothing. The commands have the same rules, in `verdicts.py`.
+function usersLabel(library, cells, sound, spelt) {
+  const isSheet = ["label", "confidence", "uncertain"].every((name) => cells.has(name)); // from predict
+  const [written, answer] = isSheet ? sheetLabel(library, cells) : [cells.get(LABEL_COLUMNS.find((name) => cells.has(name))), cells.get(ANSWER_COLUMN)];
+  let label = spelt(written);
+  // An earlier page's file of all labels marks only its doubtful answers.
+  const isUnmarked = cells.has(GUESS_COLUMN) && answer === undefined && !(sound in library.doubts);
+  if ([spelt(answer), spelt(cells.get(GUESS_COLUMN)), isUnmarked && library.labels[sound]].includes(label)) label = "";
+  const category = library.categorySpellings.get(cells.get("category")?.toLowerCase());
+  const first = answer === undefined ? null : cells.get("model_category") || (sound === null ? category : library.categories[sound]);
+  if (!category || category === first || library.categorySpellings.has(label)) return label;
+  return label && (!library.ownCategories.includes(category) || library.isOwnClass(label)) ? label : category;
+}
+
+// A prediction's label as it stands now, whichever column was edited, and the model's answer.
+function sheetLabel(library, cells) {
+  const share = ([, text]) => Number(text.replace(",", ".")) || 0, label = cells.get("label");
+  const named = cells.get(["instrument", "family", "label"].find((name) => cells.has(name)));
+  const [best] = [...cells].filter(([name]) => name.startsWith("p_")).sort((one, other) => share(other) - share(one));
+  const answer = best?.[0].slice(2) ?? named;
+  return [label !== answer ? label : named === library.instrumentNamed(answer) ? answer : named, answer];
 }
 
 function csvRows(text, separator) {

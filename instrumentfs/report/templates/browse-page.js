@@ -118,7 +118,7 @@ function refreshLabels() {
     button.style.setProperty("--colour", library.colour(kind));
     return button;
   }));
-  const labels = new Set([...library.classes, ...library.labels, ...VIEWS.corrected().map((sound) => library.label(sound))]);
+  const labels = new Set([...library.classes, ...library.labelsInUse()]);
   byId("labels").replaceChildren(...[...labels].sort().map((label) => new Option(label)));
   for (const { dataset: { view }, lastElementChild: number } of byId("views").children) {
     if (view !== "unreadable") number.textContent = VIEWS[view]().length.toLocaleString("en");
