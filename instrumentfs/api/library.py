@@ -229,7 +229,7 @@ def sort(
     -------
     Result
         `sorted` has each sound's `path`, the place it went `to`, its `label`, and the `action`:
-        link, copy, present, moved or repaired. A moved one also says where it came `from`.
+        link, copy, present, moved, repaired or renewed. A moved one says where it came `from`.
 
     Examples
     --------
