@@ -120,7 +120,7 @@ def _mix(
     Where it cancels only a stretch, the strongest channel fills that in.
     """
     parts, frames, is_mended = [], 0, False
-    mixed_energy, channel_energy = 0.0, np.zeros(1)
+    mixed_energy, channel_energy, gaps = 0.0, np.zeros(1), np.zeros(1)
     for block in blocks:
         frames += len(block)
         check_not_too_long(frames / rate, max_seconds)
@@ -135,30 +135,37 @@ def _mix(
         products = channels @ channels.T
         mixed_energy += products.sum()
         channel_energy = channel_energy + products.diagonal()
-        is_mended |= _mend(parts[-1], block, channels, rate)
+        size = round(_WINDOW_SECONDS * rate)
+        if n_windows := len(block) // size:
+            windows = channels[:, : n_windows * size].reshape(len(channels), n_windows, size)
+            energies, summed = np.vecdot(windows, windows), windows.sum(axis=0)
+            apart = energies.sum(axis=0)
+            is_heard = apart > _FAINT * apart.max()
+            gaps = gaps + ((energies < _CANCELLED * apart) & is_heard).sum(axis=1)
+            left = np.vecdot(summed, summed) / (apart + 1e-30) + ~is_heard
+            is_mended |= _mend(parts[-1], block, energies, left, size)
     if not parts:
         raise AudioError("the file holds no samples")
     # Unrelated channels add their energies, so less than half of that sum is cancellation.
     cancels = mixed_energy < 0.5 * channel_energy.sum()
+    if is_mended and gaps[channel_energy.argmax()]:  # the strongest alone would lose a stretch
+        cancels = False
     mono = parts[0] if len(parts) == 1 else np.concatenate(parts)
     if cancels or is_mended:
         warnings.append(CHANNELS_CANCEL)
     return mono, int(channel_energy.argmax()) if cancels else None
 
 
-def _mend(mono: np.ndarray, block: np.ndarray, centred: np.ndarray, rate: int) -> bool:
+def _mend(
+    mono: np.ndarray, block: np.ndarray, energies: np.ndarray, left: np.ndarray, size: int
+) -> bool:
     """Put the strongest channel into `mono` wherever mixing leaves almost nothing, and say if so.
 
+    Each window of `size` has its channels' `energies`, and the share that is `left` in their sum.
     A pure note between spaced microphones may pass through opposite phase, so anything short of a
     near silence must last for a second.
     """
-    size = round(_WINDOW_SECONDS * rate)
-    if not (n_windows := len(mono) // size):
-        return False
-    windows = centred[:, : n_windows * size].reshape(len(centred), n_windows, size)
-    energies, summed = np.vecdot(windows, windows), windows.sum(axis=0)
-    apart = energies.sum(axis=0)
-    left = np.vecdot(summed, summed) / (apart + 1e-30) + (apart <= _FAINT * apart.max())
+    n_windows = len(left)
     run = np.ones(round(1 / _WINDOW_SECONDS))
     is_long = np.convolve(np.convolve(left < _MOSTLY_CANCELLED, run) == len(run), run) > 0
     is_lost = (left < _CANCELLED) | is_long[len(run) - 1 :][:n_windows]

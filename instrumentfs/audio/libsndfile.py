@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -86,8 +87,12 @@ class Libsndfile:
             found |= {"root note": root} if root > 0 else {}
         if instrument := self._ask(_GET_INSTRUMENT, _INSTRUMENT):
             found["root note"], n_loops = instrument[1], instrument[7]
-            loops = np.reshape(instrument[8:], (-1, 4))[:n_loops, 1:3] / self.rate
+            found |= {"tuning": instrument[2]} if instrument[2] else {}
+            # Each has its direction, start, end and number of repeats.
+            loops = np.reshape(instrument[8:], (-1, 4))[:n_loops] / [1, self.rate, self.rate, 1]
             found |= {"loop": loops.tolist()} if len(loops) else {}
+        if re.search(r"^[ *]*inst : ", self._sound.extra_info, re.MULTILINE):  # it is only logged
+            found["key mapping"] = True
         if (cues := self._ask(_GET_CUE_COUNT, struct.Struct("I"))) and cues[0]:
             found["set of cues"] = cues[0]
         return found

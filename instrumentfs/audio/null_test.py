@@ -171,7 +171,7 @@ def _spectra(pieces: Iterator[np.ndarray], hop: int) -> Iterator[np.ndarray]:
     window = np.hanning(2 * hop + 1)[:-1].astype(np.float32)
     for frames in frame_blocks(pieces, hop):
         parts = scipy.fft.dct(frames, axis=1, norm="ortho") if frames.shape[1] > 1 else frames
-        yield scipy.fft.rfft(parts * window)
+        yield scipy.fft.rfft(parts * window).astype(complex)  # its products nearly cancel
 
 
 def _band_energies(signals: list[Iterator[np.ndarray]], rate: int, hop: int) -> np.ndarray:

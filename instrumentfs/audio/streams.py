@@ -69,7 +69,7 @@ class Stream:
                 yield from resampled(blocks, rate, self.rate)
 
     def stored(self) -> dict[str, Any]:
-        """Any `root note`, `tempo`, `key`, `loop` or `set of cues` that the file states.
+        """What the file states for a sampler, such as its `root note`, `tempo` or `loop`.
 
         Call it after `blocks`, since it moves through the file.
         """

@@ -17,7 +17,9 @@ from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS, finest_label
 from .labels import apply_taxonomy, as_text, is_missing
 from .paths import (
     ANSWER_COLUMN,
+    CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
+    MODELS_COLUMNS,
     Sound,
     as_path_text,
     folded,
@@ -27,9 +29,9 @@ from .paths import (
 from .tables import save_table
 from .taxonomy import FAMILY_OF, find_instrument, usual_spelling
 
-_STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS}
+_STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS, *MODELS_COLUMNS}
 _PREDICTION_COLUMNS = re.compile(
-    r"(?:family_|category_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz|notes"
+    r"(?i)(?:family_|category_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz|notes"
     r"|instrument_confidences|bpm"
 )
 
@@ -126,8 +128,10 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
 
 
 def is_prediction_sheet(table: pd.DataFrame) -> bool:
-    """Whether `predict` wrote the table."""
-    return {"label", "confidence", "uncertain"} <= set(table.columns)
+    """Whether `predict` wrote the table, of which some columns may have been deleted."""
+    names = {str(name).casefold() for name in table.columns}
+    marks = ({"confidence", "uncertain"}, {"runner_up_1"}, {CATEGORY_ANSWER_COLUMN})
+    return "label" in names and any(each <= names for each in marks)
 
 
 def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
@@ -135,12 +139,13 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
 
     A corrected label or instrument decides the family.
     """
-    shares = sheet.filter(regex="^p_").select_dtypes("number")
+    shares = sheet.filter(regex="^[pP]_").select_dtypes("number")
     sheet = sheet[[name for name in sheet if not _PREDICTION_COLUMNS.fullmatch(name)]].copy()
     _log.info("These are predictions: their labels are read, and not their probabilities.")
     finest = next(name for name in ("instrument", "family", "label") if name in sheet)
     label, named = as_text(sheet["label"]), as_text(sheet[finest])
-    answered = shares.fillna(0).idxmax(axis=1).str.removeprefix("p_") if shares.size else named
+    answered = shares.fillna(0).idxmax(axis=1).str[2:] if shares.size else named
+    answered = as_text(sheet.get(ANSWER_COLUMN, answered))  # an earlier release wrote none
     sheet[ANSWER_COLUMN] = answered
     if finest == "label":
         return sheet

@@ -11,7 +11,7 @@ from ..audio.contents import Contents
 _NAMED_AS_A_COPY = re.compile(
     r"(?i)(?:^|[\W_])(?:copy|kopie|copie|copia|duplicate|backup)(?:$|[\W_])|\(\d+\)$"
 )
-_SAME_SAMPLES, _RESAMPLED = -80, -55  # dB; rounding, and good resampling, leave less
+_SAME_SAMPLES, _RESAMPLED = -110, -55  # dB beyond rounding; good resampling leaves less
 _SLACK_BITS = 2  # so much quieter is as good
 _AS_FINE_AS_A_CODEC = 11  # bits
 _SLACK_SECONDS, _CODEC_SLACK_SECONDS = 0.01, 0.045
@@ -90,8 +90,9 @@ def _lacks(one: Copy, other: Copy) -> Iterator[str]:
         yield f"{theirs.seconds[0]:.2f} s of sound"
     if resolution := _finer(other, one):
         yield resolution
+    rounding = 0 if one.rate == other.rate else 2 / min(one.rate, other.rate)
     for name, value in (other.stored or {}).items():
-        if not _are_equal((one.stored or {}).get(name), value):
+        if not _are_equal((one.stored or {}).get(name), value, rounding):
             yield f"a stored {name}"
 
 
@@ -132,12 +133,13 @@ def _may_be_the_source(one: Copy, other: Copy) -> bool:
     return is_same or was_reduced or is_longer or _is_wider(one, other)
 
 
-def _are_equal(ours: Any, theirs: Any) -> bool:
+def _are_equal(ours: Any, theirs: Any, rounding: float) -> bool:
     """Times may have been rounded to another rate's samples."""
     if isinstance(ours, list) and isinstance(theirs, list):
-        return len(ours) == len(theirs) and all(map(_are_equal, ours, theirs))
+        pairs = zip(ours, theirs, strict=False)
+        return len(ours) == len(theirs) and all(_are_equal(*each, rounding) for each in pairs)
     if isinstance(ours, float) and isinstance(theirs, float):
-        return math.isclose(ours, theirs, abs_tol=1e-3)
+        return math.isclose(ours, theirs, abs_tol=rounding)
     return bool(ours == theirs)
 
 

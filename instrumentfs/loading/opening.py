@@ -37,6 +37,7 @@ from ..datasets.listing import (
     manifest_listing,
 )
 from ..datasets.paths import (
+    ANSWER_COLUMN,
     Sound,
     as_path_text,
     is_audio_name,
@@ -238,6 +239,9 @@ def _read_predictions(path: Path) -> pd.DataFrame:
         document = json.loads(path.read_bytes())
         answers = document["predictions"]
         rows = [{"path": a["path"]} | row for a in answers for row in a.get("timeline", [a])]
+        for row in rows:
+            if shares := row.get("probabilities"):
+                row[ANSWER_COLUMN] = max(shares, key=shares.get)
         table = pd.DataFrame(rows).drop(
             columns=["probabilities", "runners_up", "instruments"], errors="ignore"
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..common.output import Content, relative_path, to_json, write_output
 from ..common.wording import printable
-from ..datasets.paths import CATEGORY_ANSWER_COLUMN, on_disk
+from ..datasets.paths import ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, on_disk
 from ..datasets.taxonomy import find_instrument
 from ..errors import InputError
 from ..recognition.doubts import AMBIGUOUS, SEVERAL
@@ -25,6 +25,7 @@ _SHEET_COLUMNS = (
     "path start end label confidence uncertain family family_confidence instrument pitch pitch_hz "
     "family_uncertain variant technique category category_confidence category_uncertain bpm"
 )
+_REPEATED = {ANSWER_COLUMN: "label", CATEGORY_ANSWER_COLUMN: "category"}  # to tell edits by
 
 Stretch = dict[str, Any]
 
@@ -118,7 +119,7 @@ def prediction_sheet(predictions: list[Answer]) -> Table:
         | (_mix_cells(answer["instruments"]) if "instruments" in answer else {})
         | {f"runner_up_{n}": label for n, label in enumerate(answer.get("runners_up", ()), 1)}
         | {f"p_{label}": share for label, share in answer.get("probabilities", {}).items()}
-        | ({CATEGORY_ANSWER_COLUMN: answer["category"]} if "category" in answer else {})
+        | {column: answer[key] for column, key in _REPEATED.items() if key in answer}
         for answer in _rows(predictions)
     ]
     columns = list(rows[0]) if rows else _SHEET_COLUMNS.split()[:6]

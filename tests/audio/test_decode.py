@@ -202,6 +202,14 @@ def test_a_stretch_in_opposite_phase_is_not_lost(right, tmp_path):
     assert found["probabilities"] == pytest.approx(expected["probabilities"], abs=0.01)
 
 
+def test_a_loud_stretch_in_opposite_phase_does_not_cost_the_other_channel(tmp_path):
+    quiet, loud = 0.1 * note(200, seconds=1), np.tile(note(500, seconds=1), 3)
+    channels = np.r_[np.c_[0 * quiet, quiet], np.c_[loud, -0.8 * loud]]
+    samples = decode(write(tmp_path / "a.wav", channels, subtype="FLOAT")).samples
+    np.testing.assert_allclose(samples[: RATE // 2], quiet[: RATE // 2] / 2, atol=1e-6)
+    np.testing.assert_allclose(samples[RATE:], loud, atol=1e-6)
+
+
 def test_a_moment_of_opposite_phase_between_microphones_is_mixed_as_usual(tmp_path):
     time = np.arange(4 * RATE) / RATE
     channels = np.c_[np.sin(2 * np.pi * 440 * time), 0.8 * np.sin(2 * np.pi * 440.5 * time)] / 2

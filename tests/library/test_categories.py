@@ -220,11 +220,11 @@ def test_taught_loops_leave_the_kicks_and_the_instruments_alone(pack, tmp_path, 
 
 def test_a_lesson_on_hits_leaves_the_loops_as_they_were(pack, tmp_path):
     """The lesson's sounds are the very kicks that the loops are made of."""
-    model = None
+    model = "bundled"
     for name, pitches in ("thud", range(44, 57, 2)), ("zap", range(500, 800, 50)):
         for hz in pitches:
             write(tmp_path / f"{name}/{name}/{hz}.wav", kick(hz))
-        ifs.train(tmp_path / name, extend=model or "bundled", output=tmp_path / f"{name}.ifs")
+        ifs.train(tmp_path / name, extend=model, folds=2, output=tmp_path / f"{name}.ifs")
         model = tmp_path / f"{name}.ifs"
         before, after = (ifs.predict(pack, each)["predictions"] for each in (None, model))
         assert by_name(after, "label")["low"] == "thud"

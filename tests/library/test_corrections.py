@@ -241,6 +241,25 @@ def test_the_page_and_the_commands_read_labels_alike(source, cells, wanted, visi
     assert said_to_the_commands(file) == wanted
 
 
+def test_predictions_are_known_however_they_were_tidied(visit, pack, tmp_path):
+    page = visit(pack)
+    ifs.predict(pack, unsure_of_categories(), output=(file := tmp_path / "answers.csv"))
+    table = pd.read_csv(file)
+    table.loc[3, "label"] = "toy piano"
+    earlier = table.drop(columns=["model_answer", "model_category"])
+    for tidied in [
+        table.rename(columns=str.title),
+        table.drop(columns=["confidence", "uncertain", "p_piano", "p_flute"]),
+        earlier.drop(columns="confidence"),
+        earlier.assign(**earlier.filter(regex="^p_").map("{:.1%}".format)),
+    ]:
+        tidied.to_csv(file, index=False)
+        page.evaluate("localStorage.clear()")
+        page.reload()
+        load(page, file)
+        assert corrected(page) == said_to_the_commands(file) == {NAMES[3]: "toy piano"}
+
+
 @pytest.mark.parametrize("dropped", [[], ["model_answer"]])
 def test_an_earlier_download_undoes_no_correction(dropped, visit, pack, tmp_path):
     page = visit(pack)

@@ -221,6 +221,8 @@ def test_a_quiet_tail_is_sound_too(tmp_path, rng):
 CHUNKS = {
     "root note": b"smpl" + struct.pack("<I9I", 36, 0, 0, 0, 57, 0, 0, 0, 0, 0),
     "loop": b"smpl" + struct.pack("<I15I", 60, 0, 0, 0, 57, 0, 0, 0, 1, 0, 0, 0, 100, 9_000, 0, 0),
+    "tuning": b"smpl" + struct.pack("<I9I", 36, 0, 0, 0, 57, 1 << 30, 0, 0, 0, 0),
+    "key mapping": b"inst" + struct.pack("<I8B", 7, 57, 0, 0, 0, 127, 1, 127, 0),
     "tempo": b"acid" + struct.pack("<IIHHfIHHf", 24, 0, 60, 0, 0, 4, 4, 4, 70),
 }
 
@@ -236,6 +238,25 @@ def test_a_stripped_copy_is_not_kept(name, tmp_path):
     with_chunk(write(tmp_path / "deep/original.wav", note()), CHUNKS[name])
     keep, has = advice(tmp_path)
     assert (keep, f"a stored {name}" in has["original.wav"]) == ("original.wav", True)
+
+
+@pytest.mark.parametrize("loop", [(1, 100, 9_000), (0, 101, 9_000)])
+def test_another_direction_or_start_is_another_loop(loop, tmp_path):
+    other = b"smpl" + struct.pack("<I15I", 60, 0, 0, 0, 57, 0, 0, 0, 1, 0, 0, *loop, 0, 0)
+    for name, chunk in ("a", CHUNKS["loop"]), ("b", other):
+        with_chunk(write(tmp_path / f"{name}.wav", note()), chunk)
+    assert advice(tmp_path)[0] is None
+
+
+def test_more_bits_count_only_if_the_rest_is_rounding(tmp_path):
+    """A codec leaves very little of its own in a low thump."""
+    time = np.arange(RATE) / RATE
+    thump = 0.7 * np.sin(2 * np.pi * 50 * time) * np.exp(-4 * time) * np.hanning(RATE) ** 0.1
+    error = 1e-4 * np.sin(2 * np.pi * 90 * time) * np.exp(-4 * time)
+    write(tmp_path / "original.flac", thump)
+    for sound, kept in (thump, "24.wav"), (thump + error, None):
+        write(tmp_path / "24.wav", sound, subtype="PCM_24")
+        assert advice(tmp_path)[0] == kept
 
 
 def test_files_that_each_store_something_are_all_kept(command, tmp_path):

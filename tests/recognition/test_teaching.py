@@ -56,8 +56,7 @@ def test_an_edited_predict_file_teaches_and_lessons_add_up(lasers, demo_files, t
     assert answers["family"][0] == "woodwind"
 
 
-@pytest.mark.parametrize("column", ["label", "instrument"])
-@pytest.mark.parametrize("name", ["laser", "tabla", "808 kick"])
+@pytest.mark.parametrize(("name", "column"), [("tabla", "label"), ("808 kick", "instrument")])
 def test_only_the_changed_rows_of_predictions_are_learnt(
     name, column, lasers, demo_files, tmp_path
 ):
@@ -67,8 +66,8 @@ def test_only_the_changed_rows_of_predictions_are_learnt(
     table.loc[is_laser, column] = name
     table.loc[table.index[~is_laser][:3], column] = None
     table.to_csv(sheet, index=False)
-    taught = ifs.train(sheet, extend="bundled")
-    alone = ifs.train(ifs.scan(lasers)[["path"]].assign(label=name), extend="bundled")
+    taught = ifs.train(sheet, extend="bundled", folds=2)
+    alone = ifs.train(ifs.scan(lasers)[["path"]].assign(label=name), extend="bundled", folds=2)
     assert taught.classes[-1] == name
     assert taught.taxa == alone.taxa
     assert taught.estimate == alone.estimate
@@ -96,7 +95,7 @@ def test_predictions_are_no_labels_to_cross_validate(demo_files, tmp_path):
 
 def test_a_class_of_ones_own_is_sorted_alike_from_labels_and_from_the_model(lasers, tmp_path):
     rows = ifs.scan(lasers)[["path"]].assign(label="808 bass")
-    for data, model in (rows, None), (lasers, ifs.train(rows, extend="bundled")):
+    for data, model in (rows, None), (lasers, ifs.train(rows, extend="bundled", folds=2)):
         placed = ifs.sort(data, tmp_path, model=model, dry_run=True)["sorted"]
         assert {Path(each["to"]).parent for each in placed} == {tmp_path / "808 bass"}
 

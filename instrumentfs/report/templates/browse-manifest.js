@@ -1,6 +1,7 @@
 // Labels as a CSV file, which instrumentfs reads as a manifest.
 const ID_COLUMN = "sound_id", GUESS_COLUMN = "doubtful_guess", ANSWER_COLUMN = "model_answer";
 const LABEL_COLUMNS = ["instrument", "label", "family"]; // the most exact first
+const SHEET_MARKS = [["confidence", "uncertain"], ["runner_up_1"], ["model_category"]]; // of a table from predict
 const PATH_COLUMN = /^(?:audio[ _]?)?(?:path|file(?:[ _]?(?:name|path))?|fname)$/;
 
 const tidied = (text) => text.trim().replace(/\s+/g, " ").normalize();
@@ -23,7 +24,7 @@ function writeManifest(library, sounds, isAll) {
 function readManifest(library, text) {
   for (const separator of ",;\t") {
     const rows = csvRows(text, separator);
-    const lower = (row) => row.map((name) => (name.startsWith("p_") ? name : name.toLowerCase()));
+    const lower = (row) => row.map((name) => (/^p_/i.test(name) ? `p_${name.slice(2)}` : name.toLowerCase()));
     const top = rows.findIndex((row) => lower(row).some((name) => PATH_COLUMN.test(name)) && lower(row).some((name) => LABEL_COLUMNS.includes(name)));
     if (top < 0) continue;
     const header = lower(rows[top]), said = new Map(), unknown = [], inUse = library.labelsInUse(), spellings = new Map();
@@ -48,7 +49,7 @@ function readManifest(library, text) {
 
 // What the user said in one row, or nothing. The commands have the same rules, in `verdicts.py`.
 function usersLabel(library, cells, sound, spelt) {
-  const isSheet = ["label", "confidence", "uncertain"].every((name) => cells.has(name)); // from predict
+  const isSheet = cells.has("label") && SHEET_MARKS.some((names) => names.every((name) => cells.has(name)));
   const [written, answer] = isSheet ? sheetLabel(library, cells) : [cells.get(LABEL_COLUMNS.find((name) => cells.has(name))), cells.get(ANSWER_COLUMN)];
   let label = spelt(written);
   // An earlier page's file of all labels marks only its doubtful answers.
@@ -62,10 +63,10 @@ function usersLabel(library, cells, sound, spelt) {
 
 // A prediction's label as it stands now, whichever column was edited, and the model's answer.
 function sheetLabel(library, cells) {
-  const share = ([, text]) => Number(text.replace(",", ".")) || 0, label = cells.get("label");
+  const share = ([, text]) => parseFloat(text.replace(",", ".")) || 0, label = cells.get("label");
   const named = cells.get(["instrument", "family", "label"].find((name) => cells.has(name)));
   const [best] = [...cells].filter(([name]) => name.startsWith("p_")).sort((one, other) => share(other) - share(one));
-  const answer = best?.[0].slice(2) ?? named;
+  const answer = cells.get(ANSWER_COLUMN) ?? best?.[0].slice(2) ?? named;
   return [label !== answer ? label : named === library.instrumentNamed(answer) ? answer : named, answer];
 }
 
