@@ -38,7 +38,7 @@ class Take(NamedTuple):
 
 
 def residual_db(one: Take, other: Take) -> float:
-    """What is left, or infinity if that is more than resampling, rounding or a codec leaves."""
+    """What is left beyond rounding, or infinity if it is more than any conversion leaves."""
     rate = min(one.rate, other.rate, _HIGHEST_RATE)
     hop = scipy.fft.next_fast_len(round(_HOP_SECONDS * rate))
     signals = _aligned([resampled(x.pieces, x.rate, rate) for x in (one, other)], rate)
@@ -54,7 +54,12 @@ def residual_db(one: Take, other: Take) -> float:
     rounding = 3 / 8 * hop**2 * sum(step**2 for step in steps if step)  # at most, in one frame
     left = _differences(first, second, residual, rounding := rounding * by_part.shape[2])
     is_same = _is_explained(left, one, other, gain) and _has_one_image(by_part, rounding)
-    return left.whole if is_same else np.inf
+    if not is_same:
+        return np.inf
+    # Rounding spreads evenly over the bands. A codec's error may be as small, but gathers in a few.
+    widths = np.diff(np.minimum(np.divide(_EDGES_HZ, rate), _PASSBAND)) / _PASSBAND
+    beyond = np.maximum(residual.sum(axis=0) - rounding * len(residual) * widths, 0).sum()
+    return float(10 * np.log10(max(beyond / first.sum(), 1e-12)))
 
 
 def _has_one_image(by_part: np.ndarray, rounding: float) -> bool:

@@ -11,7 +11,7 @@ from ..audio.contents import Contents
 _NAMED_AS_A_COPY = re.compile(
     r"(?i)(?:^|[\W_])(?:copy|kopie|copie|copia|duplicate|backup)(?:$|[\W_])|\(\d+\)$"
 )
-_SAME_SAMPLES, _RESAMPLED = -110, -55  # dB beyond rounding; good resampling leaves less
+_SAME_SAMPLES, _RESAMPLED = -90, -55  # dB beyond rounding; good resampling leaves less
 _SLACK_BITS = 2  # so much quieter is as good
 _AS_FINE_AS_A_CODEC = 11  # bits
 _SLACK_SECONDS, _CODEC_SLACK_SECONDS = 0.01, 0.045

@@ -252,7 +252,7 @@ def test_more_bits_count_only_if_the_rest_is_rounding(tmp_path):
     """A codec leaves very little of its own in a low thump."""
     time = np.arange(RATE) / RATE
     thump = 0.7 * np.sin(2 * np.pi * 50 * time) * np.exp(-4 * time) * np.hanning(RATE) ** 0.1
-    error = 1e-4 * np.sin(2 * np.pi * 90 * time) * np.exp(-4 * time)
+    error = 4e-5 * np.sin(2 * np.pi * 90 * time) * np.exp(-4 * time)
     write(tmp_path / "original.flac", thump)
     for sound, kept in (thump, "24.wav"), (thump + error, None):
         write(tmp_path / "24.wav", sound, subtype="PCM_24")
