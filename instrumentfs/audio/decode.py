@@ -147,7 +147,7 @@ def _mix(
     if not parts:
         raise AudioError("the file holds no samples")
     # Unrelated channels add their energies, so less than half of that sum is cancellation.
-    cancels = mixed_energy < 0.5 * channel_energy.sum()
+    cancels = bool(mixed_energy < 0.5 * channel_energy.sum())
     if is_mended and gaps[channel_energy.argmax()]:  # the strongest alone would lose a stretch
         cancels = False
     mono = parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -165,7 +165,7 @@ def _random_tests(
     names, first = np.unique(units, return_index=True)
     is_measured = labels.dtype.kind == "f"
     codes = np.zeros(len(first), int) if is_measured else pd.factorize(labels[first])[0]
-    if (n_folds := min(n_folds, np.bincount(codes).max())) < 2:
+    if (n_folds := min(n_folds, int(np.bincount(codes).max()))) < 2:
         return []
     if is_measured:
         from sklearn.model_selection import KFold
