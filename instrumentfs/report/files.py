@@ -25,8 +25,7 @@ def file_names(sections: list[Section]) -> Iterator[tuple[str, Table | Plot]]:
     for item in (item for section in sections for item in section.exhibits):
         is_table = isinstance(item, Table)
         folder, kinds = ("tables", ("csv", "tex")) if is_table else ("figures", _PICTURES)
-        for name in filter(None, [item.name, item.old_name]):
-            yield from ((f"{folder}/{name}.{kind}", item) for kind in kinds)
+        yield from ((f"{folder}/{item.name}.{kind}", item) for kind in kinds)
 
 
 def item_content(item: Table | Plot, path: Path) -> Content:

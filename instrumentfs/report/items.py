@@ -79,7 +79,6 @@ class Table:
     quiet_rows: list[int] = field(default_factory=list)
     is_glossed: bool = False  # the last column only explains, and may go if there is no room
     basis: Basis | None = None
-    old_name: str = ""  # one that it also had in a release
 
     @property
     def heading(self) -> str:
@@ -166,7 +165,6 @@ class Plot:
     draw: Callable[["Figure"], object]
     size: tuple[float, float] = (6.0, 3.6)
     basis: Basis | None = None  # written above the picture, so that it goes wherever that does
-    old_name: str = ""  # one that it also had in a release
     images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
     _figure: Any = field(default=None, init=False, repr=False)
 

@@ -55,7 +55,7 @@ class Result(Mapping[str, Any]):
     def tables(self) -> "dict[str, pd.DataFrame]":
         """Each table by name, with accuracies as fractions."""
         tables = [table for part in self._sections for table in part.tables]
-        return {name: x.to_frame() for x in tables for name in (x.name, x.old_name) if name}
+        return {table.name: table.to_frame() for table in tables}
 
     def save(self, folder: PathLike) -> None:
         """Write `tables/` (CSV and LaTeX) and `figures/` (SVG, PNG and PDF) in a folder.

@@ -196,8 +196,6 @@ def _confusion(results: Results, tests: list[StudyTest]) -> Section:
         name, basis = f"{test.prefix}confusion", test.basis(headline_title(results))
         plot = confusion_plot(name, test.overall["confusion"], basis)
         matrix = confusion_table(name, test.overall, basis)
-        if results["settings"]["group"] and not test.prefix:
-            plot.old_name = matrix.old_name = "left_out_confusion"
         classes = class_table(f"{test.prefix}classes", "Each class", test.overall, basis)
         classes.folded = test is not tests[0]
         plots.append(plot)

@@ -43,7 +43,7 @@ def test_the_left_out_test_leads_each_section(group, table):
     paired = sections["feature-sets"].tables[1].to_frame()
     assert paired["p"][0] == pytest.approx(sets["paired_tests"][0]["p_value"])
     assert "95% interval" in study.findings[0]
-    assert {"left_out_confusion", "confusion", "classifiers", "paired_tests"} <= set(study.tables)
+    assert {"random_confusion", "confusion", "classifiers", "paired_tests"} <= set(study.tables)
 
 
 def test_exports_hold_numbers_and_name_their_test(folder):
