@@ -68,11 +68,17 @@ def test_a_sorted_folders_record_of_format_1(tmp_path):
     assert [each["action"] for each in placed] == ["moved", "present"]
 
 
-def test_results_with_a_second_test(tmp_path):
-    content = gzip.decompress((HERE / "results-1-second-test.json.gz").read_bytes())
-    (tmp_path / "results.json").write_bytes(content)
-    study = ifs.Study.load(tmp_path / "results.json")
+def whole_study(name, folder):
+    """A stored study, which must open with every figure as it was."""
+    content = gzip.decompress((HERE / name).read_bytes())
+    (folder / "results.json").write_bytes(content)
+    study = ifs.Study.load(folder / "results.json")
     assert study.to_dict() == json.loads(content)
+    return study
+
+
+def test_results_with_a_second_test(tmp_path):
+    study = whole_study("results-1-second-test.json.gz", tmp_path)
     assert study.tables["left_out_classes"]["Examples"].sum() == 24
 
 
@@ -98,10 +104,7 @@ def test_a_table_and_a_model_with_an_embedding_open_without_torch():
 
 
 def test_results_in_which_the_left_out_test_leads(tmp_path):
-    content = gzip.decompress((HERE / "results-1-leading.json.gz").read_bytes())
-    (tmp_path / "results.json").write_bytes(content)
-    study = ifs.Study.load(tmp_path / "results.json")
-    assert study.to_dict() == json.loads(content)
+    study = whole_study("results-1-leading.json.gz", tmp_path)
     assert study.tables["classes"]["Examples"].sum() == 24
     assert study.tables["random_classes"]["Examples"].sum() == 27
     assert "Holm's p" in study.tables["paired_tests"]
