@@ -28,9 +28,9 @@ test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/$(PYTEST) tests/audio/test_formats.py tests/cli/test_commands.py \
 		tests/audio/test_fourier.py tests/kernels \
 		tests/selection/test_quick_paths.py \
-		tests/datasets tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
-		tests/extraction/test_own_features.py tests/recognition/test_teaching.py \
-		tests/selection/test_groups.py tests/selection/test_inputs.py tests/test_loading.py
+		tests/data tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
+		tests/features/test_own_features.py tests/recognition/test_teaching.py \
+		tests/selection/test_groups.py tests/selection/test_inputs.py
 
 # What needs torch. Two published models are downloaded, of 0.5 GB in all.
 test-embeddings: .venv-embeddings/installed
@@ -41,12 +41,12 @@ test-embeddings: .venv-embeddings/installed
 # Wine takes seconds to start a process, so only a few of the tests that start one are run.
 test-windows: .venv-windows/installed
 	$(WINDOWS) -m instrumentfs demo --no-cache -o .venv-windows/demo
-	$(WINDOWS) -m $(PYTEST) -m "not slow" tests/test_windows.py tests/common/test_output.py \
+	$(WINDOWS) -m $(PYTEST) -m "not slow" tests/test_windows.py tests/util/test_output.py \
 		tests/audio/test_decode.py tests/audio/test_formats.py \
 		tests/audio/test_not_sound.py::test_a_folder_with_no_sound_yet \
-		tests/datasets/test_folders.py tests/datasets/test_manifests.py \
-		"tests/extraction/test_faults.py::test_a_crash_among_few_files_costs_only_that_file[extract-0]" \
-		tests/extraction/test_resume.py::test_workers_do_not_outlive_a_killed_run \
+		tests/data/test_folders.py tests/data/test_manifests.py \
+		"tests/features/test_faults.py::test_a_crash_among_few_files_costs_only_that_file[extract-0]" \
+		tests/features/test_resume.py::test_workers_do_not_outlive_a_killed_run \
 		tests/library/test_sorting.py tests/library/test_finding.py::test_swapped_labels_come_first
 
 check: $(VENV)/installed-dev
@@ -74,7 +74,7 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	# An independent MFCC for the tests. That part needs none of its large dependencies.
 	$(BIN)/python -m pip install --no-deps python-auditory-toolbox==1.0.6
 	# Compile librosa now: tests that did so at once could spoil numba's cache.
-	$(BIN)/instrumentfs extract instrumentfs/datasets/demo_notes/piano --features librosa \
+	$(BIN)/instrumentfs extract instrumentfs/data/demo_notes/piano --features librosa \
 		--no-cache --jobs 1 -o $(VENV)/librosa.csv
 	touch $@
 

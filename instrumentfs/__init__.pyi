@@ -11,6 +11,7 @@ from .api.evaluation import compare as compare
 from .api.evaluation import compare_methods as compare_methods
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import run_study as run_study
+from .api.extractor import TimbreExtractor as TimbreExtractor
 from .api.library import audit as audit
 from .api.library import browse as browse
 from .api.library import duplicates as duplicates
@@ -20,14 +21,13 @@ from .api.prediction import predict as predict
 from .api.selection import rank as rank
 from .api.selection import select as select
 from .api.training import train as train
-from .datasets.packaged import demo_notes as demo_notes
-from .datasets.tables import read_table as read_table
-from .datasets.tables import write_table as write_table
+from .data.packaged import demo_notes as demo_notes
+from .data.tables import read_table as read_table
+from .data.tables import write_table as write_table
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
-from .extraction.extractor import TimbreExtractor as TimbreExtractor
-from .models.lpp import LocalityPreservingProjection as LocalityPreservingProjection
-from .models.rbf import RBFNetwork as RBFNetwork
+from .evaluation.models.lpp import LocalityPreservingProjection as LocalityPreservingProjection
+from .evaluation.models.rbf import RBFNetwork as RBFNetwork
 from .recognition.model import Model as Model
 from .recognition.model import load_model as load_model
 from .report.results import Study as Study

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .common.wording import count, some
+from .util.wording import count, some
 
 Skipped = list[dict[str, str]]  # a `path` and a `reason` for each file left out
 

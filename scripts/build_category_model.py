@@ -10,9 +10,9 @@ import pandas as pd
 from category_model import material, recipe
 from category_model.composing import Composer
 from category_model.examples import Example, make_examples
-from instrumentfs.common.output import to_json
 from instrumentfs.recognition.categories.categoriser import Categoriser
 from instrumentfs.recognition.storage import BUNDLED_CATEGORISER, write_categoriser
+from instrumentfs.util.output import to_json
 from model_sources.command import build_parser, building
 from model_sources.manifest import source_notes, sources
 from model_sources.parallel import in_parallel

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from instrumentfs.common.output import to_json, whole_file
 from instrumentfs.recognition.mixes.hearing import hear_pitches
 from instrumentfs.recognition.mixes.networks import WEIGHTS_FILE, Weights
 from instrumentfs.recognition.mixes.patches import RATE
+from instrumentfs.util.output import to_json, whole_file
 from mix_model.corpus import Clip, Corpus, clip_of
 from mix_model.ensembles import Band
 from mix_model.figures import MADE_UP, REAL, Heard, figures, fit_pooling, real_recordings

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from instrumentfs.common.output import to_json
 from instrumentfs.features.catalogue import Settings
 from instrumentfs.recognition.model import BUNDLED, Model
+from instrumentfs.util.output import to_json
 from model_sources import copies
 from model_sources.command import build_parser, building
 from model_sources.copies import Row

@@ -80,7 +80,9 @@ def prediction(data: Path, _: Path) -> Cases:
     yield "mix", partial(ifs.predict, phrases[-3:], mix=True, timeline=True, jobs=1)
     yield "among", partial(ifs.predict, sounds[:5], among=["violin", "flute"], jobs=1)
     yield "table", lambda: ifs.load_model().predict(sounds[:5])
-    yield "scored", partial(ifs.evaluate, data / "other-instruments/index.csv", model="bundled")
+    rows = pd.read_csv(data / "more-sounds/index.csv").query("use == 'test'")[::10]
+    rows = rows[["instrument"]].assign(path=[data / "more-sounds" / x for x in rows["path"]])
+    yield "scored", partial(ifs.evaluate, rows, model="bundled", jobs=1)
 
 
 def selection(_: Path, folder: Path) -> Cases:
@@ -104,7 +106,8 @@ def scores(data: Path, folder: Path) -> Cases:
     yield "tuned", partial(ifs.evaluate, notes, "knn", tune=True, target="instrument", jobs=1)
     yield "measured", partial(ifs.evaluate, diabetes, "linear", jobs=1)
     yield "test", partial(ifs.evaluate, notes, test=ifs.demo_notes(), jobs=1)
-    yield "compare", partial(ifs.compare, notes, ["all", "c=mfcc", "best=jmi:5"], "knn", jobs=1)
+    sets = {"all": "all", "cepstral": ["mfcc", "LAT"], "best": "jmi:5"}
+    yield "compare", partial(ifs.compare, notes, sets, "knn", jobs=1)
     yield "methods", partial(ifs.compare_methods, notes, ["jmi", "ig"], max_features=3, jobs=1)
     for name in ["sources", "repeated", "label-code"]:
         yield name, partial(ifs.evaluate, data / f"wrong-defaults/{name}.csv", "knn", jobs=1)

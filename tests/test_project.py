@@ -17,8 +17,8 @@ import pytest
 import instrumentfs as ifs
 from instrumentfs import selection
 from instrumentfs.cli.app import COMMANDS
-from instrumentfs.datasets.public.descriptions import known_data_sets
-from instrumentfs.models.registry import CLASSIFIERS
+from instrumentfs.data.public.descriptions import known_data_sets
+from instrumentfs.evaluation.models.registry import CLASSIFIERS
 from instrumentfs.selection import measures
 
 ROOT = Path(__file__).parents[1]

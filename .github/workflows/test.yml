@@ -38,7 +38,7 @@ jobs:
       # Tests that compiled librosa at the same moment could spoil numba's cache.
       - name: Compile librosa
         run: >
-          instrumentfs extract instrumentfs/datasets/demo_notes/piano --features librosa
+          instrumentfs extract instrumentfs/data/demo_notes/piano --features librosa
           --jobs 1 -o instrumentfs-demo/librosa.csv
       - name: Test
         run: python -m pytest -n auto --dist worksteal -m "not slow"

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ..audio.condition import RATE
-from ..common.options import with_options
-from ..common.output import PathLike
-from ..datasets.columns import default_target, find_column
-from ..datasets.listing import Listing, write_manifest
-from ..datasets.paths import paths_and_sounds
-from ..datasets.problem import without_small_classes
-from ..datasets.tables import check_table_output, save_table
+from ..data.columns import default_target, find_column
+from ..data.listing import Listing, write_manifest
+from ..data.loader import Data, DataOptions, Loader, describe, open_data
+from ..data.measuring import report_copies
+from ..data.paths import paths_and_sounds
+from ..data.problem import without_small_classes
+from ..data.tables import check_table_output, save_table
 from ..errors import InputError, report_skipped, warn
-from ..extraction.table import report_copies
 from ..features.catalogue import DEFAULT_SET, FRAMES, Settings, feature_set
 from ..features.definitions import FRAME_COLUMNS
-from ..loading import Data, DataOptions, Loader, describe, open_data
+from ..util.options import with_options
+from ..util.output import PathLike
 
 if TYPE_CHECKING:
     from ..report.results import Result

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.output import PathLike, check_output
-from ..datasets.public import fetch
-from ..datasets.public.descriptions import find_data_set, known_data_sets
-from ..loading import describe
+from ..data.loader import describe
+from ..data.public import fetch
+from ..data.public.descriptions import find_data_set, known_data_sets
+from ..util.output import PathLike, check_output
 
 _log = logging.getLogger(__name__)
 

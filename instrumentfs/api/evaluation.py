@@ -9,24 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.invocation import invocation, spelt
-from ..common.options import take_options, with_options
-from ..common.output import PathLike, check_output, is_same_file, protect_inputs
-from ..datasets.columns import listed
-from ..datasets.listing import Listing
-from ..datasets.problem import Problem
-from ..datasets.tables import check_table_output, save_table
+from ..data.columns import listed
+from ..data.listing import Listing
+from ..data.loader import Data, DataOptions, Loader, paths_in
+from ..data.problem import Problem
+from ..data.tables import check_table_output, save_table
 from ..errors import InputError, collected_warnings, warn
 from ..evaluation import curves
 from ..evaluation.checks import checked_split
 from ..evaluation.experiments import compare_sets, evaluate_recipe, prediction_table, selection_in
+from ..evaluation.models.registry import DEFAULT_CLASSIFIER, Classifier
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
 from ..features.catalogue import DEFAULT_SET, chosen_sets, is_set_name
 from ..features.embeddings.naming import split_names
-from ..loading import Data, DataOptions, Loader, paths_in
-from ..models.registry import DEFAULT_CLASSIFIER, Classifier
 from ..report.files import draw_study
 from ..report.result_sections import (
     comparison_sections,
@@ -45,6 +42,9 @@ from ..report.results import (
     save_comparison,
 )
 from ..selection.parameters import MethodOptions
+from ..util.invocation import invocation, spelt
+from ..util.options import take_options, with_options
+from ..util.output import PathLike, check_output, is_same_file, protect_inputs
 
 _log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ..common.options import with_options
-from ..common.output import PathLike, check_output
 from ..errors import InputError, Skipped
 from ..library.collection import LibraryInput, Listener, list_sounds, without_links
 from ..report import library as reports
 from ..report.results import Result
+from ..util.options import with_options
+from ..util.output import PathLike, check_output
 
 
 @with_options(Listener)
@@ -162,10 +162,10 @@ def audit(
     >>> next(each["suggested"] for each in suspects if each["path"].endswith("horn/A1.ogg"))
     'brass'
     """
-    from ..datasets.listing import Listing
+    from ..data.listing import Listing
+    from ..data.loader import Loader, describe
     from ..library.audit import audit_library, suspects
     from ..library.collection import from_listing
-    from ..loading import Loader, describe
 
     listener = Listener(**options)
     reading = {
@@ -313,7 +313,7 @@ def _check_findings_file(output: PathLike | None, inputs: list[Any]) -> None:
     if output is None:
         return
     if Path(output).suffix.lower() != ".json":
-        from ..datasets.tables import check_table_name
+        from ..data.tables import check_table_name
 
         check_table_name(output)
     check_output(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..common.output import PathLike, check_output
-from ..datasets.paths import find_sounds
+from ..data.paths import find_sounds
 from ..errors import InputError, report_skipped
 from ..recognition.model import BUNDLED, Model, answer_sounds, check_can_mix, load_model
 from ..report.predictions import (
@@ -15,6 +14,7 @@ from ..report.predictions import (
     write_predictions,
 )
 from ..report.results import Result
+from ..util.output import PathLike, check_output
 
 
 def predict(

@@ -8,12 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.invocation import command_line
-from ..common.options import take_options, with_options
-from ..common.output import PathLike
-from ..datasets.origins import NO_GROUP
-from ..datasets.tables import check_table_output, save_table
+from ..data.loader import Data, DataOptions, Loader, paths_in
+from ..data.origins import NO_GROUP
+from ..data.tables import check_table_output, save_table
 from ..errors import InputError
+from ..evaluation.models.registry import Classifier
 from ..evaluation.recipes import MethodLike, Selection, Size
 from ..evaluation.selecting import (
     MEASURED_RANKERS,
@@ -26,10 +25,11 @@ from ..evaluation.selecting import (
     rank_features,
     uses_folds,
 )
-from ..loading import Data, DataOptions, Loader, paths_in
-from ..models.registry import Classifier
 from ..selection.parameters import MethodOptions
 from ..selection.registry import METHODS
+from ..util.invocation import command_line
+from ..util.options import take_options, with_options
+from ..util.output import PathLike
 
 _HOW_TO_RUN = ("cache", "jobs", "scheduler", "sr", "verbose")
 

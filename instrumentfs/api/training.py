@@ -9,20 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common.options import take_options, with_options
-from ..common.output import PathLike
-from ..common.wording import some
-from ..datasets.columns import find_column, finest_label
-from ..datasets.labels import as_text
-from ..datasets.listing import Listing, report_passed_over, users_rows
-from ..datasets.problem import Roles, problem_of_labels, target_among_labels
+from ..data.columns import find_column, finest_label
+from ..data.labels import as_text
+from ..data.listing import Listing, report_passed_over, users_rows
+from ..data.loader import Data, DataOptions, Loader, describe, paths_in
+from ..data.measuring import signatures_of
+from ..data.problem import Roles, problem_of_labels, target_among_labels
 from ..errors import InputError
 from ..evaluation.recipes import MethodLike, Selection, Size
 from ..evaluation.selecting import optional_selection
-from ..extraction.table import signatures_of
 from ..features.catalogue import RECOGNITION_SET
 from ..library.collection import Library, from_listing
-from ..loading import Data, DataOptions, Loader, describe, paths_in
 from ..recognition.categories.names import OF_THEIR_OWN, find_category
 from ..recognition.memory import are_new, learnt_rows, learnt_sounds, with_signatures
 from ..recognition.model import BUNDLED, NONE_OF_THESE, Model, feature_values, load_model
@@ -30,6 +27,9 @@ from ..recognition.storage import protect_other_files
 from ..recognition.teaching import class_names, keeping_loops, teach, teach_categories
 from ..recognition.training import TrainingPlan, altered_rows, train_model
 from ..selection.parameters import MethodOptions
+from ..util.options import take_options, with_options
+from ..util.output import PathLike
+from ..util.wording import some
 
 _log = logging.getLogger(__name__)
 

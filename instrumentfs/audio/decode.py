@@ -7,8 +7,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.output import PathLike
 from ..errors import AudioError
+from ..util.output import PathLike
 from .limits import MAX_NOTE_SECONDS, MAX_RECORDING_SECONDS, check_format, check_not_too_long
 from .streams import CUT_OFF, Stream, failures_as_audio_errors, open_stream
 

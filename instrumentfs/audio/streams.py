@@ -20,8 +20,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from ..common.output import PathLike
 from ..errors import AudioError
+from ..util.output import PathLike
 from .layout import find_layout
 from .libsndfile import Libsndfile
 from .limits import check_format, check_not_too_long

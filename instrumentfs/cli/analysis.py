@@ -7,10 +7,10 @@ from typing import Annotated
 
 import instrumentfs as ifs
 
-from ..common.wording import printable
 from ..errors import InputError
-from ..models.registry import DEFAULT_CLASSIFIER
+from ..evaluation.models.registry import DEFAULT_CLASSIFIER
 from ..selection.registry import METHODS
+from ..util.wording import printable
 from .options import (
     Classifier,
     Columns,
@@ -71,7 +71,7 @@ def demo(
     reading: Reading,
 ) -> None:
     """Run the study on the bundled notes, make a page for browsing them, and hear a trio."""
-    from ..datasets.demo_trio import write_trio
+    from ..data.demo_trio import write_trio
 
     study = ifs.run_study(ifs.demo_notes(), output=output, **studying, **columns, **reading)
     shared = {name: reading[name] for name in ("cache", "jobs", "scheduler")}

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import typer
 
 from .. import __version__
-from ..common.invocation import typed_command
 from ..errors import InputError, ProgramFault
+from ..util.invocation import typed_command
 from . import analysis, data, library, recognition
 from .options import expand_options
 from .printing import discard, report_to_stderr, say

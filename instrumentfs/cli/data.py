@@ -7,9 +7,9 @@ import typer
 
 import instrumentfs as ifs
 
-from ..common.wording import count, printable
 from ..errors import InputError
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS
+from ..util.wording import count, printable
 from .options import (
     SET_NAMES,
     Data,

@@ -13,11 +13,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..common.targets import TASKS
 from ..errors import InputError
+from ..evaluation.models.registry import CLASSIFIERS, classifier_name, parse_classifier
 from ..features.catalogue import FEATURE_SETS
-from ..models.registry import CLASSIFIERS, classifier_name, parse_classifier
 from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES, parse_size
+from ..util.targets import TASKS
 
 SET_NAMES = f"{' '.join(FEATURE_SETS)}, or a pretrained model as hf:NAME_OR_FOLDER"
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..common.output import to_json
-from ..common.wording import count, printable, sentence
 from ..errors import DataWarning, SkippedWarning
+from ..util.output import to_json
+from ..util.wording import count, printable, sentence
 
 if TYPE_CHECKING:
     from ..report.items import Table

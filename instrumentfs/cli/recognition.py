@@ -5,7 +5,7 @@ from typing import Annotated
 
 import instrumentfs as ifs
 
-from ..common.wording import count, printable, some
+from ..util.wording import count, printable, some
 from .options import (
     Columns,
     Data,

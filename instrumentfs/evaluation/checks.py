@@ -9,12 +9,12 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from ..common.wording import count, some, untested_note
-from ..datasets.columns import row_names
-from ..datasets.origins import Origins
-from ..datasets.paths import on_disk
-from ..datasets.problem import Problem
+from ..data.columns import row_names
+from ..data.origins import Origins
+from ..data.paths import on_disk
+from ..data.problem import Problem
 from ..errors import AudioError, InputError, warn
+from ..util.wording import count, some, untested_note
 from .confounded import confounded_labels
 from .recipes import sample_rows
 from .splits import Split, inner_folds, report, split

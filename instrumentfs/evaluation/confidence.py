@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..datasets.origins import Origins
+from ..data.origins import Origins
 from .splits import inner_folds
 
 _VOTING_NEIGHBOURS = 5

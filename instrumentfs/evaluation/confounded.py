@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..common.wording import some
-from ..datasets.columns import LABEL_COLUMNS, ORIGIN_COLUMNS
-from ..datasets.labels import as_text, is_missing
-from ..datasets.paths import MODELS_COLUMNS
-from ..datasets.problem import Problem
+from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS
+from ..data.labels import as_text, is_missing
+from ..data.paths import MODELS_COLUMNS
+from ..data.problem import Problem
 from ..features.catalogue import FEATURES
+from ..util.wording import some
 
 _FEWEST_IN_A_CLASS = 10
 _NEARLY_ALL, _RARE = 0.95, 0.5

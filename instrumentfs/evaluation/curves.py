@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataWarning, InputError
-from ..models.registry import Classifier, classifier_name
 from ..selection.registry import METHODS
+from .models.registry import Classifier, classifier_name
 from .recipes import MethodLike, Recipe, Selection, Size
 from .selecting import chooses_size, is_selector, named_methods
 from .validation import Validator

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.wording import some
-from ..datasets.columns import ORIGIN_COLUMNS, find_columns
-from ..datasets.problem import Problem
+from ..data.columns import ORIGIN_COLUMNS, find_columns
+from ..data.problem import Problem
 from ..errors import InputError, warn
 from ..features.catalogue import FEATURES, is_set_name
 from ..features.embeddings.naming import set_name, split_names
-from ..models.registry import Classifier, classifier_name
 from ..selection.registry import METHODS, parse_size
+from ..util.wording import some
+from .models.registry import Classifier, classifier_name
 from .recipes import Recipe, Selection
 from .scores import add_holm, paired_test, score
 from .selecting import method_name

@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ..errors import warn
-from ..models.registry import Classifier
 from ..selection.parameters import MethodOptions
+from .models.registry import Classifier
 
 Size = int | float | Literal["auto"] | None
 # A method's name, a criterion as a function of Brown's three terms, or a scikit-learn selector.

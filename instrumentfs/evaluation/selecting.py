@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..common.targets import TASKS
-from ..common.wording import function_name
-from ..datasets.columns import find_columns
-from ..datasets.origins import Origins
-from ..datasets.problem import Problem
+from ..data.columns import find_columns
+from ..data.origins import Origins
+from ..data.problem import Problem
 from ..errors import InputError
 from ..selection.criteria.picking import own_criterion
 from ..selection.factory import check_options
@@ -21,6 +19,8 @@ from ..selection.folds import DEFAULT_FOLDS, FEW_GROUPS
 from ..selection.parameters import read_parameters
 from ..selection.registry import METHODS
 from ..selection.running import Fitted, fit_method, needed_target, subset_size
+from ..util.targets import TASKS
+from ..util.wording import function_name
 from .recipes import MethodLike, Selection, sample_rows
 from .splits import split
 
@@ -220,8 +220,8 @@ def _run_selector(
     selection: Selection, features: pd.DataFrame, origins: Origins, seed: int
 ) -> Selected:
     """Fit a clone of a user's selector. The size and `keep` mean what they do for a name."""
-    from ..models.classifiers import is_plain, seeded_clone
     from ..selection.base import BaseSelector
+    from .models.classifiers import is_plain, seeded_clone
 
     selector, labels = seeded_clone(selection.method, seed), origins.labels
     groups = origins.groups
@@ -300,7 +300,7 @@ def _estimator(classifier: Any, seed: int, measured: bool) -> object:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    from ..models.classifiers import make_classifier, takes_raw_columns
+    from .models.classifiers import make_classifier, takes_raw_columns
 
     model = make_classifier(classifier, seed, measured)
     if takes_raw_columns(classifier):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..common.wording import count, some
-from ..datasets.origins import MOST_GIVEN_FOLDS, TEST, TRAIN, VALIDATION, Origins
+from ..data.origins import MOST_GIVEN_FOLDS, TEST, TRAIN, VALIDATION, Origins
 from ..errors import InputError, warn
 from ..selection.folds import stratified_folds, stratified_group_folds
+from ..util.wording import count, some
 
 SAME_RECORDINGS = "for these same recordings only"
 

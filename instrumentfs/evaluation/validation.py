@@ -16,12 +16,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from ..common.progress import progress
-from ..datasets.origins import Origins
-from ..datasets.problem import Problem
+from ..data.origins import Origins
+from ..data.problem import Problem
 from ..errors import InputError, collected_warnings, warn
-from ..models.classifiers import is_plain, make_classifier, make_preparer, takes_raw_columns
-from ..models.registry import (
+from ..util.own_code import run_own_code
+from ..util.progress import progress
+from ..util.workers import Crashed, Workers
+from .confidence import confidences
+from .models.classifiers import is_plain, make_classifier, make_preparer, takes_raw_columns
+from .models.registry import (
     CLASSIFIERS,
     PROJECTIONS,
     VOTERS,
@@ -30,8 +33,6 @@ from ..models.registry import (
     classifier_name,
     parse_classifier,
 )
-from ..workers import Crashed, Workers, run_own_code
-from .confidence import confidences
 from .recipes import Recipe, Selection, sample_rows
 from .scores import Scores, row_scores, score
 from .selecting import run_selection, splits_by_group
@@ -313,7 +314,7 @@ class _FoldWork:
         return numbers
 
     def _project(self, columns: Columns, name: str, size: int) -> TrainAndTest:
-        from ..models.projections import fit_projection
+        from .models.projections import fit_projection
 
         train, test = self._rows(columns)
         entry = PROJECTIONS[name]

@@ -10,8 +10,8 @@ from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from ..common.wording import function_name, some
 from ..errors import AudioError, InputError, warn
+from ..util.wording import function_name, some
 from .broad.catalogue import BROAD_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
 from .embeddings.naming import PREFIX, Embedding, is_embedding_name, set_name, split_names

@@ -6,7 +6,7 @@ import librosa
 import numpy as np
 
 from ..audio.condition import RATE, Note
-from ..common.compiled import avoid_unwritable_cache
+from ..util.compiled import avoid_unwritable_cache
 from .definitions import LIBROSA_CURVES
 from .framing import mean_and_deviation
 

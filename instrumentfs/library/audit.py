@@ -12,15 +12,15 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from ..common.wording import count, some
-from ..datasets.columns import optional_column, row_names
-from ..datasets.listing import Listing
-from ..datasets.problem import Problem, Roles, problem_of_labels
+from ..data.columns import optional_column, row_names
+from ..data.listing import Listing
+from ..data.problem import Problem, Roles, problem_of_labels
 from ..errors import warn
+from ..evaluation.models.classifiers import logistic_penalty, make_preparer
 from ..evaluation.recipes import sample_rows
 from ..evaluation.splits import Fold, split
-from ..models.classifiers import logistic_penalty, make_preparer
 from ..recognition.doubts import CLIPPED, NOISY
+from ..util.wording import count, some
 from .collection import Library
 from .pitches import midi_number, named_pitch
 

@@ -11,19 +11,19 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ..common.output import relative_path, whole_file
-from ..common.progress import progress
-from ..common.wording import some
-from ..datasets.labels import MISSING
-from ..datasets.paths import as_path_text
-from ..datasets.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
+from ..data.labels import MISSING
+from ..data.paths import as_path_text
+from ..data.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
 from ..errors import AudioError, warn
 from ..recognition.categories import names as category_names
 from ..recognition.categories.names import CATEGORIES, OF_THEIR_OWN
 from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
 from ..recognition.model import NO_CLASS, NONE_OF_THESE, class_name
-from ..workers import Crashed
+from ..util.output import relative_path, whole_file
+from ..util.progress import progress
+from ..util.wording import some
+from ..util.workers import Crashed
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
 from .verdicts import could_be_phrase, leading_name

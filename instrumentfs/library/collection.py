@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..common.output import PathLike, identity, is_same_file, relative_path
-from ..common.wording import some
-from ..datasets.paths import (
+from ..data.paths import (
     ANSWER_COLUMN,
     CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
@@ -27,21 +25,23 @@ from ..datasets.paths import (
     paths_and_sounds,
 )
 from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
-from ..extraction.batch import Extraction
-from ..extraction.jobs import Failure
+from ..features.batch import Extraction
+from ..features.jobs import Failure
 from ..recognition.answers import Answer, weights_of
 from ..recognition.categories.names import OF_THEIR_OWN, find_category
 from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
 from ..recognition.model import Model, answer_described, class_name, load_model
 from ..recognition.network import log_softmax, standardise
-from ..workers import Workers
+from ..util.output import PathLike, identity, is_same_file, relative_path
+from ..util.wording import some
+from ..util.workers import Workers
 from .verdicts import Given, Verdict, says_category, says_label, stated, verdict_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..datasets.listing import Listing
+    from ..data.listing import Listing
 
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
@@ -73,10 +73,10 @@ def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -
     )
     if not is_table:
         return LibraryInput(*find_sounds(data, sr, exclude))
-    from ..datasets.columns import finest_label
-    from ..datasets.listing import Listing
-    from ..extraction.table import listing_of
-    from ..loading import DataOptions, open_data
+    from ..data.columns import finest_label
+    from ..data.listing import Listing
+    from ..data.loader import DataOptions, open_data
+    from ..data.measuring import listing_of
 
     opened = open_data(data, DataOptions(sr=sr, exclude=exclude), want_audio=True)
     if not isinstance(opened, Listing):
@@ -88,8 +88,8 @@ def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -
 
 def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     """The whole files of a listing, each once, with the labels in `column`."""
-    from ..datasets.columns import optional_column
-    from ..datasets.listing import is_unchecked
+    from ..data.columns import optional_column
+    from ..data.listing import is_unchecked
 
     names = openable_names(listing)
     sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}

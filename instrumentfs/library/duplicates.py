@@ -22,11 +22,11 @@ from ..audio.decode import channels_of, from_array, mono_pieces
 from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.null_test import Take, residual_db
 from ..audio.streams import CUT_OFF, Stream, open_stream
-from ..common.progress import progress
-from ..datasets.paths import Sound
+from ..data.paths import Sound
 from ..errors import AudioError
-from ..extraction.cache import Cache, Record
 from ..recognition.doubts import CLIPPED
+from ..util.cache import Cache, Record
+from ..util.progress import progress
 from .collection import Library
 from .keeping import Advice, Copy, advise
 

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from ..datasets.paths import folded
+from ..data.paths import folded
 from ..errors import InputError
 
 _ILLEGAL_CHARACTERS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]+|[. ]+$')

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..extraction.cache import Cache, Record
-from ..extraction.fingerprints import joint_stamp
+from ..features.fingerprints import joint_stamp
+from ..util.cache import Cache, Record
 from .collection import Library, LibraryInput, Listener
 
 _INDEXED_SIZES = range(1_000, 500_000)  # sounds; more would not fit one row of the cache

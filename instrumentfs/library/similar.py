@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..common.output import is_same_file
-from ..common.wording import some
-from ..datasets.taxonomy import find_family, find_instrument
+from ..data.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
 from ..recognition.categories.names import CATEGORIES, VOCAL, find_category
+from ..util.output import is_same_file
+from ..util.wording import some
 from .collection import Library
 from .pitches import midi_number, named_pitch
 from .verdicts import leading_name

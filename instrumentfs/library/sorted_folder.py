@@ -8,9 +8,9 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from ..common.output import is_scratch_name, whole_file
-from ..datasets.paths import folded
+from ..data.paths import folded
 from ..errors import InputError, Skipped, warn
+from ..util.output import is_scratch_name, whole_file
 from .collection import Library, LibraryInput
 
 RECORD_NAME, RECORD_FORMAT = ".instrumentfs-sort.json", 1

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ..common.output import scratch_path
-from ..common.wording import count, some
-from ..datasets.taxonomy import FAMILY_OF
+from ..data.taxonomy import FAMILY_OF
 from ..errors import InputError, warn
 from ..recognition.model import answer_described, load_model
+from ..util.output import scratch_path
+from ..util.wording import count, some
 from .collection import Library
 from .file_names import FreeNames, folder_name
 from .sorted_folder import Holding, Placing, SortedFolder

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..datasets.taxonomy import find_family, find_instrument
+from ..data.taxonomy import find_family, find_instrument
 from ..recognition.answers import Answer
 from ..recognition.categories.names import (
     HIT,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..datasets.taxonomy import find_family, find_instrument
+from ..data.taxonomy import find_family, find_instrument
 from . import doubts
 from .calibration import Calibration
 from .descriptions import HeardNote, evidence

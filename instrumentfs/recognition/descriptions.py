@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..audio.limits import MAX_RECORDING_SECONDS
-from ..common.wording import some
-from ..datasets.paths import Sound
+from ..data.paths import Sound
 from ..errors import InputError
-from ..extraction.batch import Extraction, Work
-from ..extraction.jobs import Failure, Job
+from ..features.batch import Extraction, Work
 from ..features.catalogue import Settings
+from ..features.jobs import Failure, Job
+from ..util.wording import some
 
 FULL_NOTE_SECONDS = 1.0  # a longer note gets no more weight
 

@@ -13,12 +13,12 @@ from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.signatures import signature
 from ..audio.split import split_notes
 from ..audio.streams import CUT_OFF, open_stream
-from ..datasets.paths import Sound
+from ..data.paths import Sound
 from ..errors import AudioError
-from ..extraction.jobs import Failure, Job, attempt
 from ..features.broad.cleaning import without_hum
 from ..features.broad.compute import broad, pitch_among
 from ..features.catalogue import Settings
+from ..features.jobs import Failure, Job, attempt
 from ..features.pitch import estimate_pitch
 from .categories.profile import sound_profile
 from .descriptions import FULL_NOTE_SECONDS, Heard, HeardNote, evidence

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from ..datasets.columns import note_names
-from ..datasets.listing import Listing
-from ..datasets.problem import Problem
-from ..extraction.batch import Extraction
-from ..extraction.table import measure_rows, signatures_of
+from ..data.columns import note_names
+from ..data.listing import Listing
+from ..data.measuring import measure_rows, signatures_of
+from ..data.problem import Problem
+from ..features.batch import Extraction
 from .descriptions import Heard
 from .model import Model
 from .network import MARKS, note_marks

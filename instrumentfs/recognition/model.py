@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..common.output import PathLike
-from ..common.wording import some
-from ..datasets.paths import NamedSound, find_sounds
-from ..datasets.taxonomy import find_family, find_instrument, usual_spelling
+from ..data.paths import NamedSound, find_sounds
+from ..data.taxonomy import find_family, find_instrument, usual_spelling
 from ..errors import AudioError, InputError, Skipped, name_skipped, report_skipped, warn
-from ..extraction.batch import Extraction
-from ..extraction.jobs import Failure
+from ..features.batch import Extraction
 from ..features.catalogue import FEATURES, Features, Settings
-from ..workers import Workers
+from ..features.jobs import Failure
+from ..util.output import PathLike
+from ..util.wording import some
+from ..util.workers import Workers
 from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
 from .calibration import Calibration
 from .categories.categoriser import Categoriser, LoopLayers
@@ -208,7 +208,7 @@ class Model:
 
         `features` names the set of a table that has lost both its record and its audio.
         """
-        from ..datasets.columns import as_pandas
+        from ..data.columns import as_pandas
 
         table = as_pandas(table)
         reader = self.reader_of(table)
@@ -285,9 +285,9 @@ def feature_values(
 
     `stated` is how the user says that it was made, in case nothing else shows that.
     """
-    from ..datasets.columns import ORIGIN_COLUMNS
-    from ..datasets.feature_types import finite_values, typed_features
-    from ..extraction.identifying import identify, possible_settings, unknown_set
+    from ..data.columns import ORIGIN_COLUMNS
+    from ..data.feature_types import finite_values, typed_features
+    from ..data.identifying import identify, possible_settings, unknown_set
 
     if missing := [name for name in model.features if name not in table]:
         raise InputError(

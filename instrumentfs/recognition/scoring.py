@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common.output import PathLike
-from ..common.wording import count, some
-from ..datasets.columns import LABEL_COLUMNS, finest_label, optional_column
-from ..datasets.feature_types import as_numbers
-from ..datasets.labels import as_text, spelling_key
-from ..datasets.listing import Listing, is_unchecked
-from ..datasets.origins import Origins
-from ..datasets.paths import ANSWER_COLUMN, GUESS_COLUMN, on_disk
-from ..datasets.problem import (
+from ..data.columns import LABEL_COLUMNS, finest_label, optional_column
+from ..data.feature_types import as_numbers
+from ..data.labels import as_text, spelling_key
+from ..data.listing import Listing, is_unchecked
+from ..data.loader import Data, Loader, describe
+from ..data.origins import Origins
+from ..data.paths import ANSWER_COLUMN, GUESS_COLUMN, on_disk
+from ..data.problem import (
     Problem,
     label_column,
     problem_of_labels,
     target_among_labels,
     without_small_classes,
 )
-from ..datasets.taxonomy import find_family, find_instrument
+from ..data.taxonomy import find_family, find_instrument
 from ..errors import InputError, report_skipped, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
-from ..loading import Data, Loader, describe
+from ..util.output import PathLike
+from ..util.wording import count, some
 from .descriptions import Heard
 from .memory import are_new, learnt_rows, learnt_sounds
 from .mixes.networks import INSTRUMENTS

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ..common.output import PathLike, to_json, write_output
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, Settings
+from ..util.output import PathLike, to_json, write_output
 from .calibration import Calibration
 from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser, LoopLayers
 from .categories.names import CATEGORIES

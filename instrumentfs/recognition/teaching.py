@@ -14,12 +14,12 @@ import pandas as pd
 import scipy.optimize
 from threadpoolctl import threadpool_limits
 
-from ..common.wording import count
-from ..datasets.origins import Origins
-from ..datasets.taxonomy import find_family, find_instrument
+from ..data.origins import Origins
+from ..data.taxonomy import find_family, find_instrument
 from ..errors import InputError
 from ..evaluation.scores import score
 from ..evaluation.splits import report, split
+from ..util.wording import count
 from .answers import families_of
 from .calibration import family_first
 from .categories.categoriser import LoopLayers

@@ -12,11 +12,9 @@ from threadpoolctl import threadpool_limits
 from ..audio.augment import alter
 from ..audio.condition import RATE, Note, condition
 from ..audio.decode import decode
-from ..common.progress import progress
-from ..common.wording import some
-from ..datasets.feature_types import finite_values
-from ..datasets.paths import on_disk
-from ..datasets.problem import Problem
+from ..data.feature_types import finite_values
+from ..data.paths import on_disk
+from ..data.problem import Problem
 from ..errors import AudioError, InputError
 from ..evaluation.checks import checked_split
 from ..evaluation.recipes import Selection
@@ -24,7 +22,10 @@ from ..evaluation.scores import score
 from ..evaluation.selecting import is_selector, method_name, run_selection
 from ..evaluation.splits import split
 from ..features.catalogue import Settings
-from ..workers import Crashed, Workers, run_own_code
+from ..util.own_code import run_own_code
+from ..util.progress import progress
+from ..util.wording import some
+from ..util.workers import Crashed, Workers
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
 from .model import Model

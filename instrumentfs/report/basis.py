@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from ..models.registry import classifier_title
+from ..evaluation.models.registry import classifier_title
 
 Results = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..common.wording import count, one, some
 from ..features.catalogue import FEATURES
+from ..util.wording import count, one, some
 from .basis import ALL_ROWS
 from .feature_words import explained, meanings_of
 from .figures.ranking import ranking_plot

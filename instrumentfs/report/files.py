@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..common.output import Content
-from ..common.wording import count, printable, some
+from ..util.output import Content
+from ..util.wording import count, printable, some
 from .feature_words import meanings_of
 from .findings import comparison_findings, findings
 from .items import Clip, Plot, Section, Table
@@ -15,7 +15,7 @@ from .latex import to_latex
 from .study_sections import study_sections
 
 if TYPE_CHECKING:
-    from ..workers import Workers
+    from ..util.workers import Workers
 
 _PICTURES = ("svg", "png", "pdf")
 
@@ -34,7 +34,7 @@ def item_content(item: Table | Plot, path: Path) -> Content:
         return item.image(path.suffix[1:])
     if path.suffix == ".tex":
         return to_latex(replace(item, name=path.stem))  # which is its label
-    from ..datasets.tables import table_content
+    from ..data.tables import table_content
 
     return table_content(item.to_export(), path)
 

@@ -3,8 +3,8 @@
 Each figure of a study is from its leading test.
 """
 
-from ..common.wording import count, one, some
 from ..errors import name_skipped
+from ..util.wording import count, one, some
 from .basis import Basis, Results, headline_title, selection_title, tests_of
 from .feature_sections import shared_finding
 from .feature_words import explained, meanings_of

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..common.wording import count, one
-from ..models.registry import PROJECTIONS
+from ..evaluation.models.registry import PROJECTIONS
 from ..selection.registry import METHODS
+from ..util.wording import count, one
 from .basis import ALL_ROWS, FLATTERING, Basis, tests_of
 from .feature_sections import with_meanings
 from .feature_words import meanings_of

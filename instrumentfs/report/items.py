@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..common.wording import printable
+from ..util.wording import printable
 from .basis import ALL_ROWS, Basis
 
 if TYPE_CHECKING:

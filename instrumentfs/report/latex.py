@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..common.wording import printable
+from ..util.wording import printable
 from .items import Table
 
 _COMMANDS = {

@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..common.output import to_json, write_output
-from ..common.wording import count
+from ..util.output import to_json, write_output
+from ..util.wording import count
 from .files import item_content, render_page
 from .items import Cell, Item, Section, Table
 from .predictions import category_text, seen_from

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..common.wording import count, one, printable, some
+from ..evaluation.models.registry import CLASSIFIERS, PROJECTIONS, classifier_title
 from ..features.catalogue import FEATURE_SETS
 from ..features.embeddings.naming import Embedding
-from ..models.registry import CLASSIFIERS, PROJECTIONS, classifier_title
 from ..selection.registry import METHODS
+from ..util.wording import count, one, printable, some
 from . import references
 from .basis import tests_of
 

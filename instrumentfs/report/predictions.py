@@ -4,13 +4,13 @@ import os
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from ..common.output import Content, relative_path, to_json, write_output
-from ..common.wording import printable
-from ..datasets.paths import ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, on_disk
-from ..datasets.taxonomy import find_instrument
+from ..data.paths import ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, on_disk
+from ..data.taxonomy import find_instrument
 from ..errors import InputError
 from ..recognition.doubts import AMBIGUOUS, SEVERAL
 from ..recognition.mixes.scoring import written
+from ..util.output import Content, relative_path, to_json, write_output
+from ..util.wording import printable
 from .figures.marks import GREY, label
 from .files import item_content
 from .items import Cell, Percent, Plot, Section, Table
@@ -48,7 +48,7 @@ def check_prediction_name(output: Path, timeline: bool, recordings: int) -> None
         if recordings > 1:
             raise InputError(f"{output} can show only one recording; write .csv for several")
     elif suffix != ".json":
-        from ..datasets.tables import check_table_name
+        from ..data.tables import check_table_name
 
         try:
             check_table_name(output)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..evaluation.models.registry import classifier_title
 from ..features.catalogue import FEATURES
-from ..models.registry import classifier_title
 from ..selection.registry import METHODS
 from .basis import Basis
 from .figures.accuracy import curve_plot, difference_plot, interval_plot

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..common.output import Content, PathLike, protect_inputs, to_json, write_output, write_outputs
 from ..errors import InputError
+from ..util.output import Content, PathLike, protect_inputs, to_json, write_output, write_outputs
 from .files import comparison_page, file_names, fragment, item_content, study_page
 from .findings import findings
 from .items import Section

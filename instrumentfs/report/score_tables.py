@@ -4,9 +4,9 @@ from collections import Counter
 from itertools import zip_longest
 from typing import Any
 
-from ..common.wording import count, untested_note
-from ..models.registry import classifier_title
+from ..evaluation.models.registry import classifier_title
 from ..selection.registry import METHODS
+from ..util.wording import count, untested_note
 from .basis import Basis
 from .items import Cell, Interval, Percent, Points, Probability, Rough, Table
 

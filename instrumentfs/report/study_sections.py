@@ -1,7 +1,7 @@
 """The sections that every study has. Where there are sources, the left-out test leads each."""
 
-from ..common.wording import count, one, some
-from ..models.registry import STUDY_CLASSIFIERS, classifier_title
+from ..evaluation.models.registry import STUDY_CLASSIFIERS, classifier_title
+from ..util.wording import count, one, some
 from .basis import (
     ALL_ROWS,
     FLATTERING,

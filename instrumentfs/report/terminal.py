@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..common.wording import printable
+from ..util.wording import printable
 from .items import Table
 
 _UNLIMITED_WIDTH = 400

@@ -1,6 +1,6 @@
 """The terms of a report, in plain words."""
 
-from ..common.wording import one
+from ..util.wording import one
 from .basis import Results
 from .items import Section
 

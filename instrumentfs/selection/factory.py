@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from instrumentfs import selection
 
-from ..common.options import with_options
 from ..errors import InputError
+from ..util.options import with_options
 from .parameters import MethodOptions, Parameters
 from .registry import METHODS, check_choice
 

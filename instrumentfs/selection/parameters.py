@@ -7,8 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..common.targets import TASKS
 from ..errors import InputError
+from ..util.targets import TASKS
 from .registry import DISCRETIZERS, Method, check_choice
 
 _LEAST = {

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from ..common.targets import is_measurement
 from ..errors import DataWarning, InputError, warn
+from ..util.targets import is_measurement
 from .data import FitData, is_sparse
 from .parameters import Parameters, is_count
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..common.progress import progress
 from ..errors import DataWarning, warn
+from ..util.progress import progress
 from .data import FitData, is_sparse
 from .folds import Curve, curve_of, draw_folds
 from .numeric import TIE, best

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 
-from instrumentfs.datasets.paths import find_audio
+from instrumentfs.data.paths import find_audio
 from measuring import markdown_table, run_command
 
 HERE = Path(__file__).resolve().parents[2]

@@ -22,7 +22,7 @@ import instrumentfs as ifs
 from instrumentfs.audio.condition import Note, condition
 from instrumentfs.audio.copies import SIGNATURE_BYTES, same_sounds, signature
 from instrumentfs.audio.decode import Recording, decode
-from instrumentfs.datasets.paths import find_audio
+from instrumentfs.data.paths import find_audio
 from instrumentfs.errors import AudioError
 
 # Container, codec, bit rate and the container's options.

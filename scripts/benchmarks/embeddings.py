@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import instrumentfs as ifs
-from instrumentfs.datasets.paths import find_audio
+from instrumentfs.data.paths import find_audio
 from measuring import markdown_table, run_command
 
 PLAIN_LOOP = """

@@ -18,11 +18,11 @@ import numpy as np
 import pandas as pd
 
 import instrumentfs as ifs
-from instrumentfs.extraction.batch import Extraction
-from instrumentfs.extraction.jobs import Job
+from instrumentfs.features.batch import Extraction
 from instrumentfs.features.catalogue import Settings
+from instrumentfs.features.jobs import Job
 from instrumentfs.recognition import descriptions, listening
-from instrumentfs.workers import Workers
+from instrumentfs.util.workers import Workers
 from measuring import markdown_table, run_command
 
 

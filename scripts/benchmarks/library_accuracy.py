@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import instrumentfs as ifs
+from instrumentfs.data.loader import open_data
 from instrumentfs.library.collection import Library, Listener, from_listing
-from instrumentfs.loading import open_data
 from instrumentfs.recognition.calibration import family_first
 from measuring import markdown_table
 

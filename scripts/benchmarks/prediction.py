@@ -23,7 +23,7 @@ import soundfile
 
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import decode
-from instrumentfs.datasets.paths import find_sounds
+from instrumentfs.data.paths import find_sounds
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _REPEATS = 5

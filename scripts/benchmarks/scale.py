@@ -20,7 +20,7 @@ import soxr
 
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import decode
-from instrumentfs.datasets.paths import find_audio
+from instrumentfs.data.paths import find_audio
 from measuring import markdown_table, run_command
 
 

@@ -8,7 +8,7 @@ import scipy.signal
 
 from instrumentfs.audio.augment import log_uniform, noise
 from instrumentfs.audio.condition import RATE
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 
 from .material import Player
 from .studio import Generator, chorused, faded, retuned, swept

@@ -11,7 +11,7 @@ import soxr
 
 from instrumentfs.audio.condition import RATE, Note
 from instrumentfs.audio.decode import decode
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.features.pitch import estimate_pitch
 from instrumentfs.recognition.categories.names import HIT, NOTE, PHRASE, VOCAL
 from model_sources.manifest import (

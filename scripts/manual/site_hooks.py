@@ -12,7 +12,7 @@ import griffe
 _MODULES = ("instrumentfs", "instrumentfs.selection", "instrumentfs.selection.measures")
 _RESULTS = "instrumentfs.report.results.Result"
 _OPTIONS = {
-    "Options for data": "instrumentfs.loading:DataOptions",
+    "Options for data": "instrumentfs.data.opening:DataOptions",
     "Options for a sample library": "instrumentfs.library.collection:Listener",
 }
 

@@ -10,7 +10,7 @@ import scipy.fft
 import soxr
 
 from instrumentfs.audio import augment, condition
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.recognition.mixes.networks import DRUMS, OTHER, PITCHED
 from instrumentfs.recognition.mixes.patches import HOP, RATE
 

@@ -14,7 +14,7 @@ import soxr
 
 from instrumentfs.audio import condition
 from instrumentfs.audio.decode import decode
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.features.pitch import estimate_pitch
 from instrumentfs.recognition.mixes.networks import OTHER, PITCHED
 from instrumentfs.recognition.mixes.patches import HOP, RATE

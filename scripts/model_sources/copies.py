@@ -12,7 +12,7 @@ import soxr
 
 from instrumentfs.audio.augment import MAX_SECONDS, equalised, noise
 from instrumentfs.audio.condition import RATE, Note, condition
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
 from instrumentfs.features.catalogue import RECOGNITION_SET, Settings
 from instrumentfs.recognition.answers import ENSEMBLE

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from instrumentfs.audio.condition import RATE
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.evaluation.scores import score
 from instrumentfs.recognition.calibration import calibration_error
 from instrumentfs.recognition.model import Model

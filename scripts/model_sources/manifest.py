@@ -16,7 +16,7 @@ from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import Recording, decode
 from instrumentfs.audio.signatures import signature
 from instrumentfs.audio.split import split_notes
-from instrumentfs.datasets.packaged import demo_notes
+from instrumentfs.data.packaged import demo_notes
 from instrumentfs.errors import AudioError
 
 from . import non_music, soundfont, synthesis

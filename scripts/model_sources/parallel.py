@@ -4,7 +4,7 @@ import multiprocessing
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from instrumentfs.common.progress import progress
+from instrumentfs.util.progress import progress
 
 _work: list[Callable[[Any], Any]] = []
 

@@ -8,7 +8,7 @@ import numpy as np
 from instrumentfs.audio.augment import equalised, noise, room
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.split import split_notes
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
 
 from .copies import SETTINGS, Row

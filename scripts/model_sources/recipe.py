@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
+from instrumentfs.evaluation.models.classifiers import logistic_penalty
 from instrumentfs.features.catalogue import Settings
-from instrumentfs.models.classifiers import logistic_penalty
 from instrumentfs.recognition.answers import ENSEMBLE, TRAITS, families_of, taxa_of
 from instrumentfs.recognition.calibration import Calibration, calibrate
 from instrumentfs.recognition.model import Model

@@ -8,9 +8,9 @@ import instrumentfs as ifs
 from instrumentfs.audio.decode import CHANNELS_CANCEL, decode, from_array
 from instrumentfs.audio.streams import CUT_OFF
 from instrumentfs.errors import AudioError
-from instrumentfs.extraction.jobs import Job
-from instrumentfs.extraction.measure import measure_batch
 from instrumentfs.features.catalogue import Settings
+from instrumentfs.features.jobs import Job
+from instrumentfs.features.measure import measure_batch
 from signals import RATE, note, write
 
 

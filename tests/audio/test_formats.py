@@ -15,7 +15,7 @@ import soxr
 
 from instrumentfs.audio.decode import decode
 from instrumentfs.audio.streams import CUT_OFF, open_stream
-from instrumentfs.datasets.paths import find_audio
+from instrumentfs.data.paths import find_audio
 from instrumentfs.errors import AudioError
 from signals import RATE, note, write
 

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import instrumentfs as ifs
-from instrumentfs.models.classifiers import make_classifier
+from instrumentfs.evaluation.models.classifiers import make_classifier
 from signals import blobs
 
 

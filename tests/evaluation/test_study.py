@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.models import registry
+from instrumentfs.evaluation.models import registry
 from signals import blobs, note, write
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.extraction import fingerprints
+from instrumentfs.features import fingerprints
 from instrumentfs.library import collection, index
 
 

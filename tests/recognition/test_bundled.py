@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.datasets.taxonomy import FAMILY_OF
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.features.catalogue import feature_set
 from instrumentfs.recognition.model import BUNDLED
 from instrumentfs.recognition.network import log_softmax

@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 
 import instrumentfs as ifs
-from instrumentfs.models.registry import CLASSIFIERS
+from instrumentfs.evaluation.models.registry import CLASSIFIERS
 from instrumentfs.report import references
 from instrumentfs.report.items import Table
 from instrumentfs.report.latex import escape, to_latex

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from instrumentfs.common.compiled import compiled
 from instrumentfs.selection import make_selector
+from instrumentfs.util.compiled import compiled
 
 
 def peak_bytes(selector, X, y):

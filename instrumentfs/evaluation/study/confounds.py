@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.wording import some
-from ...datasets.columns import optional_column
-from ...datasets.feature_types import as_numbers
-from ...datasets.labels import as_text
-from ...datasets.paths import is_audio_name
-from ...datasets.problem import Problem
+from ...data.columns import optional_column
+from ...data.feature_types import as_numbers
+from ...data.labels import as_text
+from ...data.measuring import Extraction, pitches_and_lengths
+from ...data.paths import is_audio_name
+from ...data.problem import Problem
 from ...errors import warn
-from ...extraction.table import Extraction, pitches_and_lengths
 from ...features.catalogue import FEATURES
 from ...selection.measures import code_entropy, joined
+from ...util.wording import some
 from ..selecting import Picks
 from .plan import StudySettings
 
@@ -185,7 +185,7 @@ def _pitches(column: pd.Series) -> pd.Series:
         return numbers
     import librosa
 
-    from ...common.compiled import avoid_unwritable_cache
+    from ...util.compiled import avoid_unwritable_cache
 
     avoid_unwritable_cache()
     names, known = as_text(column).str.replace(r"^([A-Ga-g])s", r"\1#", regex=True), {}

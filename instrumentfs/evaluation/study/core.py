@@ -7,17 +7,17 @@ from typing import Any
 
 from sklearn import config_context
 
-from ...common.invocation import spelt
-from ...common.wording import sentence, some
-from ...datasets.columns import ORIGIN_COLUMNS
-from ...datasets.packaged import CREDIT, demo_notes
-from ...datasets.problem import Problem
+from ...data.columns import ORIGIN_COLUMNS
+from ...data.measuring import Extraction
+from ...data.packaged import CREDIT, demo_notes
+from ...data.problem import Problem
 from ...errors import collected_warnings
-from ...extraction.table import Extraction
 from ...features.definitions import STUDY_FEATURES
-from ...models.registry import classifier_name, classifier_title
+from ...util.invocation import spelt
+from ...util.wording import sentence, some
 from ..checks import checked_split, study_cautions
 from ..experiments import brief, paired, per_group
+from ..models.registry import classifier_name, classifier_title
 from ..recipes import Selection
 from ..scores import add_holm
 from ..selecting import STUDY_RANKERS, is_selector, method_name, pick, rank_features

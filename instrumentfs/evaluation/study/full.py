@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from ...datasets.columns import optional_column
-from ...datasets.feature_types import typed_features
-from ...datasets.labels import as_text, is_missing
-from ...extraction.batch import Extraction
-from ...extraction.table import under_every_set
-from ...models.registry import DEFAULT_CLASSIFIER
+from ...data.columns import optional_column
+from ...data.feature_types import typed_features
+from ...data.labels import as_text, is_missing
+from ...data.measuring import under_every_set
+from ...features.batch import Extraction
 from ..curves import accuracy_curves, affordable, beta_gamma_plane, every_method
 from ..experiments import brief, paired
+from ..models.registry import DEFAULT_CLASSIFIER
 from ..recipes import Recipe, Selection
 from ..scores import add_holm
 from ..selecting import Picks, pick

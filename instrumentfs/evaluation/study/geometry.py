@@ -7,9 +7,9 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import pdist, squareform
 
-from ...datasets.problem import Problem
-from ...models.classifiers import make_preparer
-from ...models.projections import fit_projection
+from ...data.problem import Problem
+from ..models.classifiers import make_preparer
+from ..models.projections import fit_projection
 from ..recipes import sample_rows
 
 _VIEWS = ("pca", "lda", "isomap", "ica", "lpp")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...audio.decode import decode
 from ...audio.excerpt import excerpt
-from ...datasets.paths import on_disk
+from ...data.paths import on_disk
 from ...errors import AudioError
 from ..recipes import Recipe
 from ..validation import Validator

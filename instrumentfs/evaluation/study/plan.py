@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import NamedTuple
 
-from ...datasets.paths import Sound
-from ...datasets.problem import Problem
-from ...models.registry import (
+from ...data.paths import Sound
+from ...data.problem import Problem
+from ..curves import affordable
+from ..experiments import feature_groups
+from ..models.registry import (
     DEFAULT_CLASSIFIER,
     FULL_STUDY_CLASSIFIERS,
     STUDY_CLASSIFIERS,
     Classifier,
     classifier_name,
 )
-from ..curves import affordable
-from ..experiments import feature_groups
 from ..recipes import MethodLike, Recipe, Selection, Size
 from ..selecting import chooses_size, is_selector
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ... import __version__
-from ...datasets.problem import Problem
+from ...data.problem import Problem
 from .plan import StudySettings
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "soundfile", "av", "soxr")

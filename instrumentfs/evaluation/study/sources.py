@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ...datasets.origins import Origins
-from ...datasets.problem import Problem
+from ...data.origins import Origins
+from ...data.problem import Problem
 from ...errors import collected_warnings
 from ..recipes import Selection
 from ..selecting import Picks, run_selection

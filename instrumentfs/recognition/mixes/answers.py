@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...datasets.taxonomy import FAMILY_OF
+from ...data.taxonomy import FAMILY_OF
 from ...errors import InputError
 from .networks import DECISIONS_A_SECOND, DRUMS, INSTRUMENTS, OTHER, PITCHED, Weights
 from .pooling import (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...datasets.taxonomy import FAMILY_OF
+from ...data.taxonomy import FAMILY_OF
 from .networks import DECISIONS_A_SECOND, DRUMS, INSTRUMENTS, PITCHED, Weights, perceptron, sigmoid
 
 FAMILIES = tuple(dict.fromkeys(FAMILY_OF.get(name, DRUMS) for name in INSTRUMENTS))

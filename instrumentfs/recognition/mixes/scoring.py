@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ...datasets.taxonomy import FAMILY_OF, find_family, find_instrument
+from ...data.taxonomy import FAMILY_OF, find_family, find_instrument
 from .networks import DRUMS
 
 Entry = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...common.wording import printable
+from ...util.wording import printable
 from ..basis import Basis
 
 # Blue dots are only ever a test on new data, and orange squares only random folds.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...models.registry import PROJECTIONS
+from ...evaluation.models.registry import PROJECTIONS
 from ..items import Plot
 from .marks import GREY, label, mark
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice, product
 from typing import Any
 
-from ...common.progress import progress
+from ...util.progress import progress
 from ..data import FitData
 from ..parameters import Parameters
 from ..registry import Method

@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 from scipy.special import chdtrc
 
-from ...common.progress import progress
 from ...errors import warn
+from ...util.progress import progress
 from ..information.terms import Information, Picks, Uncertainty
 from ..measures import joined
 from ..numeric import TIE, best, descending

@@ -14,8 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...common.compiled import compiled
 from ...kernels.memory import aligned_zeros
+from ...util.compiled import compiled
 from ..data import is_sparse
 from ..threads import thread_slices
 from .counting import Against, Counter

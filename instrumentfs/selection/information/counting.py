@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...common.compiled import compiled
+from ...util.compiled import compiled
 from ..data import is_sparse
 from ..measures import code_entropy, joined, n_log_n_table
 from ..threads import thread_slices

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.compiled import compiled
 from ...errors import InputError
+from ...util.compiled import compiled
 from ..data import FitData
 from ..folds import CrossValidated, Split
 from ..numeric import column_means, filled, inverse_deviations, take

@@ -8,8 +8,8 @@ from scipy.special import bdtr
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ...common.progress import progress
 from ...errors import warn
+from ...util.progress import progress
 from ..data import FitData
 from ..folds import draw_folds
 from ..numeric import Numeric, as_numeric, standardized_target, unit_range

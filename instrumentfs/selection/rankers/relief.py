@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...common.compiled import compiled
-from ...common.progress import progress
+from ...util.compiled import compiled
+from ...util.progress import progress
 from ..data import FitData
 from ..numeric import ratio, unit_range
 from ..parameters import Parameters

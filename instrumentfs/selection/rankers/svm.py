@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.progress import Advance, progress
+from ...util.progress import Advance, progress
 from ..data import FitData
 from ..numeric import Numeric, as_numeric, descending, standardized_target, unit_range
 from ..parameters import Parameters

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.progress import Advance
+from ...util.progress import Advance
 from ..numeric import TIE, best
 
 Columns = Sequence[int]

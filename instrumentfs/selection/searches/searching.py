@@ -1,6 +1,6 @@
 """Run a strategy on an objective, and choose the subset's size if that is asked for."""
 
-from ...common.progress import progress
+from ...util.progress import progress
 from ..data import FitData
 from ..folds import CrossValidated, Curve, curve_of
 from ..objectives.cross_validated import cross_validated

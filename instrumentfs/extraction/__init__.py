@@ -1,1 +1,0 @@
-"""From a listing of files to a feature table: in parallel, cached and resumable."""

@@ -1,2 +1,0 @@
-from .lpp import LocalityPreservingProjection as LocalityPreservingProjection
-from .rbf import RBFNetwork as RBFNetwork
