@@ -8,19 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from ..data.columns import find_columns
 from ..data.origins import Origins
 from ..data.problem import Problem
 from ..errors import InputError
-from ..selection.criteria.picking import own_criterion
-from ..selection.factory import check_options
+from ..selection.base import BaseSelector, subset_size
+from ..selection.factory import check_options, make_selector
 from ..selection.folds import DEFAULT_FOLDS, FEW_GROUPS
-from ..selection.parameters import read_parameters
 from ..selection.registry import METHODS
-from ..selection.running import Fitted, fit_method, needed_target, subset_size
 from ..util.targets import TASKS
 from ..util.wording import function_name
+from .models.classifiers import is_plain, make_classifier, seeded_clone, takes_raw_columns
 from .recipes import MethodLike, Selection, sample_rows
 from .splits import split
 
@@ -100,10 +102,7 @@ def check_selection(selection: Selection, others: Iterable[MethodLike] = ()) -> 
         if not (is_named or is_selector(method) or callable(method)):
             raise InputError(f"no method is called {method!r}; choose from {', '.join(METHODS)}")
     entries = [METHODS[method] for method in methods if isinstance(method, str)]
-    for weight in ("beta", "gamma"):
-        if getattr(selection, weight) is not None and not any(weight in e.weights for e in entries):
-            users = ", ".join(name for name, entry in METHODS.items() if weight in entry.weights)
-            raise InputError(f"--{weight} applies only to {users}")
+    check_options(methods, selection)
     if selection.objective != "cv" and not any(entry.kind == "search" for entry in entries):
         raise InputError("--objective applies only to a subset search, such as sfs")
     if all(map(is_selector, methods)):
@@ -141,31 +140,32 @@ def run_selection(
     keep = find_columns(features, selection.keep)
     if is_selector(selection.method):
         return _run_selector(replace(selection, keep=keep), features, origins, seed)
-    name = selection.method
-    method = METHODS[name] if isinstance(name, str) else own_criterion(name)
-    # In a ranking by several methods, each takes only the weights that it has.
-    unused: dict[str, Any] = dict.fromkeys({"beta", "gamma"} - set(method.weights))
-    check_options(name, selection := replace(selection, **unused))
-    title = method.title if isinstance(name, str) else "Selection"
+    method = selection.method
+    title = METHODS[method].title if isinstance(method, str) else "Selection"
     rows = sample_rows(origins.labels, _max_rows(selection), seed, title)
     origins = origins.take(rows)
     cv, groups = selection.folds, origins.groups
     if uses_folds(selection):
         cv, groups = _inner_split(origins, selection, seed)
-    settings = {
-        "keep": keep,
-        "estimator": _estimator(selection.classifier, seed, measured),
-        "cv": cv,
-        "across_groups": selection.across_groups and method.kind != "search",
-        "task": TASKS[measured],
-        "random_state": seed,
-        "n_jobs": jobs,
-        "verbose": verbose,
-    }
-    params = read_parameters(vars(selection) | settings)
-    target, names = needed_target(method, params, origins.labels), features.columns
-    fitted = fit_method(method, params, features.iloc[rows], target, groups, names=names.to_numpy())
-    return _in_order(fitted, names)
+    # In a ranking by several methods, each takes only the weights that it has.
+    weights = METHODS[method].weights if isinstance(method, str) else ()
+    selector = make_selector(
+        method,
+        selection.n_features,
+        estimator=_estimator(selection.classifier, seed, measured),
+        cv=cv,
+        task=TASKS[measured],
+        random_state=seed,
+        n_jobs=jobs,
+        verbose=verbose,
+        keep=keep,
+        discretize=selection.discretize,
+        objective=selection.objective,
+        beta=selection.beta if "beta" in weights else None,
+        gamma=selection.gamma if "gamma" in weights else None,
+        across_groups=selection.across_groups,
+    )
+    return _selected(selector.fit(features.iloc[rows], origins.labels, groups), features.columns)
 
 
 def uses_folds(selection: Selection) -> bool:
@@ -220,9 +220,6 @@ def _run_selector(
     selection: Selection, features: pd.DataFrame, origins: Origins, seed: int
 ) -> Selected:
     """Fit a clone of a user's selector. The size and `keep` mean what they do for a name."""
-    from ..selection.base import BaseSelector
-    from .models.classifiers import is_plain, seeded_clone
-
     selector, labels = seeded_clone(selection.method, seed), origins.labels
     groups = origins.groups
     if groups is None and origins.has_ties and not getattr(selector, "across_groups", False):
@@ -265,14 +262,10 @@ def splits_by_group(estimator: Any) -> bool:
     return can_take and "Group" in type(getattr(estimator, "cv", None)).__name__
 
 
-def _in_order(fitted: Fitted, names: pd.Index) -> Selected:
-    scores = zip(names[fitted["order_"]], fitted["scores_"].tolist(), strict=True)
-    return Selected(dict(scores), fitted.get("curve_"))
-
-
 def _selected(selector: Any, names: pd.Index) -> Selected:
     if hasattr(selector, "order_"):
-        return _in_order(vars(selector), names)
+        scores = zip(names[selector.order_], selector.scores_.tolist(), strict=True)
+        return Selected(dict(scores), getattr(selector, "curve_", None))
     has_names = hasattr(selector, "get_feature_names_out")
     kept = selector.get_feature_names_out(names) if has_names else [None]
     if not set(kept) <= set(names):
@@ -297,16 +290,9 @@ def _max_rows(selection: Selection) -> int | None:
 def _estimator(classifier: Any, seed: int, measured: bool) -> object:
     if isinstance(classifier, str) and classifier == "knn" and not measured:
         return None  # the selectors' own default, which has a fast path
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    from .models.classifiers import make_classifier, takes_raw_columns
-
     model = make_classifier(classifier, seed, measured)
     if takes_raw_columns(classifier):
         return model
     if measured and classifier == "svm":  # its margin is in the target's units
-        from sklearn.compose import TransformedTargetRegressor
-
         model = TransformedTargetRegressor(model, transformer=StandardScaler())
     return make_pipeline(StandardScaler(), model)

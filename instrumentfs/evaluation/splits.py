@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data.origins import MOST_GIVEN_FOLDS, TEST, TRAIN, VALIDATION, Origins
 from ..errors import InputError, warn
-from ..selection.folds import stratified_folds, stratified_group_folds
+from ..selection.folds import shuffled_folds
 from ..util.wording import count, some
 
 SAME_RECORDINGS = "for these same recordings only"
@@ -115,13 +115,10 @@ def _by_group(origins: Origins, n_folds: int, seed: int, known: Collection[str])
 def _group_tests(
     labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
 ) -> list[np.ndarray]:
-    from sklearn.model_selection import GroupKFold
-
     largest = 0 if labels.dtype.kind == "f" else pd.Series(labels).value_counts().max()
-    if largest < 2:
-        pairs = GroupKFold(n_folds, shuffle=True, random_state=seed).split(labels, groups=groups)
-    else:
-        pairs = stratified_group_folds(labels, groups, min(n_folds, largest), seed)
+    stratify = largest >= 2
+    n_folds = min(n_folds, largest) if stratify else n_folds
+    pairs = shuffled_folds(labels, groups, n_folds, seed, stratify=stratify)
     return [test for _, test in pairs]
 
 
@@ -167,12 +164,7 @@ def _random_tests(
     codes = np.zeros(len(first), int) if is_measured else pd.factorize(labels[first])[0]
     if (n_folds := min(n_folds, int(np.bincount(codes).max()))) < 2:
         return []
-    if is_measured:
-        from sklearn.model_selection import KFold
-
-        pairs = KFold(n_folds, shuffle=True, random_state=seed).split(names)
-    else:
-        pairs = stratified_folds(codes, n_folds, seed)
+    pairs = shuffled_folds(codes, None, n_folds, seed, stratify=not is_measured)
     return [np.flatnonzero(np.isin(units, names[test])) for _, test in pairs]
 
 

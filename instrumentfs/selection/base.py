@@ -1,11 +1,14 @@
 """What the three selectors share: fitting, and scikit-learn's protocol."""
 
+import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from inspect import signature
+from numbers import Integral, Real
 from types import MethodType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,15 +17,29 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .parameters import Parameters, read_parameters
+from ..errors import DataWarning, InputError
+from .data import FitData
+from .parameters import Parameters, is_count, read_parameters
+from .reading import read_data, warn_of_identifiers
 from .registry import METHODS, Kind, Method, find_method
-from .running import fit_method, needed_target
+
+LARGEST_DEFAULT_SIZE = 20
+LARGEST_AUTO_SIZE = 50
+
+
+class Chosen(NamedTuple):
+    """A selector's `order_`, `scores_` and `curve_`."""
+
+    order: Sequence[int] | np.ndarray
+    scores: Sequence[float] | np.ndarray
+    curve: dict[str, Any] | None
 
 
 class _HideUnsupportedWeights:
     """Leaves `sample_weight` out of the signature of `fit` for a method that refuses it.
 
-    The signature is how scikit-learn asks whether an estimator takes weights.
+    The signature is the only way that scikit-learn asks whether an estimator takes weights, so
+    such a method would otherwise fail its estimator checks.
     """
 
     def __init__(self, fit: Callable[..., Any]) -> None:
@@ -81,10 +98,20 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """
         method = self._find_method()
         params = read_parameters(self.get_params(deep=False))
-        y = needed_target(method, params, y)
+        if y is None and method.needs_target:
+            raise InputError(f"{method.name} requires y to be passed, but the target y is None.")
+        if not (method.needs_target or params.is_auto or params.across_groups):
+            y = None
         validate_data(self, X, skip_check_array=True)
         names = getattr(self, "feature_names_in_", None)
-        self.__dict__.update(fit_method(method, params, X, y, groups, sample_weight, names))
+        data = read_data(X, y, groups, sample_weight, names=names, params=params)
+        check_suits(method, data, is_weighted=sample_weight is not None)
+        order, scores, self.curve_ = self._select(data, method, _size(data, method, params), params)
+        self.order_ = np.asarray(order, dtype=np.intp)
+        self.scores_ = np.asarray(scores, dtype=np.float64)
+        self.task_ = None if y is None else "regression" if data.is_measured else "classification"
+        self.n_features_in_ = data.n_columns
+        warn_of_identifiers(data, self.order_)
         return self
 
     def fit_transform(
@@ -104,6 +131,12 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         chosen = X.iloc[:, support]
         return chosen.to_numpy() if isinstance(stand_in, np.ndarray) else chosen
 
+    @abstractmethod
+    def _select(
+        self, data: FitData, method: Method, size: int | None, params: Parameters
+    ) -> Chosen:
+        """Run the method. Under "auto", `size` is the largest to consider."""
+
     def _find_method(self) -> Method:
         parameter = self._method_parameter
         return find_method(parameter, getattr(self, parameter), self._kind)
@@ -115,13 +148,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "order_")
-        fitted = vars(self)
-        return np.isin(np.arange(fitted["n_features_in_"]), fitted["order_"])
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Fill in what a selector that was pickled by version 0.1 lacks."""
-        fitted = {"curve_": None, "task_": None} if "order_" in state else {}
-        super().__setstate__({"task": None, **fitted, **state})
+        return np.isin(np.arange(self.n_features_in_), self.order_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -132,3 +159,49 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = method is None or method.needs_target
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def check_suits(method: Method, data: FitData, *, is_weighted: bool) -> None:
+    """Refuse a target, or weights, that have no meaning for the method."""
+    if data.is_measured and not method.takes_measured:
+        raise InputError(
+            f"{method.name} needs classes, and cannot handle a measured target: y is continuous. "
+            "Use pearson, relieff, forest, mrmr or sfs; or, if the numbers name classes, set the "
+            "task to classification."
+        )
+    if is_weighted and not method.takes_weights:
+        raise InputError(
+            f"{method.name} cannot use sample_weight. Leave it out, or use a method that can, "
+            "such as ig, fisher, svm, forest or jmi."
+        )
+
+
+def _size(data: FitData, method: Method, params: Parameters) -> int | None:
+    n_columns, n_kept = data.n_columns, len(data.keep)
+    if params.is_auto:
+        return min(n_columns, n_kept + LARGEST_AUTO_SIZE)
+    if params.n_features is None:
+        default = min(n_kept + 1, n_columns), min(n_columns // 2, LARGEST_DEFAULT_SIZE)
+        return None if method.chooses_size else max(default)
+    return subset_size(params.n_features, n_columns, n_kept)
+
+
+def subset_size(wanted: Any, n_columns: int, n_kept: int) -> int:
+    """How many columns a number or a fraction asks for, the kept ones included."""
+    if isinstance(wanted, Real) and not isinstance(wanted, Integral) and 0 < float(wanted) <= 1:
+        # Rounded down, but 0.29 of 100 is 29 though the product falls just short.
+        return max(int(round(float(wanted) * n_columns, 5)), n_kept, 1)
+    if not is_count(wanted, 1):
+        raise InputError(
+            "n_features must be a whole number of at least 1, a fraction above 0 and up to 1, "
+            f"'auto' or None; got {wanted!r}."
+        )
+    if wanted < n_kept:
+        raise InputError(f"n_features is {wanted}, fewer than the {n_kept} columns in keep.")
+    if wanted > n_columns:
+        warnings.warn(
+            f"{wanted} features were asked for, but there are only {n_columns}.",
+            DataWarning,
+            stacklevel=4,
+        )
+    return min(int(wanted), n_columns)

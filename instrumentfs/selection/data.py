@@ -6,13 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ..errors import InputError
-
-
-def is_sparse(values: Any) -> bool:
-    """Whether values from `read_data` are sparse. `scipy.sparse.issparse` is slow to import."""
-    return not isinstance(values, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -82,13 +78,13 @@ class FitData:
         return f"x{column}" if self.names is None else str(self.names[column])
 
     def column(self, column: int, rows: slice = slice(None)) -> np.ndarray:
-        if is_sparse(self.values):
+        if issparse(self.values):
             return self.values[:, [column]].toarray()[rows, 0]
         return self.values[rows, column]
 
     def dense(self) -> np.ndarray:
         """The values as floats. The caller must not write to them."""
-        if is_sparse(self.values):
+        if issparse(self.values):
             raise InputError(
                 "Sparse input serves ig, gr, su, chi2 and the criteria built on information. "
                 "For this method pass X.toarray()."
@@ -110,7 +106,7 @@ class FitData:
         values = self.values[:, columns]
         return replace(
             self,
-            values=values.toarray() if is_sparse(values) else values,
+            values=values.toarray() if issparse(values) else values,
             nominal=self.nominal[columns],
             names=None if self.names is None else self.names[columns],
             declared_levels=self.declared_levels[columns],

@@ -1,28 +1,17 @@
 """One way to build the selector for any method."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-
-from instrumentfs import selection
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..errors import InputError
-from ..util.options import with_options
+from .base import BaseSelector
+from .information_selector import InformationSelector
 from .parameters import MethodOptions, Parameters
+from .rank_selector import RankSelector
 from .registry import METHODS, check_choice
-
-if TYPE_CHECKING:
-    from .base import BaseSelector
-
-_SELECTORS = {
-    "ranker": "RankSelector",
-    "criterion": "InformationSelector",
-    "search": "SearchSelector",
-}
+from .search_selector import SearchSelector
 
 
-@with_options(MethodOptions)
 def make_selector(
     method: str | Callable[..., Any],
     n_features: float | str | None = None,
@@ -34,7 +23,12 @@ def make_selector(
     random_state: Any = Parameters.random_state,
     n_jobs: int | None = Parameters.n_jobs,
     verbose: bool = Parameters.verbose,
-    **options: Any,
+    keep: Sequence[int | str] = Parameters.keep,
+    discretize: str | None = Parameters.discretize,
+    objective: str = Parameters.objective,
+    beta: float | str | None = Parameters.beta,
+    gamma: float | str | None = Parameters.gamma,
+    across_groups: bool = Parameters.across_groups,
 ) -> BaseSelector:
     """Return the `RankSelector`, `InformationSelector` or `SearchSelector` for a method's name.
 
@@ -49,31 +43,39 @@ def make_selector(
     """
     if not callable(method):
         check_choice("method", method, METHODS)
-    check_options(method, MethodOptions(**options))
-    kind = "criterion" if callable(method) else METHODS[method].kind
-    selector = getattr(selection, _SELECTORS[kind])(
-        method,
-        n_features,
-        estimator=estimator,
-        scoring=scoring,
-        cv=cv,
-        task=task,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        verbose=verbose,
+    options = MethodOptions(
+        objective=objective, beta=beta, gamma=gamma, across_groups=across_groups
     )
-    return selector.set_params(**{k: v for k, v in options.items() if k in selector.get_params()})
+    check_options([method], options)
+    shared = {
+        "keep": keep,
+        "discretize": discretize,
+        "estimator": estimator,
+        "scoring": scoring,
+        "cv": cv,
+        "task": task,
+        "random_state": random_state,
+        "n_jobs": n_jobs,
+        "verbose": verbose,
+    }
+    if callable(method) or METHODS[method].kind == "criterion":
+        return InformationSelector(
+            method, n_features, beta=beta, gamma=gamma, across_groups=across_groups, **shared
+        )
+    if METHODS[method].kind == "ranker":
+        return RankSelector(method, n_features, across_groups=across_groups, **shared)
+    return SearchSelector(method, n_features, objective=objective, **shared)
 
 
-def check_options(method: str | Callable[..., Any], options: MethodOptions) -> None:
-    """Refuse an option that the method cannot honour."""
-    for name in ("beta", "gamma"):
-        is_taken = not callable(method) and name in METHODS[method].weights
-        if getattr(options, name) is not None and not is_taken:
-            takers = ", ".join(key for key, entry in METHODS.items() if name in entry.weights)
-            raise InputError(f"{name} is a weight of {takers}; {method} has none.")
-    is_search = not callable(method) and METHODS[method].kind == "search"
-    if is_search and options.across_groups and options.objective != "cv":
+def check_options(methods: Sequence[Any], options: MethodOptions) -> None:
+    """Refuse a weight that none of the methods has, or an option that one cannot honour."""
+    named = [METHODS[method] for method in methods if isinstance(method, str)]
+    for weight in ("beta", "gamma"):
+        takers = [name for name, entry in METHODS.items() if weight in entry.weights]
+        if getattr(options, weight) is not None and not any(m.name in takers for m in named):
+            raise InputError(f"{weight} applies only to {', '.join(takers)}.")
+    has_search = any(method.kind == "search" for method in named)
+    if has_search and options.across_groups and options.objective != "cv":
         raise InputError(
             f"across_groups needs a search's objective to be cv; got {options.objective}."
         )

@@ -7,13 +7,20 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+)
 
 from ..errors import InputError
 from .data import FitData
 from .parameters import Parameters, is_count
 from .searches.search import Columns, Objective
 
-Split = tuple[np.ndarray, np.ndarray]
+Fold = tuple[np.ndarray, np.ndarray]
 
 DEFAULT_FOLDS = 5
 FEW_GROUPS = 10
@@ -22,7 +29,7 @@ FEW_GROUPS = 10
 class CrossValidated(Objective):
     """An estimator's score on fixed folds: their mean, or with groups, of pooled predictions."""
 
-    def __init__(self, data: FitData, folds: list[Split]) -> None:
+    def __init__(self, data: FitData, folds: list[Fold]) -> None:
         self.folds = folds
         self.pooled = data.groups is not None
         sizes = np.array([len(test) if self.pooled else 1 for _, test in folds])
@@ -60,7 +67,7 @@ def curve_of(
     return Curve(sizes, subsets, scores, errors)
 
 
-def draw_folds(data: FitData, params: Parameters) -> list[Split]:
+def draw_folds(data: FitData, params: Parameters) -> list[Fold]:
     """Training and test rows of each fold."""
     if data.y is None:
         raise InputError("Cross-validation, which n_features='auto' uses, requires y.")
@@ -79,7 +86,7 @@ def draw_folds(data: FitData, params: Parameters) -> list[Split]:
     return folds
 
 
-def _given_folds(pairs: Iterable[Any], data: FitData) -> list[Split]:
+def _given_folds(pairs: Iterable[Any], data: FitData) -> list[Fold]:
     """Positions among the rows given to `fit`, as positions among those that have weight."""
     used = np.ones(data.n_rows, dtype=bool) if data.undropped is None else data.undropped
     places = np.cumsum(used) - 1
@@ -89,38 +96,28 @@ def _given_folds(pairs: Iterable[Any], data: FitData) -> list[Split]:
         raise InputError(f"cv must give (train, test) positions of rows of X: {error}") from error
 
 
-def stratified_group_folds(
-    labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
-) -> list[Split]:
-    """Shuffled folds that keep groups whole and classes in proportion.
-
-    The groups are shuffled here, since the splitter's own shuffle loses track of their classes
-    before scikit-learn 1.8. The folds are those that 1.8 draws.
-    """
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    names, codes = np.unique(groups, return_inverse=True)
-    shuffled = np.argsort(np.random.RandomState(seed).permutation(len(names)))[codes]
+def shuffled_folds(
+    target: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: int, *, stratify: bool
+) -> list[Fold]:
+    """Random folds that keep any groups whole and, with `stratify`, the classes in proportion."""
+    if groups is None:
+        kind = StratifiedKFold if stratify else KFold
+        splitter = kind(n_folds, shuffle=True, random_state=seed)
+    elif stratify:
+        # This splitter's own shuffle loses track of the groups' classes before scikit-learn 1.8.
+        # Shuffled here, the folds are those that 1.8 draws.
+        names, codes = np.unique(groups, return_inverse=True)
+        groups = np.argsort(np.random.RandomState(seed).permutation(len(names)))[codes]
+        splitter = StratifiedGroupKFold(n_folds)
+    else:
+        splitter = GroupKFold(n_folds, shuffle=True, random_state=seed)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        folds = _split(StratifiedGroupKFold(n_folds), labels, shuffled)
+        warnings.simplefilter("ignore", UserWarning)  # of small classes, which are allowed here
+        folds = _split(splitter, target, groups)
     return [(train, test) for train, test in folds if len(test)]
 
 
-def stratified_folds(labels: np.ndarray, n_folds: int, seed: int) -> list[Split]:
-    """The folds of a shuffled `StratifiedKFold`, which takes longer to import than a search runs.
-
-    Each class, in order of appearance, is assigned to the folds round-robin and then shuffled.
-    """
-    rng, fold_of, n_assigned = np.random.RandomState(seed), np.empty(len(labels), np.intp), 0
-    for first in np.sort(np.unique(labels, return_index=True)[1]):
-        rows = np.flatnonzero(labels == labels[first])
-        fold_of[rows] = rng.permutation(np.sort((n_assigned + np.arange(len(rows))) % n_folds))
-        n_assigned += len(rows)
-    return _by_number(fold_of)
-
-
-def _own_folds(data: FitData, params: Parameters, target: np.ndarray) -> list[Split]:
+def _own_folds(data: FitData, params: Parameters, target: np.ndarray) -> list[Fold]:
     largest_class = 0 if data.is_measured else int(np.bincount(target).max())
     stratify = largest_class >= 2
     wanted = min(params.cv or DEFAULT_FOLDS, largest_class if stratify else data.n_rows)
@@ -129,24 +126,11 @@ def _own_folds(data: FitData, params: Parameters, target: np.ndarray) -> list[Sp
         if n_groups < 2:
             raise InputError("groups has 1 group; grouped folds need at least 2.")
         if n_groups <= (params.cv or FEW_GROUPS):
-            return _by_number(data.groups)
-        if stratify:
-            return stratified_group_folds(target, data.groups, wanted, params.random_state)
-    elif stratify:
-        return stratified_folds(target, wanted, params.random_state)
-    from sklearn.model_selection import GroupKFold, KFold
-
-    kind = KFold if data.groups is None else GroupKFold
-    return _split(kind(wanted, shuffle=True, random_state=params.random_state), target, data.groups)
+            return _split(LeaveOneGroupOut(), target, data.groups)
+    return shuffled_folds(target, data.groups, wanted, params.random_state, stratify=stratify)
 
 
-def _by_number(fold_of: np.ndarray) -> list[Split]:
-    return [
-        (np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in np.unique(fold_of)
-    ]
-
-
-def _split(splitter: Any, target: np.ndarray, groups: np.ndarray | None) -> list[Split]:
+def _split(splitter: Any, target: np.ndarray, groups: np.ndarray | None) -> list[Fold]:
     try:
         return list(splitter.split(np.empty((len(target), 1)), target, groups))
     except ValueError as error:

@@ -1,13 +1,46 @@
 """The selector that weighs relevance against redundancy."""
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from itertools import islice, product
 from typing import Any
 
-from .base import BaseSelector
-from .criteria.picking import own_criterion
+from ..util.progress import progress
+from . import criteria
+from .base import BaseSelector, Chosen
+from .data import FitData
+from .information.terms import Information, Picks
 from .parameters import Parameters
+from .rankers import moments
 from .registry import Method
+from .tuning import choose_prefix, tune
+
+CRITERIA: dict[str, Callable[..., Picks]] = {
+    "mim": criteria.mim,
+    "mifs": criteria.mifs,
+    "mifs-u": criteria.mifs_u,
+    "mrmr": criteria.mrmr,
+    "mrmr-q": criteria.mrmr_quotient,
+    "mrmr-fcd": moments.mrmr_fcd,
+    "mrmr-fcq": moments.mrmr_fcq,
+    "jmi": criteria.jmi,
+    "cmim": criteria.cmim,
+    "if": criteria.informative_fragments,
+    "icap": criteria.icap,
+    "cife": criteria.cife,
+    "disr": criteria.disr,
+    "igfs": criteria.igfs,
+    "minred": criteria.minred,
+    "maxdep": criteria.maxdep,
+    "beta-gamma": criteria.beta_gamma,
+    "fcbf": criteria.fcbf,
+    "ks": criteria.koller_sahami,
+    "iamb": criteria.iamb,
+    "cfs": criteria.cfs,
+}
+
+WEIGHT_GRID = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 @dataclass(eq=False, repr=False)
@@ -95,4 +128,55 @@ class InformationSelector(BaseSelector):
     across_groups: bool = Parameters.across_groups
 
     def _find_method(self) -> Method:
-        return own_criterion(self.criterion) if callable(self.criterion) else super()._find_method()
+        if callable(self.criterion):
+            name = getattr(self.criterion, "__name__", "criterion")
+            return Method(name, "criterion", "Own criterion")
+        return super()._find_method()
+
+    def _select(
+        self, data: FitData, method: Method, size: int | None, params: Parameters
+    ) -> Chosen:
+        def order_of(part: FitData, setting: Parameters) -> Sequence[int]:
+            return self._pick(part, method, size, setting)[0]
+
+        settings = _weight_settings(method, params.for_method(method, data.is_measured))
+        params, curve = settings[0], None
+        if size is not None and params.is_auto:
+            params, curve = choose_prefix(data, order_of, settings, size)
+            size = curve["chosen"]
+        elif size is not None and len(settings) > 1:
+            params, _ = tune(data, order_of, settings, [size])
+        self.beta_, self.gamma_ = params.beta, params.gamma
+        return Chosen(*self._pick(data, method, size, params), curve)
+
+    def _pick(
+        self, data: FitData, method: Method, size: int | None, params: Parameters
+    ) -> tuple[list[int], list[float]]:
+        criterion: Callable[..., Picks]
+        if callable(self.criterion):
+            criterion = partial(criteria.by_function, self.criterion)
+        else:
+            criterion = CRITERIA[self.criterion]
+        picks = criterion(Information(data, params) if method.counts else data, size, params)
+        columns, scores = [], []
+        with progress(method.title, size, show=params.verbose) as advance:
+            for column, score in islice(picks, size):
+                columns.append(column)
+                scores.append(score)
+                advance(1)
+        return columns, scores
+
+
+def _weight_settings(method: Method, params: Parameters) -> list[Parameters]:
+    """The parameters with each pair of weights that is to be tried."""
+
+    def values(name: str) -> Sequence[float | None]:
+        given = getattr(params, name)
+        if name not in method.weights:
+            return [None]
+        if given is None:
+            return WEIGHT_GRID if "gamma" in method.weights else [1.0]
+        return WEIGHT_GRID if given == "auto" else [float(given)]
+
+    pairs = product(values("beta"), values("gamma"))
+    return [replace(params, beta=beta, gamma=gamma) for beta, gamma in pairs]

@@ -1,10 +1,12 @@
 """Columns as plain numbers, and the rule that puts scores in order."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from .data import FitData
 
@@ -59,8 +61,6 @@ def column_means(matrix: np.ndarray, weights: np.ndarray | None = None) -> np.nd
 
 def class_means(matrix: np.ndarray, data: FitData) -> np.ndarray:
     """Means as (classes, columns)."""
-    from scipy import sparse
-
     shares = (1 if data.weights is None else data.weights) / data.class_sizes[data.labels]
     return sparse.csr_array((shares, (data.labels, np.arange(data.n_rows)))) @ matrix
 
@@ -106,6 +106,13 @@ def ratio(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
     """A quotient that is 0 where the denominator is."""
     above, below = np.broadcast_arrays(above, below)
     return np.divide(above, below, out=np.zeros(below.shape), where=below > 0)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line of 64 bytes, where vector instructions load them fastest."""
+    buffer = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start - 64].view(dtype).reshape(shape)
 
 
 def _indicators(codes: np.ndarray, weights: np.ndarray | None, by_mode: bool) -> np.ndarray:

@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from sklearn.utils import check_random_state
+
 from ..errors import InputError
 from ..util.targets import TASKS
 from .registry import DISCRETIZERS, Method, check_choice
@@ -129,8 +131,6 @@ def read_parameters(settings: dict[str, Any]) -> Parameters:
 def _seed(random_state: Any) -> int:
     if is_count(random_state, 0) and random_state < 2**32:
         return int(random_state)
-    from sklearn.utils import check_random_state
-
     try:
         return int(check_random_state(random_state).randint(2**31 - 1))
     except ValueError as error:

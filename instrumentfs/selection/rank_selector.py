@@ -1,10 +1,21 @@
 """The selector that scores each column and keeps the best."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, NamedTuple
 
-from .base import BaseSelector
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .base import BaseSelector, Chosen, check_suits
+from .data import FitData
+from .information import tables
+from .numeric import descending
 from .parameters import Parameters
+from .rankers import importances, moments, relief, svm
+from .registry import Method, find_method
+from .tuning import choose_prefix
 
 
 @dataclass(eq=False, repr=False)
@@ -82,3 +93,75 @@ class RankSelector(BaseSelector):
     n_samples: int | None = Parameters.n_samples
     rankers: Sequence[str] = Parameters.rankers
     across_groups: bool = Parameters.across_groups
+
+    def _select(
+        self, data: FitData, method: Method, size: int | None, params: Parameters
+    ) -> Chosen:
+        def order_of(part: FitData, setting: Parameters) -> list[int]:
+            return rank(part, method, setting).order.tolist()
+
+        order, scores, own_size = rank(data, method, params)
+        self.feature_scores_, self.ranking_ = scores, np.argsort(order) + 1
+        curve = None
+        if params.is_auto and size is not None:
+            _, curve = choose_prefix(data, order_of, [params], size)
+            size = curve["chosen"]
+        order = order[: size or own_size]
+        return Chosen(order, scores[order], curve)
+
+
+class Ranked(NamedTuple):
+    """All columns in order, each column's score, and how many the ranker itself would take."""
+
+    order: np.ndarray
+    scores: np.ndarray
+    own_size: int
+
+
+def rank(data: FitData, method: Method, params: Parameters) -> Ranked:
+    """Kept columns come first, then any that the ranker chooses, then the rest."""
+    if method.name != "consensus":  # Its members each have their own default.
+        params = params.for_method(method, data.is_measured)
+    answer = RANKERS[method.name](data, params)
+    scores, is_chosen = answer if method.chooses_size else (answer, np.zeros(len(answer), bool))
+    share = tables.carried_share(data, params)
+    scores = scores / share if method.smaller_is_better else np.minimum(scores, scores * share)
+    order = descending(-scores if method.smaller_is_better else scores)
+    kept = np.array(data.keep, dtype=np.intp)
+    rest = order[~np.isin(order, kept)]
+    chosen, others = rest[is_chosen[rest]], rest[~is_chosen[rest]]
+    return Ranked(np.r_[kept, chosen, others], scores, max(len(kept) + len(chosen), 1))
+
+
+def consensus(data: FitData, params: Parameters) -> np.ndarray:
+    """Ranks start at 1, and equal scores share theirs."""
+    names = params.rankers
+    if not isinstance(names, list | tuple) or not names or "consensus" in names:
+        raise InputError(f"rankers must list rankers other than consensus; got {names!r}.")
+    ranks = []
+    for method in [find_method("rankers", name, "ranker") for name in names]:
+        check_suits(method, data, is_weighted=data.weights is not None)
+        scores = rank(data, method, replace(params, across_groups=False)).scores
+        ranks.append(pd.Series(scores.round(12)).rank(ascending=method.smaller_is_better))
+    return np.mean(ranks, axis=0)
+
+
+# Each gives every column's score and, if it chooses its own size, which columns it takes.
+RANKERS: dict[str, Callable[[FitData, Parameters], Any]] = {
+    "ig": tables.information_gain,
+    "gr": tables.gain_ratio,
+    "su": tables.symmetric_uncertainty,
+    "svm": svm.svm,
+    "pearson": moments.pearson,
+    "chi2": tables.chi_squared,
+    "bhattacharyya": moments.bhattacharyya,
+    "fisher": moments.fisher,
+    "relief": relief.relief,
+    "relieff": relief.relieff,
+    "laplacian": moments.laplacian,
+    "tree": importances.tree,
+    "forest": importances.forest,
+    "boruta": importances.boruta,
+    "permutation": importances.permutation,
+    "consensus": consensus,
+}

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
+from sklearn.utils import check_array, column_or_1d
 
 from ..errors import DataWarning, InputError, warn
 from ..util.targets import is_measurement
-from .data import FitData, is_sparse
+from .data import FitData
 from .parameters import Parameters, is_count
 
 MOSTLY_NUMBERS = 0.5
@@ -47,7 +50,7 @@ def read_data(
     kept = _read_keep(params.keep, names, n_columns)
     data = FitData(values, nominal, declared, names, target, classes, groups, kept, params.n_bins)
     _refuse_infinity(data)
-    if params.estimator is not None and not is_sparse(values):
+    if params.estimator is not None and not sparse.issparse(values):
         given = X if isinstance(X, pd.DataFrame | list) or nominal.any() else values
         data = replace(data, table=pd.DataFrame(given, copy=False), origins=np.arange(n_columns))
     return data if sample_weight is None else _weighted(data, sample_weight)
@@ -78,8 +81,7 @@ def _read_features(X: Any) -> tuple[Any, np.ndarray]:
         X = X.to_numpy()
     elif isinstance(X, list | tuple) and np.asarray(X, dtype=object).ndim == 2:
         X = np.asarray(X, dtype=object)
-    is_table = type(X) is np.ndarray and X.ndim == 2 and len(X) > 1 and X.size
-    values = X if is_table and X.dtype.kind in "biuf" else _checked(X)
+    values = _checked(X)
     if values.dtype.kind not in "biuf":
         return _read_frame(pd.DataFrame(values))
     if values.dtype.kind == "b":
@@ -90,17 +92,14 @@ def _read_features(X: Any) -> tuple[Any, np.ndarray]:
 
 
 def _checked(X: Any) -> Any:
-    """An array or a CSC matrix, checked by scikit-learn. Its slow import is put off until here."""
-    from scipy import sparse
-    from sklearn.utils import check_array
-
+    """An array or a CSC matrix, checked by scikit-learn."""
     try:
         values = check_array(
             X, accept_sparse="csc", dtype=None, ensure_all_finite=False, ensure_min_samples=2
         )
     except ValueError as error:
         raise InputError(f"X cannot be used: {error}") from error
-    if is_sparse(values):
+    if sparse.issparse(values):
         values = sparse.csc_array(values, dtype=np.float64, copy=True)
         values.sum_duplicates()
         values.eliminate_zeros()
@@ -171,10 +170,7 @@ def _codes(column: pd.Series) -> np.ndarray:
 
 
 def _read_vector(name: str, given: Any, n_rows: int) -> pd.Series:
-    is_plain = type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind != "c"
-    if not (is_plain or isinstance(given, pd.Series | pd.Categorical)):
-        from sklearn.utils import column_or_1d
-
+    if not isinstance(given, pd.Series | pd.Categorical):
         try:
             given = column_or_1d(np.asarray(given, dtype=object if _has_none(given) else None))
         except ValueError as error:
@@ -230,8 +226,6 @@ def _is_measured(y: pd.Series, has_fractions: bool, params: Parameters) -> bool:
 def _task_of(estimator: Any) -> str | None:
     if not hasattr(estimator, "__sklearn_tags__") or isinstance(estimator, type):
         return None
-    from sklearn.base import is_classifier, is_regressor
-
     if is_regressor(estimator):
         return "regression"
     return "classification" if is_classifier(estimator) else None
@@ -259,7 +253,7 @@ def _read_keep(keep: Any, names: np.ndarray | None, n_columns: int) -> tuple[int
 
 def _refuse_infinity(data: FitData) -> None:
     values = data.values
-    cells = values.data if is_sparse(values) else values
+    cells = values.data if sparse.issparse(values) else values
     if cells.dtype.kind == "f" and np.isinf(cells).any():
         column = next(j for j in range(data.n_columns) if np.isinf(data.column(j)).any())
         raise InputError(
@@ -277,7 +271,7 @@ def warn_of_identifiers(data: FitData, columns: Iterable[int]) -> None:
                 f"Column {data.name(column)!r} looks like an identifier: it numbers or names "
                 "the rows, so its score says nothing about new data. Leave it out.",
                 DataWarning,
-                stacklevel=4,
+                stacklevel=3,
             )
 
 

@@ -1,9 +1,11 @@
-"""Every selection method by name. Imports nothing heavy, so `--help` can read it."""
+"""Every selection method by name. Imports nothing heavy, so `--help` can read it.
+
+Each method's function is listed, under the same name, beside the selector that runs it.
+"""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Literal
 
 from ..errors import InputError
@@ -13,7 +15,7 @@ Kind = Literal["ranker", "criterion", "search", "objective"]
 
 @dataclass(frozen=True)
 class Method:
-    """A selection method, and where in this package its function is.
+    """What a selection method is called, and what it can do.
 
     `weights` names its coefficients, and `takes_weights` means that it accepts sample weights.
     A criterion is given an `Information` if `counts` is true, and otherwise the `FitData`.
@@ -22,7 +24,6 @@ class Method:
     name: str
     kind: Kind
     title: str
-    function: str | Callable[..., Any]
     chooses_size: bool = False
     discretize: str = "quantile"
     smaller_is_better: bool = False
@@ -33,18 +34,10 @@ class Method:
     takes_weights: bool = True
     counts: bool = True
 
-    def load(self) -> Callable[..., Any]:
-        """Import the method's function."""
-        if callable(self.function):
-            return self.function
-        module, function = self.function.rsplit(".", 1)
-        return getattr(import_module(f"{__package__}.{module}"), function)
-
 
 def _table(kind: Kind, *rows: tuple[Any, ...], **shared: Any) -> dict[str, Method]:
     return {
-        name: Method(name, kind, title, function, **shared | dict(*traits))
-        for name, title, function, *traits in rows
+        name: Method(name, kind, title, **shared | dict(*traits)) for name, title, *traits in rows
     }
 
 
@@ -61,74 +54,70 @@ _CORRELATIONS = {"counts": False, "takes_sparse": False}
 
 _RANKERS = _table(
     "ranker",
-    ("ig", "Information gain", "information.tables.information_gain", _WEKA_RANKER),
-    ("gr", "Gain ratio", "information.tables.gain_ratio", _WEKA_RANKER),
-    ("su", "Symmetric uncertainty", "information.tables.symmetric_uncertainty", _WEKA_RANKER),
-    ("svm", "SVM recursive elimination", "rankers.svm.svm"),
-    ("pearson", "Pearson correlation", "rankers.moments.pearson"),
-    ("chi2", "Chi-squared statistic", "information.tables.chi_squared", _WEKA_RANKER),
-    ("bhattacharyya", "Bhattacharyya distance", "rankers.moments.bhattacharyya", _CLASSES_ONLY),
-    ("fisher", "Fisher score", "rankers.moments.fisher"),
-    ("relief", "Relief", "rankers.relief.relief", _CLASSES_ONLY | _UNWEIGHTED),
-    ("relieff", "ReliefF", "rankers.relief.relieff", _UNWEIGHTED),
-    ("laplacian", "Laplacian score", "rankers.moments.laplacian", _NO_TARGET),
-    ("tree", "Entropy reduction in a decision tree", "rankers.importances.tree"),
-    ("forest", "Entropy reduction in a random forest", "rankers.importances.forest"),
-    ("boruta", "Boruta", "rankers.importances.boruta", _OWN_SIZE | _UNWEIGHTED),
-    ("permutation", "Permutation importance", "rankers.importances.permutation", _UNWEIGHTED),
-    ("consensus", "Mean rank of several rankers", "rankers.ranking.consensus", _ASCENDING),
+    ("ig", "Information gain", _WEKA_RANKER),
+    ("gr", "Gain ratio", _WEKA_RANKER),
+    ("su", "Symmetric uncertainty", _WEKA_RANKER),
+    ("svm", "SVM recursive elimination"),
+    ("pearson", "Pearson correlation"),
+    ("chi2", "Chi-squared statistic", _WEKA_RANKER),
+    ("bhattacharyya", "Bhattacharyya distance", _CLASSES_ONLY),
+    ("fisher", "Fisher score"),
+    ("relief", "Relief", _CLASSES_ONLY | _UNWEIGHTED),
+    ("relieff", "ReliefF", _UNWEIGHTED),
+    ("laplacian", "Laplacian score", _NO_TARGET),
+    ("tree", "Entropy reduction in a decision tree"),
+    ("forest", "Entropy reduction in a random forest"),
+    ("boruta", "Boruta", _OWN_SIZE | _UNWEIGHTED),
+    ("permutation", "Permutation importance", _UNWEIGHTED),
+    ("consensus", "Mean rank of several rankers", _ASCENDING),
 )
 _CRITERIA = _table(
     "criterion",
-    ("mim", "Mutual information maximisation", "criteria.pairwise.mim"),
-    ("mifs", "Mutual information feature selection", "criteria.pairwise.mifs", _BETA),
-    ("mifs-u", "MIFS under uniform information", "criteria.pairwise.mifs_u", _BETA),
-    ("mrmr", "Minimum redundancy, maximum relevance", "criteria.pairwise.mrmr"),
-    ("mrmr-q", "mRMR as a quotient", "criteria.pairwise.mrmr_quotient"),
-    ("mrmr-fcd", "mRMR as F less correlation", "rankers.moments.mrmr_fcd", _CORRELATIONS),
-    ("mrmr-fcq", "mRMR as F over correlation", "rankers.moments.mrmr_fcq", _CORRELATIONS),
-    ("jmi", "Joint mutual information", "criteria.pairwise.jmi"),
-    ("cmim", "Conditional mutual information maximisation", "criteria.pairwise.cmim"),
-    ("if", "Informative fragments", "criteria.pairwise.informative_fragments"),
-    ("icap", "Interaction capping", "criteria.pairwise.icap"),
-    ("cife", "Conditional infomax feature extraction", "criteria.pairwise.cife"),
-    ("disr", "Double input symmetrical relevance", "criteria.pairwise.disr"),
-    ("igfs", "Interaction gain feature selection", "criteria.pairwise.igfs"),
-    ("minred", "Minimum redundancy", "criteria.pairwise.minred"),
-    ("maxdep", "Maximum dependency", "criteria.subsets.maxdep"),
-    ("beta-gamma", "Brown's criterion", "criteria.pairwise.beta_gamma", _BETA_GAMMA),
-    ("fcbf", "Fast correlation-based filter", "criteria.subsets.fcbf", _OWN_SIZE | _MDL),
-    ("ks", "Koller-Sahami elimination", "criteria.subsets.koller_sahami", _OWN_SIZE),
-    ("iamb", "Incremental association Markov blanket", "criteria.subsets.iamb", _OWN_SIZE),
-    ("cfs", "Correlation-based feature selection", "criteria.subsets.cfs", _OWN_SIZE | _MDL),
+    ("mim", "Mutual information maximisation"),
+    ("mifs", "Mutual information feature selection", _BETA),
+    ("mifs-u", "MIFS under uniform information", _BETA),
+    ("mrmr", "Minimum redundancy, maximum relevance"),
+    ("mrmr-q", "mRMR as a quotient"),
+    ("mrmr-fcd", "mRMR as F less correlation", _CORRELATIONS),
+    ("mrmr-fcq", "mRMR as F over correlation", _CORRELATIONS),
+    ("jmi", "Joint mutual information"),
+    ("cmim", "Conditional mutual information maximisation"),
+    ("if", "Informative fragments"),
+    ("icap", "Interaction capping"),
+    ("cife", "Conditional infomax feature extraction"),
+    ("disr", "Double input symmetrical relevance"),
+    ("igfs", "Interaction gain feature selection"),
+    ("minred", "Minimum redundancy"),
+    ("maxdep", "Maximum dependency"),
+    ("beta-gamma", "Brown's criterion", _BETA_GAMMA),
+    ("fcbf", "Fast correlation-based filter", _OWN_SIZE | _MDL),
+    ("ks", "Koller-Sahami elimination", _OWN_SIZE),
+    ("iamb", "Incremental association Markov blanket", _OWN_SIZE),
+    ("cfs", "Correlation-based feature selection", _OWN_SIZE | _MDL),
     takes_sparse=True,
 )
 _SEARCHES = _table(
     "search",
-    ("sfs", "Sequential forward selection", "searches.strategies.forward"),
-    ("sbs", "Sequential backward elimination", "searches.strategies.backward"),
-    ("pta", "Plus l, take away r", "searches.strategies.plus_take_away"),
-    ("floating", "Floating forward selection", "searches.strategies.floating"),
-    ("best-first", "Best-first search", "searches.strategies.best_first", _OWN_SIZE),
-    ("exhaustive", "Exhaustive search", "searches.strategies.exhaustive"),
-    ("anneal", "Simulated annealing", "searches.strategies.anneal", _OWN_SIZE),
-    ("genetic", "Genetic algorithm", "searches.strategies.genetic", _OWN_SIZE),
+    ("sfs", "Sequential forward selection"),
+    ("sbs", "Sequential backward elimination"),
+    ("pta", "Plus l, take away r"),
+    ("floating", "Floating forward selection"),
+    ("best-first", "Best-first search", _OWN_SIZE),
+    ("exhaustive", "Exhaustive search"),
+    ("anneal", "Simulated annealing", _OWN_SIZE),
+    ("genetic", "Genetic algorithm", _OWN_SIZE),
 )
 
 METHODS: dict[str, Method] = _RANKERS | _CRITERIA | _SEARCHES
 
 OBJECTIVES: dict[str, Method] = _table(
     "objective",
-    ("cv", "Cross-validated score", "objectives.cross_validated.cross_validated"),
-    ("scatter", "Between-class over within-class scatter", "rankers.moments.Scatter"),
-    ("cfs", "CFS merit", "objectives.filters.cfs", _MDL),
-    (
-        "information",
-        "Joint mutual information of the subset",
-        "objectives.filters.JointInformation",
-    ),
-    ("mrmr", "Mean relevance minus mean redundancy", "objectives.filters.mrmr"),
-    ("mrmr-q", "Mean relevance over mean redundancy", "objectives.filters.mrmr_quotient"),
+    ("cv", "Cross-validated score"),
+    ("scatter", "Between-class over within-class scatter"),
+    ("cfs", "CFS merit", _MDL),
+    ("information", "Joint mutual information of the subset"),
+    ("mrmr", "Mean relevance minus mean redundancy"),
+    ("mrmr-q", "Mean relevance over mean redundancy"),
 )
 
 DISCRETIZERS: dict[str, str] = {

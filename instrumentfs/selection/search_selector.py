@@ -1,9 +1,38 @@
 """The selector that searches among subsets."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
-from .base import BaseSelector
+from ..util.progress import progress
+from .base import BaseSelector, Chosen
+from .data import FitData
+from .folds import CrossValidated, Curve, curve_of
 from .parameters import Parameters
+from .rankers import moments
+from .registry import OBJECTIVES, Method, check_choice
+from .searches import filters, strategies
+from .searches.cross_validated import cross_validated
+from .searches.search import Objective, Search, Subset
+from .tuning import choose_size
+
+STRATEGIES: dict[str, Callable[..., Subset]] = {
+    "sfs": strategies.forward,
+    "sbs": strategies.backward,
+    "pta": strategies.plus_take_away,
+    "floating": strategies.floating,
+    "best-first": strategies.best_first,
+    "exhaustive": strategies.exhaustive,
+    "anneal": strategies.anneal,
+    "genetic": strategies.genetic,
+}
+OBJECTIVE_BUILDERS: dict[str, Callable[[FitData, Parameters], Objective]] = {
+    "cv": cross_validated,
+    "scatter": moments.Scatter,
+    "cfs": filters.cfs,
+    "information": filters.JointInformation,
+    "mrmr": filters.mrmr,
+    "mrmr-q": filters.mrmr_quotient,
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -81,3 +110,44 @@ class SearchSelector(BaseSelector):
     take_away: int = Parameters.take_away
     patience: int = Parameters.patience
     n_iter: int = Parameters.n_iter
+
+    def _select(
+        self, data: FitData, method: Method, size: int | None, params: Parameters
+    ) -> Chosen:
+        check_choice("objective", params.objective, OBJECTIVES)
+        params = params.for_method(OBJECTIVES[params.objective], data.is_measured)
+        goal = None if params.is_auto and method.chooses_size else size
+
+        def run(rows: FitData, show: bool) -> tuple[Search, Subset]:
+            objective = OBJECTIVE_BUILDERS[params.objective](rows, params)
+            with progress(f"{method.title}, subsets", None, show=show) as advance:
+                search = Search(objective, rows.n_columns, rows.keep, advance, params.is_auto)
+                order = STRATEGIES[method.name](search, goal, params)
+            search.advance = lambda amount: None
+            return search, order
+
+        def repeat(rows: FitData) -> Curve:
+            return _best_of_each_size(*run(rows, False), rows, params)
+
+        (search, order), sizing = run(data, params.verbose), None
+        if params.is_auto:
+            curve = _best_of_each_size(search, order, data, params)
+            sizing = choose_size(data, params, curve, repeat)
+            chosen = tuple(curve.subsets[curve.sizes.index(sizing["chosen"])])
+            order = chosen if chosen == order[: len(chosen)] else search.ordered(chosen)
+        self.path_ = search.path
+        return Chosen(order, search.prefix_scores(order), sizing)
+
+
+def _best_of_each_size(search: Search, order: Subset, data: FitData, params: Parameters) -> Curve:
+    sizes, subsets = range(len(data.keep) or 1, len(order) + 1), []
+    for size in sizes:
+        prefix, found = order[:size], search.best_of_size.get(size)
+        beaten = found is not None and search.improves(found.score, search.score(prefix))
+        subsets.append(found.subset if found and beaten else prefix)
+    scorer = search.objective
+    if not isinstance(scorer, CrossValidated):
+        scorer = cross_validated(data, params)
+    folds = range(len(scorer.folds))
+    outcomes = [[scorer.outcome(subset, number) for number in folds] for subset in subsets]
+    return curve_of(scorer, sizes, subsets, outcomes)

@@ -8,16 +8,17 @@ from math import comb, log, sqrt
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.special import stdtrit
 
 from ..errors import DataWarning, warn
 from ..util.progress import progress
-from .data import FitData, is_sparse
+from .data import FitData
 from .folds import Curve, curve_of, draw_folds
 from .numeric import TIE, best
-from .objectives.cross_validated import cross_validated
 from .parameters import Parameters, is_count
 from .rankers.moments import fisher
+from .searches.cross_validated import cross_validated
 from .searches.search import Columns
 
 Orderer = Callable[[FitData, Parameters], Sequence[int]]
@@ -135,7 +136,7 @@ def _exceeds_union_bound(z_scores: np.ndarray, sizes: Sequence[int], n_columns: 
 
 def _passes_f_test(data: FitData, params: Parameters) -> bool:
     """A permutation test of the F statistics: quick, and more powerful than accuracy."""
-    if is_sparse(data.values):
+    if issparse(data.values):
         return False
 
     def statistic(rows: FitData) -> float:

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from instrumentfs.errors import DataWarning, InputError
 from instrumentfs.selection import SearchSelector, make_selector
-from instrumentfs.selection.folds import stratified_group_folds
+from instrumentfs.selection.folds import shuffled_folds
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_selection_on_noise_scores_at_chance(rng, method):
 def test_grouped_folds_keep_groups_whole_and_classes_in_proportion(seed):
     groups = np.random.default_rng(seed).permutation(120) // 4
     labels = np.digitize(groups, [5, 15])
-    folds = stratified_group_folds(labels, groups, 5, seed)
+    folds = shuffled_folds(labels, groups, 5, seed, stratify=True)
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(120))
     for train, test in folds:
         assert np.bincount(labels[test]).tolist() == [4, 8, 12]
@@ -108,7 +108,7 @@ def test_grouped_folds_are_those_of_scikit_learn(seed):
     expected = StratifiedGroupKFold(4, shuffle=True, random_state=seed).split(
         labels, labels, groups
     )
-    folds = stratified_group_folds(labels, groups, 4, seed)
+    folds = shuffled_folds(labels, groups, 4, seed, stratify=True)
     assert [test.tolist() for _, test in folds] == [test.tolist() for _, test in expected]
 
 

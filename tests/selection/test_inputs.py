@@ -173,7 +173,7 @@ def test_bad_parameters(wine, selector, message):
     ("method", "options", "message"),
     [
         ("best", {}, "method must be one of"),
-        ("jmi", {"beta": 0.5}, "beta is a weight of mifs"),
+        ("jmi", {"beta": 0.5}, "beta applies only to mifs"),
         ("sfs", {"objective": "cfs", "across_groups": True}, "objective to be cv"),
     ],
 )

@@ -3,22 +3,10 @@
 import numpy as np
 import pytest
 from sklearn.metrics import mutual_info_score
-from sklearn.model_selection import StratifiedKFold
 
 from instrumentfs.selection import RankSelector, make_selector
-from instrumentfs.selection.folds import stratified_folds
 from instrumentfs.selection.information import discretize
 from instrumentfs.selection.rankers import relief
-
-
-@pytest.mark.filterwarnings("ignore:The least populated class")
-@pytest.mark.parametrize("seed", range(20))
-def test_the_folds_are_scikit_learns(seed):
-    rng = np.random.default_rng(seed)
-    labels = rng.geometric(0.4, rng.integers(30, 200))
-    n_folds = int(rng.integers(2, 7))
-    expected = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(labels, labels)
-    np.testing.assert_equal(stratified_folds(labels, n_folds, seed), list(expected))
 
 
 def test_a_short_wide_table_gives_each_columns_information(rng):

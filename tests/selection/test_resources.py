@@ -58,18 +58,6 @@ def test_the_registry_imports_nothing_heavy():
     assert not {"numpy", "sklearn", "numba", "pandas"} & set(modules)
 
 
-@pytest.mark.parametrize(
-    ("method", "needless"),
-    [("ig", "sklearn.ensemble"), ("pearson", "numba"), ("mrmr-fcq", "numba"), ("svm", "numba")],
-)
-def test_a_method_imports_only_what_it_needs(method, needless):
-    fit = f"make_selector({method!r}).fit([[1, 2], [2, 2], [3, 1]], [0, 0, 1])"
-    code = (
-        f"import sys; from instrumentfs.selection import make_selector; {fit}; print(*sys.modules)"
-    )
-    assert needless not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
-
-
 def test_kernels_compile_where_nothing_can_be_cached():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # No file, so no place for a cache.

@@ -11,10 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from instrumentfs.errors import InputError
 from instrumentfs.selection import SearchSelector
 from instrumentfs.selection.parameters import Parameters
-from instrumentfs.selection.registry import METHODS
+from instrumentfs.selection.search_selector import STRATEGIES
 from instrumentfs.selection.searches.search import Objective, Search
-
-STRATEGIES = [name for name, method in METHODS.items() if method.kind == "search"]
 
 
 class Recorded(Objective):
@@ -34,7 +32,7 @@ def trap(subset):
 
 def run(strategy, function, size, n_columns=8, keep=(), **options):
     search = Search(Recorded(function), n_columns, keep)
-    return METHODS[strategy].load()(search, size, Parameters(**options)), search
+    return STRATEGIES[strategy](search, size, Parameters(**options)), search
 
 
 def test_forward_search_falls_into_the_trap():

@@ -1,7 +1,5 @@
 """The selectors as scikit-learn estimators."""
 
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,14 +94,3 @@ def test_weights_reach_the_selector_only_on_request(planted):
         classifier.set_fit_request(sample_weight=True)
         pipeline.set_params(select=RankSelector("fisher", 8)).fit(X, y, sample_weight=weights + 1)
         assert pipeline[0].scores_.tolist() == RankSelector("fisher", 8).fit(X, y).scores_.tolist()
-
-
-@pytest.mark.parametrize("selector", SELECTORS, ids=repr)
-def test_a_pickle_of_the_first_release_loads(selector, planted):
-    old = sklearn.clone(selector).set_params(n_features=2).fit(*planted)
-    del old.task, old.task_, old.curve_
-    loaded = pickle.loads(pickle.dumps(old))
-    np.testing.assert_array_equal(loaded.transform(planted[0]), planted[0][:, [2, 5]])
-    assert loaded.get_params()["task"] is loaded.curve_ is None
-    for step in getattr(loaded, "path_", []):
-        assert type(step).__module__ == "instrumentfs.selection.searches.search"

@@ -13,10 +13,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from scipy.sparse import issparse
 
-from ...kernels.memory import aligned_zeros
 from ...util.compiled import compiled
-from ..data import is_sparse
+from ..numeric import aligned_zeros
 from ..threads import thread_slices
 from .counting import Against, Counter
 from .discretize import Codes
@@ -78,7 +78,7 @@ def suits_bitsets(codes: Codes, labels: np.ndarray) -> bool:
     """Whether bitsets are faster than counting rows, and no more than a few times as large."""
     levels, n_rows, n_classes = int(codes.levels.max()), len(labels), int(labels.max()) + 1
     few_cells = levels**2 * n_classes <= 4 * n_rows and levels * n_classes <= 2 * n_rows
-    is_plain = codes.weights is None and not is_sparse(codes.values)
+    is_plain = codes.weights is None and not issparse(codes.values)
     return is_plain and 1 < levels <= MOST_LEVELS and few_cells
 
 

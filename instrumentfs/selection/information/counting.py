@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ...util.compiled import compiled
-from ..data import is_sparse
 from ..measures import code_entropy, joined, n_log_n_table
 from ..threads import thread_slices
 from .discretize import Codes
@@ -54,7 +54,7 @@ class Counter:
         def count(part: slice) -> None:
             table = np.zeros(cells[fits].max(), dtype=np.int32 if weights is None else np.float64)
             shared = tabled[part], other, weights, totals, look_up, table, sums[part]
-            if is_sparse(values):
+            if issparse(values):
                 _count_sparse(values.indptr, values.indices, values.data, *shared)
             else:
                 _count_dense(self._by_column, self.codes.levels, *shared)

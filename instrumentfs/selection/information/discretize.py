@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from ..data import FitData, is_sparse
+from ..data import FitData
 from ..measures import n_log_n_table
 from ..parameters import Parameters
 from ..threads import thread_slices
@@ -30,7 +31,7 @@ class Codes:
     weights: np.ndarray | None
 
     def column(self, column: int) -> np.ndarray:
-        if not is_sparse(self.values):
+        if not sparse.issparse(self.values):
             return self.values[:, column].astype(np.intp)
         codes = np.zeros(self.values.shape[0], dtype=np.intp)
         cells = slice(*self.values.indptr[column : column + 2])
@@ -47,7 +48,7 @@ def discretize(data: FitData, params: Parameters) -> Codes:
 class _Coder:
     def __init__(self, data: FitData, params: Parameters) -> None:
         self.data, self.n_bins, self.n_jobs = data, params.n_bins, params.n_jobs
-        self.is_sparse = is_sparse(data.values)
+        self.is_sparse = sparse.issparse(data.values)
         self.method = params.discretize or "quantile"
         self.levels = np.zeros(data.n_columns, dtype=np.int64)
         self.has_gaps = np.zeros(data.n_columns, dtype=bool)
@@ -83,8 +84,6 @@ class _Coder:
         return Codes(codes, self.levels, self.has_gaps, self.data.weights)
 
     def sparse(self) -> Codes:
-        from scipy import sparse
-
         matrix = self.data.values
         coded_cells = np.zeros(matrix.nnz, dtype=np.uint32)
         if self.method not in SUPERVISED:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ...errors import InputError, warn
-from ..data import FitData, is_sparse
+from ..data import FitData
 from ..measures import count_entropy, joined
 from ..numeric import TIE, ratio, take
 from ..parameters import Parameters
@@ -61,7 +62,7 @@ def tables_against(codes: Codes, other: np.ndarray) -> Iterator[np.ndarray]:
     totals, values = np.bincount(other, codes.weights), codes.values
     for column, levels in enumerate(codes.levels):
         shape = levels, len(totals)
-        if is_sparse(values):
+        if issparse(values):
             cells = slice(*values.indptr[column : column + 2])
             stored, rows = values.data[cells].astype(np.intp), values.indices[cells]
             table = contingency(stored, other[rows], shape, take(codes.weights, rows))

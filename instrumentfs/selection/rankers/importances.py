@@ -13,8 +13,8 @@ from ...util.progress import progress
 from ..data import FitData
 from ..folds import draw_folds
 from ..numeric import Numeric, as_numeric, standardized_target, unit_range
-from ..objectives.refitted import Refitted
 from ..parameters import Parameters
+from ..searches.cross_validated import Refitted
 
 TREES = 200
 # Boruta and permutation average over many forests, so each may be small.

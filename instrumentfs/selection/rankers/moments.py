@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
 from ..data import FitData
 from ..information.tables import carried_share
@@ -99,8 +100,6 @@ def laplacian(data: FitData, params: Parameters) -> np.ndarray:
     """f'Lf / f'Df on a sparse heat-kernel graph of the standardised rows."""
     if data.n_rows < 2:
         return np.full(data.n_columns, WORST)
-    from sklearn.neighbors import NearestNeighbors
-
     numeric = as_numeric(data)
     matrix = standardized(numeric.matrix)
     k = min(params.n_neighbors or DEFAULT_NEIGHBOURS, data.n_rows - 1)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.memory import aligned_zeros
 from ...util.compiled import compiled
+from ..numeric import aligned_zeros
 
 QUANTISATION_STEPS = 1_023
 COLUMNS_PER_SUM = 64  # so that a sum fits 16 bits

@@ -1,6 +1,7 @@
 """Recursive elimination by the weights of linear support vector machines."""
 
 import numpy as np
+from sklearn.svm import SVC, SVR
 
 from ...util.progress import Advance, progress
 from ..data import FitData
@@ -68,8 +69,6 @@ def svm_weights(
     if (target == target[0]).all():
         return np.zeros(n_columns)
     if n_columns >= min(n_rows if costs is None else costs.sum(), MOST_COLUMNS):
-        from sklearn.svm import SVC, SVR
-
         machine = SVC(kernel="linear") if is_classifier else SVR(kernel="linear", epsilon=EPSILON)
         return machine.fit(matrix, target, costs).coef_[0]
     rows = np.c_[matrix - matrix.mean(axis=0), np.ones(n_rows)].T
@@ -102,7 +101,7 @@ def _interior_point(signed: np.ndarray, margins: np.ndarray, costs: np.ndarray) 
             break
         scaling = 1 / (slacks / multipliers).sum(axis=0)
         scaled = signed * np.sqrt(scaling * costs)
-        try:  # SciPy's triangular solver would take longer to import than a small table to rank.
+        try:
             root = np.linalg.inv(np.linalg.cholesky(scaled @ scaled.T + np.diag(penalty)))
         except np.linalg.LinAlgError:  # So near the optimum that rounding has taken over.
             break

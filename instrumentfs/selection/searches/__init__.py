@@ -1,1 +1,1 @@
-"""Search strategies: each takes a search, a size and parameters, and returns a subset."""
+"""Searches among subsets: the strategies, and the objectives that they maximise."""

@@ -10,7 +10,7 @@ from ..information.terms import Information, Uncertainty
 from ..measures import joined
 from ..numeric import TIE
 from ..parameters import Parameters
-from ..searches.search import Columns, Objective
+from .search import Columns, Objective
 
 CACHED_CELLS = 1 << 23
 

@@ -17,7 +17,7 @@ from sklearn.utils import get_tags
 from ...errors import InputError
 from ..data import FitData
 from ..numeric import as_numeric, column_means, filled, take
-from ..searches.search import Columns
+from .search import Columns
 
 _NEED_DTYPES = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _KEEP_COLUMNS = (OneToOneFeatureMixin, SimpleImputer, KNNImputer, str, type(None))

@@ -15,11 +15,11 @@ import numpy as np
 from ...errors import InputError
 from ...util.compiled import compiled
 from ..data import FitData
-from ..folds import CrossValidated, Split
+from ..folds import CrossValidated, Fold
 from ..numeric import column_means, filled, inverse_deviations, take
 from ..parameters import Parameters, is_count
-from ..searches.search import Columns
 from ..threads import thread_map
+from .search import Columns
 
 # Squared distance between unequal levels: that of one-hot codes, and the mean for a
 # standardised column. Codes are spaced more widely, and differences are capped at this.
@@ -45,7 +45,7 @@ class NearestNeighbours(CrossValidated):
     """Scores all one-column changes of a subset from one pass over the subset's distances."""
 
     def __init__(
-        self, data: FitData, params: Parameters, folds: list[Split], k: int, standardize: bool
+        self, data: FitData, params: Parameters, folds: list[Fold], k: int, standardize: bool
     ) -> None:
         super().__init__(data, folds)
         fewest = min(len(train) for train, _ in folds)

@@ -1,4 +1,4 @@
-"""The cross-validated score of any estimator, which is fitted anew for every subset."""
+"""The cross-validated objective, by the quickest way that gives the estimator's score."""
 
 from collections.abc import Sequence
 from inspect import signature
@@ -9,7 +9,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -17,16 +17,46 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from ...errors import InputError
 from ..data import FitData
-from ..folds import CrossValidated, Split
+from ..folds import CrossValidated, Fold, draw_folds
 from ..parameters import Parameters
-from ..searches.search import Columns
 from .fitting import SubsetFitter
+from .neighbours import NearestNeighbours
+from .search import Columns
+
+
+def cross_validated(
+    data: FitData, params: Parameters, folds: list[Fold] | None = None
+) -> CrossValidated:
+    """The fast nearest-neighbour objective where it is equivalent; otherwise refitting."""
+    estimator = params.estimator
+    folds = folds or draw_folds(data, params)
+    is_accuracy = params.scoring in (None, "accuracy", "balanced_accuracy")
+    plain = _plain_knn(estimator) if is_accuracy and not data.is_measured else None
+    if plain and (data.weights is None or plain[0] == 1):
+        return NearestNeighbours(data, params, folds, *plain)
+    return Refitted(data, params, folds)
+
+
+def _plain_knn(estimator: Any) -> tuple[int, bool] | None:
+    """For an unweighted Euclidean k-NN classifier: k, and whether it standardises first."""
+    if estimator is None:
+        return 1, True
+    steps = [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
+    *scalers, last = steps
+    if type(last) is not KNeighborsClassifier:
+        return None
+    if not all(type(scaler) is StandardScaler and scaler.with_std for scaler in scalers):
+        return None
+    euclidean = last.metric in ("euclidean", "l2") or (last.metric == "minkowski" and last.p == 2)
+    if euclidean and last.weights in ("uniform", None) and not last.metric_params:
+        return last.n_neighbors, bool(scalers)
+    return None
 
 
 class Refitted(CrossValidated):
     """Clones and fits the estimator for every subset and fold."""
 
-    def __init__(self, data: FitData, params: Parameters, folds: list[Split]) -> None:
+    def __init__(self, data: FitData, params: Parameters, folds: list[Fold]) -> None:
         super().__init__(data, folds)
         estimator = params.estimator
         if estimator is None:

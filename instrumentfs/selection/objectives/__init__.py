@@ -1,1 +1,0 @@
-"""Objectives: scores of whole subsets, for the search strategies to maximise."""
