@@ -7,23 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import check_array, column_or_1d
 
-from ..errors import DataWarning, InputError, warn
-from ..util.targets import is_measurement
+from ..errors import DataWarning, InputError
+from ..util.cells import as_numbers, is_measured, typed_column
 from .data import FitData
 from .parameters import Parameters, is_count
 
-MOSTLY_NUMBERS = 0.5
-MOST_NUMBERED_LEVELS = 20
-# Characters to strip from around a number, and the texts that mean a missing value.
-PADDING_CHARACTERS = " \t\r\n\u00a0[]()'\""
-BLANKS = ("", "?", "na", "n/a", "#n/a", "nan", "null")
-# A number that is not read as one: "1,5", "$1 200", "12 dB".
-FORMATTED_NUMBER = r"[^\w\s]{0,2}\s?\d[\d\s.,']*(?:e[-+]?\d+)?\s?\D{0,4}"
 FEWEST_ROWS = 12
 FIRST_ROWS = slice(200)
 MOSTLY_DISTINCT = 0.8
@@ -112,53 +104,10 @@ def _read_frame(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     values = np.empty(frame.shape, order="F")
     nominal = np.zeros(frame.shape[1], dtype=bool)
     for position, (_, column) in enumerate(frame.items()):
-        numbers = _as_numbers(column)
-        if numbers is None:
-            nominal[position] = True
-            codes = _codes(column)
-            numbers = np.where(codes < 0, np.nan, codes)
-        values[:, position] = numbers
+        typed = typed_column(column)
+        nominal[position] = isinstance(typed.dtype, pd.CategoricalDtype)
+        values[:, position] = typed.cat.codes.where(typed.notna()) if nominal[position] else typed
     return values, nominal
-
-
-def _as_numbers(column: pd.Series) -> np.ndarray | None:
-    """The column as floats, or None if it is nominal."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = column.cat.categories
-        if len(levels) > MOST_NUMBERED_LEVELS and _mostly_numbers(pd.Series(levels.astype(str))):
-            _warn_of_nominal(column, "it is categorical")
-        return None
-    if column.dtype.kind == "c":
-        raise InputError(f"Complex data not supported, as in column {column.name!r}.")
-    if column.dtype.kind in "mM":
-        return (column - column.min()).dt.total_seconds().to_numpy()
-    numbers = column if types.is_numeric_dtype(column) else pd.to_numeric(column, errors="coerce")
-    if numbers.count() < column.count():
-        text = column.astype(str).str.strip(PADDING_CHARACTERS)
-        text = text.where(column.notna() & ~text.str.lower().isin(BLANKS))
-        numbers = pd.to_numeric(text, errors="coerce")
-        words = np.flatnonzero(numbers.isna().to_numpy() & text.notna().to_numpy())
-        if len(words):
-            if _mostly_numbers(text.dropna()):
-                _warn_of_nominal(column, f"of {column.iloc[words[0]]!r} at position {words[0]}")
-            return None
-        if not numbers.count():  # With no number beside them, "?" and "NA" are levels.
-            return None
-    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
-
-
-def _mostly_numbers(text: pd.Series) -> bool:
-    """Whether most of the cells, or of the distinct ones, look like numbers."""
-    counts = text.value_counts()
-    looks = counts.index.str.fullmatch(FORMATTED_NUMBER, case=False)
-    return looks.mean() > MOSTLY_NUMBERS or np.average(looks, weights=counts) > MOSTLY_NUMBERS
-
-
-def _warn_of_nominal(column: pd.Series, cause: str) -> None:
-    warn(
-        f"Column {column.name!r} is read as nominal because {cause}, though it holds mostly "
-        "numbers."
-    )
 
 
 def _codes(column: pd.Series) -> np.ndarray:
@@ -201,7 +150,7 @@ def _read_target(y: Any, n_rows: int, params: Parameters) -> tuple[np.ndarray, n
     has_fractions = target.dtype.kind == "f" and bool((target != np.round(target)).any())
     if not _is_measured(vector, has_fractions, params):
         return classes if has_fractions else target, classes  # Classifiers refuse fractions.
-    quantities = pd.to_numeric(target, errors="coerce").astype(np.float64)
+    quantities = as_numbers(vector).to_numpy()
     if not (is_number := np.isfinite(quantities)).all():
         raise InputError(f"Regression needs numbers in y; got {target[is_number.argmin()]!r}.")
     return quantities, None
@@ -213,14 +162,14 @@ def _is_measured(y: pd.Series, has_fractions: bool, params: Parameters) -> bool:
         raise InputError(f"task is {task!r}, but estimator is for {implied}: {params.estimator!r}.")
     if task or implied == "regression":
         return task != "classification"
-    if isinstance(y.dtype, pd.CategoricalDtype):
-        return False
-    if implied and has_fractions:
+    if not implied:
+        return is_measured(y)
+    if has_fractions and is_measured(y):
         raise InputError(
             "Unknown label type: estimator is a classifier, but y is continuous. Pass a "
             "regressor, or task='classification' if the numbers name classes."
         )
-    return not implied and (has_fractions or is_measurement(y.to_numpy()))
+    return False
 
 
 def _task_of(estimator: Any) -> str | None:

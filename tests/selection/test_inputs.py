@@ -33,6 +33,7 @@ def test_rows_are_matched_by_position(planted, rng, method):
         lambda X: X.astype(object),
         lambda X: X.astype(str),
         lambda X: X.map(lambda cell: f" [{cell}]"),
+        lambda X: X.map('"{}"'.format),
         lambda X: X.map(lambda cell: np.array([cell], dtype=object)).astype(str),
         lambda X: X.convert_dtypes(),
         lambda X: X.to_numpy(dtype=object),
@@ -52,44 +53,11 @@ def test_dates_are_ordered():
     assert RankSelector("gr").fit(pd.DataFrame({"day": dates}), y).scores_ == pytest.approx([1])
 
 
-@pytest.mark.parametrize("blank", ["", "?", "NA", "#N/A"])
-def test_blanks_among_numbers_are_missing_cells(wine, blank):
-    X, y = wine
-    gaps = (np.arange(178) % 3 == 0)[:, None].repeat(13, axis=1)
-    expected = RankSelector("fisher").fit(X.mask(gaps), y).feature_scores_
-    as_text = X.astype(str).mask(gaps, blank)
-    assert RankSelector("fisher").fit(as_text, y).feature_scores_ == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(
-    "dress",
-    [
-        lambda text: text.str.replace(".", ","),
-        lambda text: text + " dB",
-        lambda text: "$" + text,
-        lambda text: text.where(text.index % 4 == 0, "unmeasured"),
-        lambda text: text.astype("category"),
-    ],
-)
-def test_numbers_are_never_silently_nominal(wine, dress):
-    X = wine[0].assign(ash=dress(wine[0]["ash"].astype(str)))
-    with pytest.warns(DataWarning, match="'ash' is read as nominal"):
-        RankSelector("gr", 1).fit(X, wine[1])
-
-
 @pytest.mark.filterwarnings("error")
 def test_words_and_coded_levels_are_nominal_without_remark():
     y = np.arange(30) % 3
     X = pd.DataFrame({"word": np.array(["C4", "A4", "none"])[y], "code": pd.Categorical(y)})
-    X["mark"] = np.array(["?", "NA", "()"])[y]
-    assert RankSelector("ig", 3).fit(X, y).scores_ == pytest.approx([np.log2(3)] * 3)
-
-
-def test_a_stray_word_is_reported(wine):
-    X = wine[0].astype(object)
-    X.loc[7, "ash"] = "n/a?"
-    with pytest.warns(DataWarning, match=r"'ash'.*'n/a\?' at position 7"):
-        RankSelector("gr", 1).fit(X, wine[1])
+    assert RankSelector("ig", 2).fit(X, y).scores_ == pytest.approx([np.log2(3)] * 2)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ def test_methods_for_classes_name_others(diabetes, method):
     [
         (np.arange(60) ** 2, {}, "regression"),
         (np.arange(60) % 3, {}, "classification"),
-        (np.arange(60) % 3 / 2, {}, "regression"),
+        (np.arange(60) % 3 / 2, {}, "classification"),
+        (np.arange(60) % 3 / 2, {"task": "regression"}, "regression"),
         (pd.Categorical(np.arange(60) // 2 * 1.5), {}, "classification"),
         (np.arange(60) // 2, {"estimator": GaussianNB()}, "classification"),
         (np.arange(60) % 3, {"estimator": make_pipeline(LinearRegression())}, "regression"),
