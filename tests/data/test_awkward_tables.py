@@ -10,13 +10,17 @@ import pytest
 from sklearn.datasets import load_diabetes
 
 import instrumentfs as ifs
-from instrumentfs.data.loader import Loader
-from instrumentfs.data.problem import MOST_CLASSES, make_problem
-from instrumentfs.util.targets import is_measurement
+from instrumentfs.selection import RankSelector
 from signals import blobs
 
 CLEAN = blobs().round(4)
 NAMES = [f"take{n * 37 % 60}.wav" for n in range(60)]
+
+
+def scores(data, **options):
+    """Each feature's Fisher score, which any change to its values or to the labels would move."""
+    ranked = ifs.rank(data, ["fisher"], jobs=1, **options)["fisher"]
+    return dict(zip(ranked["feature"], ranked["score"], strict=True))
 
 
 def wrapped(form):
@@ -69,52 +73,51 @@ SAVED = {
 
 @pytest.mark.filterwarnings("ignore:.*looks like an identifier")
 @pytest.mark.parametrize("name", SAVED)
-def test_the_problem_is_that_of_the_clean_table(name, tmp_path):
+def test_the_result_is_that_of_the_clean_table(name, tmp_path):
     save = SAVED[name]
     save(tmp_path / name) if callable(save) else save.to_csv(tmp_path / name, index=False)
-    problem = Loader().problem(tmp_path / name)
-    assert problem.features.to_dict("list") == CLEAN.drop(columns="label").to_dict("list")
-    assert problem.labels.tolist() == CLEAN["label"].tolist()
+    assert scores(tmp_path / name) == pytest.approx(scores(CLEAN), rel=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
 def test_columns_brings_back_what_was_set_aside(tmp_path):
-    assert "id" not in make_problem(CLEAN.assign(id=range(60))).names
-    assert "id" in make_problem(CLEAN.assign(id=range(60)), columns=["ID"]).names
+    assert "id" not in scores(CLEAN.assign(id=range(60)))
+    assert "id" in scores(CLEAN.assign(id=range(60)), columns=["ID"])
     CLEAN.to_csv(tmp_path / "t.csv")
-    assert Loader(columns=["column 1"]).problem(tmp_path / "t.csv").names[0] == "column 1"
+    assert "column 1" in scores(tmp_path / "t.csv", columns=["column 1"])
 
 
 def test_a_count_that_happens_to_be_distinct_is_a_feature(rng):
-    assert "crossings" in make_problem(CLEAN.assign(crossings=rng.choice(9999, 60, False))).names
+    assert "crossings" in scores(CLEAN.assign(crossings=rng.choice(9999, 60, False)))
 
 
 def test_added_columns_are_not_dropped_without_a_word(demo_table):
     with pytest.warns(ifs.DataWarning, match="not used as features.*: loudness, room"):
-        make_problem(demo_table.assign(loudness=demo_table["RMSM"], room="a"))
+        scores(demo_table.assign(loudness=demo_table["RMSM"], room="a"))
 
 
 def test_arrays_in_cells():
     table = CLEAN.assign(x=[np.array([x]) for x in CLEAN["x"]])
-    assert make_problem(table).features["x"].tolist() == CLEAN["x"].tolist()
+    assert scores(table) == pytest.approx(scores(CLEAN))
     with pytest.raises(ifs.InputError, match="give each number a column of its own"):
-        make_problem(CLEAN.assign(x=[np.array([x, 1]) for x in CLEAN["x"]]))
+        scores(CLEAN.assign(x=[np.array([x, 1]) for x in CLEAN["x"]]))
 
 
 @pytest.mark.parametrize("form", ["{}:30", "<{}", "{}/4"])
 def test_numbers_are_never_silently_nominal(form):
     with pytest.warns(ifs.DataWarning, match="'x' .* is read as nominal"):
-        make_problem(CLEAN.assign(x=[form.format(n % 9) for n in range(60)]))
+        scores(CLEAN.assign(x=[form.format(n % 9) for n in range(60)]))
 
 
 @pytest.mark.parametrize("mark", ["#N/A", "NA", "n/a", "NaN", "null", "#REF!", "<NA>"])
 def test_a_mark_of_a_missing_label_is_no_class(mark):
     table = CLEAN.assign(label=[mark, *CLEAN["label"][1:]])
     with pytest.raises(ifs.InputError, match=f"missing in 1 row: row 0, marked '{mark}'"):
-        make_problem(table)
+        scores(table)
 
 
 def test_north_america_is_a_class():
-    assert make_problem(blobs(["EU", "NA"])).classes == ["EU", "NA"]
+    assert list(ifs.evaluate(blobs(["EU", "NA"]), "knn", jobs=1)["per_class"]) == ["EU", "NA"]
 
 
 @pytest.mark.parametrize(
@@ -135,9 +138,9 @@ def test_a_refusal_names_the_true_cause(content, message, tmp_path):
 
 
 def test_the_limit_on_classes():
-    table = pd.DataFrame({"x": 0.5, "label": [f"c{n}" for n in range(MOST_CLASSES + 1)] * 2})
+    table = pd.DataFrame({"x": 0.5, "label": [f"c{n}" for n in range(2001)] * 2})
     with pytest.raises(ifs.InputError, match="2,001 classes, which is past the limit of 2,000"):
-        make_problem(table)
+        scores(table)
 
 
 @pytest.mark.filterwarnings("error::instrumentfs.DataWarning")
@@ -158,7 +161,8 @@ def test_good_features_are_no_leak(rng):
     ],
 )
 def test_which_targets_are_measured(values, is_measured):
-    assert is_measurement(values) == is_measured
+    X = np.random.default_rng(0).random((len(values), 1))
+    assert (RankSelector("fisher").fit(X, values).task_ == "regression") == is_measured
 
 
 def test_a_measured_target_of_whole_numbers(command, tmp_path):

@@ -83,9 +83,8 @@ def test_rows_are_numbered_from_zero(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
-def test_a_table_past_the_limit_is_refused_unread(name, tmp_path, monkeypatch):
+def test_a_table_past_the_limit_is_refused(name, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_MOST_MEGABYTES", 1)
-    monkeypatch.setattr(files, "islice", None)  # with which it would be read
     content = b"a,b\n" * 300_000
     (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
     with pytest.raises(ifs.InputError, match="limit of 1 MB"):

@@ -134,6 +134,19 @@ def test_no_cell_is_a_formula(tmp_path):
     assert rows[1][1] == "-1.5"
 
 
+@pytest.mark.parametrize("text", ["a;=1+1", "a\t=1+1", "a\r=1+1"])
+def test_no_other_separator_lets_a_formula_out(text, tmp_path):
+    write_table(pd.DataFrame({"label": [text], "n": np.float32(0.1)}), tmp_path / "t.csv")
+    assert f'\n"{text}",'.encode() in (tmp_path / "t.csv").read_bytes()
+    assert np.float32(read_table(tmp_path / "t.csv")["n"][0]) == np.float32(0.1)
+
+
+def test_a_file_name_that_is_no_text_is_written(tmp_path):
+    names = pd.Series(["caf\udce9.wav", None], dtype=object)
+    write_table(pd.DataFrame({"name": names, "n": [1, 2]}).set_axis([7, 7]), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == b"name,n\ncaf\\udce9.wav,1\n,2\n"
+
+
 ARFF = """% a comment
 @RELATION 'my data'
 @attribute 'leaf size'\tREAL % cm
@@ -204,12 +217,12 @@ def test_we_open_wekas_examples(weka):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fill_the_disk(table, file, separator):
+    def fill_the_disk(table, file, **options):
         file.write(b"half")
         raise OSError(28, "No space left on device")
 
     (tmp_path / "t.csv").write_text("old")
-    monkeypatch.setattr("instrumentfs.data.tables.files.write_delimited", fill_the_disk)
+    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
     with pytest.raises(InputError, match="No space left"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

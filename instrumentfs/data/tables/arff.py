@@ -66,7 +66,9 @@ def parse_arff(text: str) -> pd.DataFrame:
 
 def format_arff(table: pd.DataFrame, relation: str, record: str = "") -> str:
     """The table as ARFF. Text columns are nominal, which is what Weka's learners take."""
-    header = [f"@relation {_quote(relation)}", *[_RECORD + record] * bool(record), ""]
+    header = [f"@relation {_quote(relation)}", ""]
+    if record:
+        header.insert(1, _RECORD + record)
     columns = []
     for name, column in table.items():
         if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):

@@ -1,4 +1,8 @@
-"""Read CSV and TSV as people save them: any separator or decimal mark, titles, blank rows."""
+"""CSV and TSV, with any separator or decimal mark.
+
+`csv` splits the text and pandas writes it. `pandas.read_csv` would fill a short row with blanks,
+and does not keep the numbers of the rows that a message must name.
+"""
 
 import csv
 import io
@@ -6,22 +10,19 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError
 from ...util.wording import count
-from ..paths import is_audio_name
-from .headers import Row, is_number, with_one_header
-from .spreadsheet import unshield
+from .headers import SAMPLE_ROWS, Row, extent, is_number, names_path, split_header
 
 ROW_NUMBERS = "column 1"  # what an unnamed first column is called
 
 _SEPARATORS = "\t;,|"
-_SAMPLE_ROWS, _HEADER_CHECK_ROWS = 60, 1_000
-_WIDEST_MANIFEST = 200  # columns
 _SPACED_NUMBER = re.compile(r"\d +[-+.]?\d")
 
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -29,6 +30,11 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _CODE = re.compile(r"_|\n0\d")
 _SAMPLED_CELLS, _FEW_CODES = 1_000, 50
 _EXACT_INTEGERS = 2**53
+
+# A spreadsheet runs a cell that starts like this. An apostrophe in front stops it.
+_FORMULA = re.compile(r"'*\s*(?:[=@]|[+-](?![\d.]+$))")
+# Another program may split a cell or a row at these, though `csv` would not quote them.
+_OTHER_SEPARATORS = re.compile(r"[;\t\r]")
 
 _log = logging.getLogger(__name__)
 
@@ -39,28 +45,11 @@ def parse_delimited(text: str, keep_row_numbers: bool = False) -> pd.DataFrame:
     rows = list(_rows(text, separator, strict=True))
     if len(rows) < 2:
         raise InputError("the table needs a header row and at least one row below it")
-    start = _find_header(rows[:_SAMPLE_ROWS])
-    rows[start:], declared = with_one_header(rows[start:])
-    if is_short := start > 0 and _is_r_header(rows[start - 1 : start + _SAMPLE_ROWS]):
-        start -= 1
-    if start:
-        _log.info("Passed over %s above the header in row %d.", count(start, "row"), rows[start][0])
-    number, written = rows[start]
-    header = [""] * is_short + [unshield(name.strip()) for name in written]
-    body = [row for row in rows[start + 1 :] if row[1] != written]
-    if _is_data(header, [cells for _, cells in body[:_HEADER_CHECK_ROWS]]):
-        kind = "numbers" if any(map(is_number, header)) else "values"
-        raise InputError(
-            f"row {number} holds {kind} where the header should be; "
-            "put a row above the data that names every column"
-        )
-    if repeats := len(rows) - start - 1 - len(body):
-        _log.info("Passed over %s that repeat the header.", count(repeats, "row"))
-    width = _extent(header)
-    cells = np.array([_fit(row, width) for row in body], dtype=object).reshape(-1, width)
+    header, body, declared = split_header(rows)
+    cells = np.array([_fit(row, len(header)) for row in body], dtype=object)
     index = pd.Index([number for number, _ in body], name="row")
-    columns = _named_columns(header[:width], cells, keep_row_numbers)
-    table = pd.DataFrame(type_columns(columns, index, separator), index=index)
+    columns = _named_columns(header, cells.reshape(-1, len(header)), keep_row_numbers)
+    table = pd.DataFrame(_typed_columns(columns, index, separator), index=index)
     table = table.astype(dict.fromkeys(table.columns.intersection(declared.nominal), "category"))
     table.attrs = {"roles": declared.roles} if declared.roles else {}
     return table
@@ -70,7 +59,7 @@ def _separator(text: str) -> str:
     """The separator that splits the first rows most evenly. A space is the last resort."""
     scores = {each: _regularity(text, each) for each in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
-    is_even = scores[best][0] >= min(_SAMPLE_ROWS, text.strip().count("\n") + 1)
+    is_even = scores[best][0] >= min(SAMPLE_ROWS, text.strip().count("\n") + 1)
     if is_even or _regularity(text, " ")[0] <= 2 * scores[best][0]:
         return best
     return " " if scores[best][0] or _SPACED_NUMBER.search(text) or '" "' in text else best
@@ -98,70 +87,17 @@ def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
 
 def _regularity(text: str, separator: str) -> tuple[int, bool]:
     """How many of the first rows this separator cuts into the same number of cells."""
-    sample = [cells for _, cells in islice(_rows(text, separator), _SAMPLE_ROWS)]
+    sample = [cells for _, cells in islice(_rows(text, separator), SAMPLE_ROWS)]
     # A lone `path` column has no separator, whatever its file names hold.
-    if sample and _names_path(sample[0]):
+    if sample and names_path(sample[0]):
         return len(sample) + len(sample[0]), separator == "\t"
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
-    return max(widths.values(), default=0), any(map(_names_path, sample))
-
-
-def _names_path(cells: list[str]) -> bool:
-    return any(cell.strip().casefold() == "path" for cell in cells[:_WIDEST_MANIFEST])
-
-
-def _find_header(rows: list[Row]) -> int:
-    """The position of the first row that is as wide as the rest and mostly filled."""
-    named = next((n for n, (_, cells) in enumerate(rows) if _names_path(cells)), None)
-    # Below a full row of three or more cells, or below several, "path" is just a value.
-    if named is not None:
-        width = _extent(rows[named][1])
-        full = [cells for _, cells in rows[:named] if _extent(cells) >= width > 1]
-        if len(full) <= (width < 3):
-            return named
-    usual = Counter(_extent(cells) for _, cells in rows).most_common(1)[0][0]
-    most = max(sum(map(bool, cells)) for _, cells in rows)
-    for position, (_, cells) in enumerate(rows):
-        filled = sum(bool(cell.strip()) for cell in cells)
-        if _extent(cells) >= usual and 2 * filled > most:
-            return position
-    return 0
-
-
-def _is_r_header(rows: list[Row]) -> bool:
-    """Whether the first row is a header as R writes it, with no cell above the rows' names."""
-    (_, header), (_, first), *rest = rows
-    body = [first, *(cells for _, cells in rest)]
-    names = {cells[0] for cells in body}
-    is_one_short = all(header) and all(len(cells) == len(header) + 1 for cells in body)
-    return (
-        is_one_short and len(names) == len(body) and _is_data(first[1:], [c[1:] for c in body[1:]])
-    )
-
-
-def _is_data(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether half of a row's cells are numbers, files, or words that come again below them.
-
-    Numbers can be names, such as wavelengths, but then they rise.
-    """
-    cells = [cell.strip() for cell in cells]
-    numbers = [float(cell.replace(",", ".")) for cell in cells if is_number(cell)]
-    rising = len(numbers) > 2 and all(a < b for a, b in pairwise(numbers))
-    words = [(n, cell) for n, cell in enumerate(cells) if cell and not is_number(cell)]
-    again = sum(
-        is_audio_name(word) or any(n < len(row) and row[n].strip() == word for row in below)
-        for n, word in words[:_SAMPLE_ROWS]
-    )
-    return 2 * (len(numbers) * (not rising) + again) >= _extent(cells)
-
-
-def _extent(cells: list[str]) -> int:
-    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
+    return max(widths.values(), default=0), any(map(names_path, sample))
 
 
 def _fit(row: Row, width: int) -> list[str]:
     number, cells = row
-    if len(cells) < width or _extent(cells) > width:
+    if len(cells) < width or extent(cells) > width:
         raise InputError(
             f"row {number} has {count(len(cells), 'cell')}, but the header names {width} columns; "
             "look for a stray or missing separator or quote"
@@ -183,14 +119,14 @@ def _named_columns(
                 ROW_NUMBERS,
             )
             continue
-        name = name or f"column {position + 1}"
+        name = _unshield(name) or f"column {position + 1}"
         if name in columns:
             raise InputError(f"two columns are called {name!r}; rename one")
         columns[name] = column
     return columns
 
 
-def type_columns(
+def _typed_columns(
     columns: dict[str, np.ndarray], rows: pd.Index, separator: str
 ) -> dict[str, np.ndarray]:
     """Numbers where every filled cell of a column is one; otherwise text, with None for blanks."""
@@ -221,7 +157,7 @@ def type_columns(
 def _typed(cells: np.ndarray) -> np.ndarray:
     numbers = _floats(cells)
     if numbers is None:
-        texts = [unshield(cell.strip()) or None for cell in cells]
+        texts = [_unshield(cell.strip()) or None for cell in cells]
         numbers = _floats(np.array([text or "nan" for text in texts], dtype=object))
         if numbers is None:
             return np.array(texts, dtype=object)
@@ -259,3 +195,36 @@ def _ambiguous(name: str, numbers: dict[int, str], rows: pd.Index) -> InputError
         f"{text!r} in row {rows[position]} of column {name!r} may be a decimal or thousands; "
         "save the table with decimal points and no thousands separators"
     )
+
+
+def write_delimited(table: pd.DataFrame, file: BinaryIO, separator: str) -> None:
+    """Write UTF-8 rows in which no text is a formula, and every number reads back the same."""
+    shielded = table.set_axis(range(table.shape[1]), axis=1)  # names may repeat
+    header = [_shield(name) for name in table.columns]
+    texts = set(header)
+    for position, dtype in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            codes, values = pd.factorize(shielded[position])
+            cells = np.array([*map(_shield, values), ""], object)  # a missing cell's code is -1
+            shielded[position] = pd.Series(cells[codes], table.index, dtype=object)
+            texts.update(cells)
+    needs_quotes = any(map(_OTHER_SEPARATORS.search, texts))
+    shielded.to_csv(
+        file,
+        sep=separator,
+        header=header,
+        index=False,
+        quoting=csv.QUOTE_NONNUMERIC if needs_quotes else csv.QUOTE_MINIMAL,
+        lineterminator="\n",
+        errors="backslashreplace",
+    )
+
+
+def _shield(cell: object) -> str:
+    """The cell as text that no spreadsheet takes for a formula."""
+    text = str(cell)
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _unshield(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

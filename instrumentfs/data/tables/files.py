@@ -11,7 +11,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,9 +20,8 @@ from ...errors import InputError
 from ...util.output import Content, PathLike, check_output, is_ours, set_aside, write_output
 from ..columns import as_pandas
 from .arff import arff_record, format_arff, is_arff, parse_arff
-from .delimited import parse_delimited
+from .delimited import parse_delimited, write_delimited
 from .record import Record, record_of, recorded_attrs, side_file, with_sample
-from .spreadsheet import write_delimited
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 _PARQUET = {".parquet", ".pq"}
@@ -166,16 +164,10 @@ def _unpacked(path: Path) -> bytes:
     with _only_member(path) if path.suffix.lower() == ".zip" else opener(path, "rb") as file:
         if file.seekable():  # seeking holds nothing in memory, even in a compressed file
             file.seek(_MOST_MEGABYTES << 20)
-            _refuse_if(bool(file.read(1)))
+            if file.read(1):
+                raise InputError(f"it holds more than the limit of {_MOST_MEGABYTES:,} MB")
             file.seek(0)
-        content = b"".join(islice(iter(lambda: file.read(1 << 20), b""), _MOST_MEGABYTES + 1))
-    _refuse_if(len(content) > _MOST_MEGABYTES << 20)
-    return content
-
-
-def _refuse_if(is_too_large: bool) -> None:
-    if is_too_large:
-        raise InputError(f"it holds more than the limit of {_MOST_MEGABYTES:,} MB")
+        return file.read()
 
 
 def _only_member(path: Path) -> IO[bytes]:

@@ -1,19 +1,28 @@
-"""Headers of several rows, as Orange and pandas write them, made into one."""
+"""Find a table's header: below titles, a cell short as in R, or in several rows as in Orange."""
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from ..labels import MISSING
+from ...errors import InputError
+from ...util.cells import MISSING
+from ...util.wording import count
+from ..paths import is_audio_name
 
 Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
+
+SAMPLE_ROWS = 60
 
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
 _ORANGE_TYPE = re.compile(r"continuous|discrete|string|text|time|basket|[cdst]")
 _ORANGE_ROLE = re.compile(r"class|meta|ignore|weight|[cmiw]|\S+=.*")
-_MOST_LEVELS, _SAMPLE_ROWS = 4, 30
+_MOST_LEVELS = 4
+_ROWS_BELOW_LEVELS = 30
+_HEADER_CHECK_ROWS = 1_000
+_WIDEST_MANIFEST = 200  # columns
 
 _log = logging.getLogger(__name__)
 
@@ -29,10 +38,88 @@ def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
-def with_one_header(rows: list[Row]) -> tuple[list[Row], Declared]:
+def split_header(rows: list[Row]) -> tuple[list[str], list[Row], Declared]:
+    """The columns' names, the rows of data, and what else the header says."""
+    start = _find_header(rows[:SAMPLE_ROWS])
+    table, declared = _with_one_header(rows[start:])
+    is_r = start > 0 and _is_r_header([rows[start - 1], *table[:SAMPLE_ROWS]])
+    if is_r:
+        start -= 1
+        table.insert(0, rows[start])
+    (number, written), *below = table
+    if start:
+        _log.info("Passed over %s above the header in row %d.", count(start, "row"), number)
+    header = [name.strip() for name in (["", *written] if is_r else written)]
+    body = [row for row in below if row[1] != written]
+    if _is_data(header, [cells for _, cells in body[:_HEADER_CHECK_ROWS]]):
+        kind = "numbers" if any(map(is_number, header)) else "values"
+        raise InputError(
+            f"row {number} holds {kind} where the header should be; "
+            "put a row above the data that names every column"
+        )
+    if repeats := len(below) - len(body):
+        _log.info("Passed over %s that repeat the header.", count(repeats, "row"))
+    return header[: extent(header)], body, declared
+
+
+def names_path(cells: list[str]) -> bool:
+    return any(cell.strip().casefold() == "path" for cell in cells[:_WIDEST_MANIFEST])
+
+
+def _find_header(rows: list[Row]) -> int:
+    """The position of the first row that is as wide as the rest and mostly filled."""
+    named = next((n for n, (_, cells) in enumerate(rows) if names_path(cells)), None)
+    # Below a full row of three or more cells, or below several, "path" is just a value.
+    if named is not None:
+        width = extent(rows[named][1])
+        full = [cells for _, cells in rows[:named] if extent(cells) >= width > 1]
+        if len(full) <= (width < 3):
+            return named
+    usual = Counter(extent(cells) for _, cells in rows).most_common(1)[0][0]
+    most = max(sum(map(bool, cells)) for _, cells in rows)
+    for position, (_, cells) in enumerate(rows):
+        filled = sum(bool(cell.strip()) for cell in cells)
+        if extent(cells) >= usual and 2 * filled > most:
+            return position
+    return 0
+
+
+def _is_r_header(rows: list[Row]) -> bool:
+    """Whether the first row is a header as R writes it, with no cell above the rows' names."""
+    (_, header), (_, first), *rest = rows
+    body = [first, *(cells for _, cells in rest)]
+    names = {cells[0] for cells in body}
+    is_one_short = all(header) and all(len(cells) == len(header) + 1 for cells in body)
+    return (
+        is_one_short and len(names) == len(body) and _is_data(first[1:], [c[1:] for c in body[1:]])
+    )
+
+
+def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether half of a row's cells are numbers, files, or words that come again below them.
+
+    Numbers can be names, such as wavelengths, but then they rise.
+    """
+    cells = [cell.strip() for cell in cells]
+    numbers = [float(cell.replace(",", ".")) for cell in cells if is_number(cell)]
+    rising = len(numbers) > 2 and all(a < b for a, b in pairwise(numbers))
+    words = [(n, cell) for n, cell in enumerate(cells) if cell and not is_number(cell)]
+    again = sum(
+        is_audio_name(word) or any(n < len(row) and row[n].strip() == word for row in below)
+        for n, word in words[:SAMPLE_ROWS]
+    )
+    return 2 * ((0 if rising else len(numbers)) + again) >= extent(cells)
+
+
+def extent(cells: list[str]) -> int:
+    """The width of a row without its blank end."""
+    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
+
+
+def _with_one_header(rows: list[Row]) -> tuple[list[Row], Declared]:
     """The rows from the header on, with no more of it than one row of names."""
     number, names = rows[0]
-    below = [(n, [cell.strip() for cell in cells]) for n, cells in rows[1 : 1 + _SAMPLE_ROWS]]
+    below = [(n, [cell.strip() for cell in cells]) for n, cells in rows[1 : 1 + _ROWS_BELOW_LEVELS]]
     if found := _orange(names, below):
         return [rows[0], *rows[1 + found[0] :]], found[1]
     if not (levels := _levels(names, [cells for _, cells in below])):
@@ -60,9 +147,9 @@ def _orange(names: list[str], below: list[Row]) -> tuple[int, Declared] | None:
     are_types = all(_ORANGE_TYPE.fullmatch(x) or " " in x or not x for x in types)
     are_roles = all(_ORANGE_ROLE.fullmatch(word) for cell in roles for word in cell.split()[:1])
     # In a table of letters, a row of c and d is data.
-    is_spelt = any(len(x) > 1 and _ORANGE_TYPE.fullmatch(x) for x in types) or "class" in roles
-    is_spelt |= any(is_number(cell) for cell in below[-1][1])
-    if not (are_types and are_roles and is_spelt and any(map(_ORANGE_TYPE.fullmatch, types))):
+    is_explicit = any(len(x) > 1 and _ORANGE_TYPE.fullmatch(x) for x in types) or "class" in roles
+    is_explicit |= any(is_number(cell) for cell in below[-1][1])
+    if not (are_types and are_roles and is_explicit and any(map(_ORANGE_TYPE.fullmatch, types))):
         return None
     nominal, declared = [], {}
     for name, kind, role in zip_longest(map(str.strip, names), types, roles, fillvalue=""):
