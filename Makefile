@@ -26,7 +26,7 @@ test-slow: $(VENV)/installed-dev
 # The parts that lean most on other libraries, under the oldest versions that are allowed.
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/$(PYTEST) tests/audio/test_formats.py tests/cli/test_commands.py \
-		tests/audio/test_fourier.py tests/kernels \
+		tests/audio/test_fourier.py tests/features/test_auditory.py \
 		tests/selection/test_quick_paths.py \
 		tests/data tests/evaluation/test_honesty.py tests/evaluation/test_own_parts.py \
 		tests/features/test_own_features.py tests/recognition/test_teaching.py \

@@ -1,33 +1,39 @@
 """Frames of a signal, and their magnitude spectra."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import as_strided
 
-from ..kernels import accelerated
-
 _BLOCK_VALUES = 1 << 17  # transformed at once, so that they stay in the processor's cache
+_BATCH_FRAMES = 16  # SciPy transforms several frames at once, and any left over singly
 
 
-@accelerated("spectra")
-def magnitudes(
+def magnitudes(samples: np.ndarray, window: np.ndarray, hop: int) -> np.ndarray:
+    """The magnitude spectrum of each `frame` of mono samples, as float32 bins x frames."""
+    return np.concatenate(list(magnitude_blocks(samples, window, hop))).T
+
+
+def magnitude_blocks(
     samples: np.ndarray,
     window: np.ndarray,
     hop: int,
     n_fft: int | None = None,
-    bins: np.ndarray | None = None,
-) -> np.ndarray:
-    """The magnitude spectrum of each `frame` of mono samples, as float32 bins x frames.
+    bins: np.ndarray | slice = slice(None),
+) -> Iterator[np.ndarray]:
+    """The same spectra in blocks of frames x bins, so that a long note needs little memory.
 
-    Frames are padded with zeros to `n_fft`, and `bins` picks rows.
+    Frames are padded with zeros to `n_fft`, and `bins` picks columns.
     """
     frames, size = frame(samples, len(window), hop), n_fft or len(window)
-    spectra = np.empty((size // 2 + 1, len(frames)), np.float32)
-    step = max(_BLOCK_VALUES // size, 1)
+    step = max(_BLOCK_VALUES // size // _BATCH_FRAMES, 1) * _BATCH_FRAMES
+    buffer = np.zeros((min(step, len(frames)), size), np.float32)
     for first in range(0, len(frames), step):
-        windowed = frames[first : first + step] * window
-        np.abs(scipy.fft.rfft(windowed.T, size, axis=0), out=spectra[:, first : first + step])
-    return spectra if bins is None else spectra[bins]
+        block = frames[first : first + step]
+        windowed = buffer[: len(block)]
+        np.multiply(block, window, out=windowed[:, : len(window)])
+        yield np.abs(scipy.fft.rfft(windowed)[:, bins])
 
 
 def frame(samples: np.ndarray, length: int, hop: int) -> np.ndarray:

@@ -1,14 +1,13 @@
 """The study's 44 features: perception-based, MPEG-7 and cepstral."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 import scipy.fft
 
 from ..audio.condition import AUDIBLE, ENVELOPE_HOP, RATE, Note
-from ..audio.fourier import frame, magnitudes
-from ..kernels import accelerated
+from ..audio.fourier import frame, magnitude_blocks
 from .framing import hamming, hann, mean_and_deviation
 from .pitch import UNPITCHED, estimate_pitch
 
@@ -29,7 +28,6 @@ _WELCH_LENGTH = 1024
 _MIN_ATTACK_SECONDS = 0.001
 
 _FLOOR = 1e-7  # of the strongest band or harmonic, near the noise of float32
-_BLOCK_VALUES = 1 << 20  # so that a long note needs no more working memory than a short one
 
 
 def timbre44(note: Note) -> np.ndarray:
@@ -64,41 +62,30 @@ def frame_curves(note: Note) -> np.ndarray:
 def shape_curves(blocks: Iterable[np.ndarray], hz: np.ndarray) -> Curves:
     """Centroid and Bandwidth of each frame, and Flux from the second frame on.
 
-    `blocks` are consecutive runs of magnitude spectra (bands x frames), with bands at `hz`.
+    `blocks` are consecutive runs of magnitude spectra (frames x bands), with bands at `hz`.
     """
     centroids, bandwidths, fluxes = [], [], []
-    previous = None
+    ones, previous = np.ones_like(hz), None
     for block in blocks:
-        centroid, bandwidth, changes = spectral_shape(block, hz)
+        total = block @ ones + np.finfo(np.float32).tiny  # several times faster than `sum`
+        centroid = block @ hz / total
+        distance = hz - centroid[:, None]
         centroids.append(centroid)
-        bandwidths.append(bandwidth)
+        bandwidths.append(np.vecdot(block, np.abs(distance, out=distance)) / total)
         if previous is not None:
-            fluxes.append(np.square(block[:, :1] - previous).sum(axis=0))
-        fluxes.append(changes[:-1])
-        previous = block[:, -1:]
-    return [np.concatenate(centroids), np.concatenate(bandwidths), np.sqrt(np.concatenate(fluxes))]
+            fluxes.append(_distances(block[:1], previous))
+        fluxes.append(_distances(block[1:], block[:-1]))
+        previous = block[-1:]
+    return [np.concatenate(centroids), np.concatenate(bandwidths), np.concatenate(fluxes)]
 
 
-@accelerated("spectra")
-def spectral_shape(block: np.ndarray, hz: np.ndarray) -> np.ndarray:
-    """Three rows: Centroid, Bandwidth, and (but for the last) the squared distance to the next."""
-    total = block.sum(axis=0) + np.finfo(np.float32).tiny
-    centroid = hz @ block / total
-    bandwidth = (block * np.abs(hz[:, None] - centroid)).sum(axis=0) / total
-    return np.array([centroid, bandwidth, np.square(np.diff(block, append=block[:, -1:])).sum(0)])
-
-
-def _blocks(
-    samples: np.ndarray, window: np.ndarray, hop: int, size: int, bins: np.ndarray | None = None
-) -> Iterator[np.ndarray]:
-    """`magnitudes`, a run of frames at a time."""
-    step = max(_BLOCK_VALUES // size, 16) * hop
-    for start in range(0, max(len(samples) - len(window), 0) + 1, step):
-        yield magnitudes(samples[start : start + step - hop + len(window)], window, hop, size, bins)
+def _distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    change = rows - others
+    return np.sqrt(np.vecdot(change, change))
 
 
 def _fourier_shape(note: Note) -> Curves:
-    blocks = _blocks(note.samples, hann(_LENGTH), _HOP, _LENGTH)
+    blocks = magnitude_blocks(note.samples, hann(_LENGTH), _HOP)
     centroid, bandwidth, flux = shape_curves(blocks, _BIN_HZ)
     return [centroid, bandwidth, flux * np.float64(note.gain)]
 
@@ -123,8 +110,10 @@ def mfcc(samples: np.ndarray, gain: float = 1.0) -> np.ndarray:
     np.multiply(samples[:-1], -_PRE_EMPHASIS, out=emphasised[1:])
     emphasised += samples
     filters = _triangles()
-    blocks = _blocks(emphasised, hamming(_MFCC_LENGTH), _MFCC_HOP, _N_FFT, np.arange(len(filters)))
-    bands = np.concatenate([block.T @ filters for block in blocks])
+    blocks = magnitude_blocks(
+        emphasised, hamming(_MFCC_LENGTH), _MFCC_HOP, _N_FFT, slice(len(filters))
+    )
+    bands = np.concatenate([block @ filters for block in blocks])
     levels = np.log10(np.maximum(bands, max(_FLOOR * bands.max(), 1e-30)))
     levels += np.float32(np.log10(gain))
     return levels @ _cosines()
@@ -168,8 +157,8 @@ def _harmonic_peaks(samples: np.ndarray, f0: float) -> tuple[np.ndarray, np.ndar
     last = np.floor((harmonics + _SEARCH) * f0 / bin_hz).astype(np.intp)
     # Candidates x harmonics; a narrower range repeats its last bin.
     bins = np.minimum(first + np.arange((last - first).max() + 1)[:, None], last)
-    blocks = _blocks(samples, hamming(length), length // 2, n_fft, bins.ravel())
-    candidates = np.hstack(list(blocks)).reshape(*bins.shape, -1)
+    blocks = magnitude_blocks(samples, hamming(length), length // 2, n_fft, bins.ravel())
+    candidates = np.concatenate(list(blocks)).T.reshape(*bins.shape, -1)
     amplitude = candidates.max(axis=0)
     peak_bin, below_peak = np.tile(first[:, None], amplitude.shape[1]), True
     for candidate in candidates[:-1]:
@@ -202,8 +191,8 @@ def _harmonic_features(hz: np.ndarray, amplitude: np.ndarray) -> list[float]:
 
 def _spectral_centroid(samples: np.ndarray) -> float:
     power = np.zeros(_WELCH_LENGTH // 2 + 1)
-    for block in _blocks(samples, hamming(_WELCH_LENGTH), _WELCH_LENGTH // 2, _WELCH_LENGTH):
-        power += np.vecdot(block, block)
+    for block in magnitude_blocks(samples, hamming(_WELCH_LENGTH), _WELCH_LENGTH // 2):
+        power += np.einsum("ij,ij->j", block, block)
     power[1:-1] *= 2  # a one-sided spectrum
     weights = np.sqrt(power)
     return float(np.fft.rfftfreq(_WELCH_LENGTH, 1 / RATE) @ weights / max(weights.sum(), 1e-30))

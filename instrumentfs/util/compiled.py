@@ -1,5 +1,6 @@
-"""Compilation of numeric kernels."""
+"""Loops that numba compiles."""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 
 from .output import try_writing_in
@@ -15,7 +17,11 @@ Kernel = Callable[..., Any]
 
 
 def compiled(function: Kernel, **options: Any) -> Kernel:
-    """Compile on first call, releasing the GIL; cache on disk wherever that is possible."""
+    """Compile on first call, releasing the GIL; cache on disk wherever that is possible.
+
+    Workers may fill the cache at once if they call the function with the same types. With different
+    types they could write to one file, so such a function is first called in one process alone.
+    """
     avoid_unwritable_cache()
     options = {"nogil": True, "error_model": "numpy", **options}
     try:
@@ -36,3 +42,10 @@ def avoid_unwritable_cache() -> None:
             try_writing_in(Path(__file__).parent)
         except OSError:
             config.CACHE_DIR = platformdirs.user_cache_dir("numba", appauthor=False)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line: vector instructions load at half the speed across two."""
+    buffer = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start - 64].view(dtype).reshape(shape)

@@ -4,12 +4,12 @@ import scipy.fft
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from instrumentfs.audio.fourier import magnitudes
+from instrumentfs.audio.fourier import magnitude_blocks, magnitudes
 from signals import RATE, tone
 
-either_way = pytest.mark.parametrize(
-    "transform", [magnitudes, magnitudes.__wrapped__], ids=["quick", "plain"]
-)
+
+def joined(*arguments):
+    return np.concatenate(list(magnitude_blocks(*arguments))).T
 
 
 def by_numpy(samples, window, hop, size):
@@ -18,10 +18,9 @@ def by_numpy(samples, window, hop, size):
     return np.abs(np.fft.rfft(frames * window, size)).T
 
 
-@either_way
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.integers(8, 3_000), st.integers(0, 500), st.integers(1, 900), st.floats(0, 40))
-def test_spectra_equal_numpys_for_any_framing(transform, length, padding, hop, frames):
+def test_spectra_equal_numpys_for_any_framing(length, padding, hop, frames):
     rng = np.random.default_rng(length)
     size = scipy.fft.next_fast_len(length + padding, real=True) if padding else length
     window = rng.random(length)
@@ -30,29 +29,22 @@ def test_spectra_equal_numpys_for_any_framing(transform, length, padding, hop, f
     samples = room[32:-32]
     samples[:] = rng.normal(size=len(samples))
     expected = by_numpy(samples, window, hop, size)
-    found = transform(samples, window, hop, size)
+    found = joined(samples, window, hop, size)
     np.testing.assert_allclose(found, expected, atol=2e-6 * expected.max())
     bins = rng.integers(size // 2 + 1, size=7)
-    np.testing.assert_array_equal(transform(samples, window, hop, size, bins), found[bins])
+    np.testing.assert_array_equal(joined(samples, window, hop, size, bins), found[bins])
 
 
-@either_way
-def test_a_silent_frame_beside_a_loud_one_is_exactly_silent(transform):
-    found = transform(np.repeat(np.float32([1, 0, 1]), 64), np.ones(64, "f4"), 64)
+def test_a_silent_frame_beside_a_loud_one_is_exactly_silent():
+    found = magnitudes(np.repeat(np.float32([1, 0, 1]), 64), np.ones(64, "f4"), 64)
     assert found[0].tolist() == [64, 0, 64]
     assert not found[:, 1].any()
 
 
-@either_way
-def test_a_tone_peaks_at_its_frequency_and_stereo_is_refused(transform):
+def test_a_tone_peaks_at_its_frequency_and_stereo_is_refused():
     window, stereo = np.hanning(4_500), np.column_stack([tone(1_000)] * 2)
-    peak = transform(stereo[:, 0], window, 999).sum(axis=1).argmax()
+    peak = magnitudes(stereo[:, 0], window, 999).sum(axis=1).argmax()
     assert peak * RATE / len(window) == pytest.approx(1_000, abs=5)
     for samples in (stereo, stereo.T):
         with pytest.raises(ValueError, match="mono"):
-            transform(samples, window, 999)
-
-
-def test_a_bin_past_the_last_is_refused():
-    with pytest.raises(IndexError):
-        magnitudes(np.ones(500, "f4"), np.ones(64, "f4"), 8, 64, np.array([33]))
+            magnitudes(samples, window, 999)

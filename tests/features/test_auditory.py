@@ -1,8 +1,20 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+import scipy.signal
+import soxr
 
 from instrumentfs.audio.condition import condition
-from instrumentfs.features.auditory import CHANNEL_HZ, IMAGE_RATE, nerve_image
+from instrumentfs.features.auditory import (
+    CHANNEL_HZ,
+    IMAGE_RATE,
+    MODEL_RATE,
+    _band_to_hz,
+    nerve_image,
+)
 from instrumentfs.features.catalogue import feature_set
 from signals import RATE, tone
 
@@ -10,6 +22,45 @@ from signals import RATE, tone
 def steady(hz, gain=0.02):
     """The image of a tone once the gain control has settled."""
     return nerve_image(2 * gain * tone(hz))[int(IMAGE_RATE / 2) : -100]
+
+
+def by_scipy(samples):
+    """The model, one channel and one filter at a time."""
+    w = 2 * MODEL_RATE * np.tan(np.pi * 4_000 / MODEL_RATE)
+    ear = scipy.signal.bilinear([w**2], [1, w / 1.5, w**2], MODEL_RATE)
+    signal = scipy.signal.lfilter(*ear, soxr.resample(samples, RATE, MODEL_RATE))
+    low_pass = scipy.signal.butter(4, 1_250, fs=MODEL_RATE, output="sos")
+    rates = -np.expm1(-1 / (MODEL_RATE * np.array([0.008, 0.040])))
+    for band in 2 + np.arange(40) / 2:
+        edges = _band_to_hz(band + np.array([-0.5, 0.5]))
+        band_pass = scipy.signal.butter(2, edges, "band", fs=MODEL_RATE, output="sos")
+        rectified = np.maximum(scipy.signal.sosfilt(band_pass, signal), 0)
+        fast, slow = (scipy.signal.lfilter([rate], [1, rate - 1], rectified) for rate in rates)
+        gain = 1 / np.square(np.sqrt(0.86 * fast + 0.14 * slow) + 0.1)
+        yield scipy.signal.sosfilt(low_pass, gain * rectified)[7::8]
+
+
+@pytest.mark.parametrize("level", [1e-4, 1])
+def test_the_compiled_loop_equals_scipys_filters(level, rng):
+    samples = np.pad(level * rng.normal(size=9_001), 3_000).astype(np.float32)
+    expected = np.column_stack(list(by_scipy(samples)))
+    np.testing.assert_allclose(nerve_image(samples), expected, atol=1e-6 * expected.max())
+
+
+@pytest.mark.slow
+def test_processes_that_compile_at_once_leave_a_cache_that_works(tmp_path):
+    code = (
+        "import numpy, instrumentfs.features.auditory as a;"
+        "print(a.nerve_image(numpy.ones(999, 'f4')).sum(), len(a._firing.stats.cache_hits))"
+    )
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+
+    def start():
+        return subprocess.Popen([sys.executable, "-c", code], env=env, stdout=subprocess.PIPE)
+
+    totals = {each.communicate()[0].split()[0] for each in [start(), start(), start()]}
+    total, hits = start().communicate()[0].split()
+    assert (totals, hits) == ({total}, b"1")
 
 
 def test_channels_and_rate():

@@ -10,7 +10,7 @@ from instrumentfs.audio.condition import condition
 from instrumentfs.audio.decode import decode
 from instrumentfs.features.catalogue import feature_set
 from instrumentfs.features.pitch import UNPITCHED, estimate_pitch
-from instrumentfs.features.study44 import mfcc
+from instrumentfs.features.study44 import frame_curves, mfcc
 from signals import RATE, note, tone
 
 TIMBRE44 = feature_set("timbre44")
@@ -133,3 +133,10 @@ def test_any_sound_gives_finite_values_whatever_its_level(name, seed):
     plain, scaled = (feature_set(name).compute(condition(sound * g, rate)) for g in (1, 2.0**-20))
     assert np.isfinite(plain).all()
     np.testing.assert_allclose(scaled, plain, rtol=1e-4, atol=1e-5)
+
+
+def test_the_blocks_of_a_long_note_join(monkeypatch):
+    sound = condition(note(seconds=1), RATE)
+    whole = frame_curves(sound)
+    monkeypatch.setattr("instrumentfs.audio.fourier._BLOCK_VALUES", 1)
+    np.testing.assert_allclose(frame_curves(sound), whole, rtol=1e-4, atol=1e-4)
