@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, groupby
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
+import av.logging
 import numpy as np
 
 from ..errors import AudioError
-from .layout import Layout
 from .limits import BLOCK_SAMPLES, check_format
-from .window import Window
+from .parts import Part
 
-# For other containers FFmpeg guesses a length from the first bit rate that it meets.
-_HAVE_TRACK_LENGTH = {"mov", "flac", "ogg", "wv", "tta", "ape", "tak"}
+# FFmpeg passes over a broken container, and tells of it only in its log.
+_DAMAGE = re.compile(
+    "ended prematurely|invalid as first byte|CRC mismatch|partial file|moov atom not found"
+    "|Packet corrupt|filesize and duration do not match"
+)
+_GUESSED_LENGTH, _NO_SIZE = "Estimating duration from bitrate", "Ignoring maximum wav data size"
+_START_CLEANLY = {"mov", "flac", "ogg", "wv", "tta", "ape", "tak"}  # unlike a broadcast
 _CHECKSUMMED = {"wv", "tta", "tak"}  # their decoders notice damage in no other way
+_MP3_PADDING = 2 * 1152  # samples of the stated length that may be the encoder's own
 _TAG = re.compile(rb"ID3[\2-\4]\0|TAG")
 _TAGS = {
     "tempo": ("tbpm", "bpm", "tmpo", "tempo"),
@@ -33,47 +40,74 @@ _ANY_TAGS: dict[str, Any] = (
 class FFmpeg:
     """The first sound track that can be decoded. Raises `AudioError` if there is none."""
 
-    def __init__(self, file: BinaryIO, part: range, layout: Layout) -> None:
-        self.damaged = False
-        self._window = Window(file, part)
-        self._container = self._open(layout)
+    def __init__(self, part: Part) -> None:
+        self._part = part
+        self._kind, self._has_lost_samples = "", False
+        self._log: set[str] = set()
+        self._container = self._open()
         try:
             self._kind = self._container.format.name.partition(",")[0]
             self._track = self._first_track()
             frames = self._decoded()
-            first = next(frames, None)
+            with self._logging():
+                first = next(frames, None)
             if first is None:
-                is_damaged = self.damaged or layout.cut_off
-                raise AudioError("the file " + ("is damaged" if is_damaged else "holds no samples"))
+                raise AudioError(
+                    "the file " + ("is damaged" if self.damaged else "holds no samples")
+                )
         except BaseException:
             self.close()
             raise
         self._frames = chain([first], frames)
         # A header may be wrong about both, as that of HE-AAC is.
         self.rate, self.channels = first.sample_rate, first.layout.nb_channels
-        self.seconds = self._stated_seconds(layout)
+        self.seconds = self._stated_seconds()
         codec = self._track.codec_context.name.removesuffix("float")
         self.format = f"{'MP4' if self._kind == 'mov' else self._kind} {codec}".upper()
 
-    def _open(self, layout: Layout) -> Any:
+    @property
+    def damaged(self) -> bool:
+        """Whether samples are missing. It is final after the last block."""
+        log = "".join(self._log)
+        if _NO_SIZE in log:  # its last packet always counts as corrupt
+            return False
+        if self._kind == "asf" and _GUESSED_LENGTH in log:  # its header states a larger file
+            return True
+        return self._has_lost_samples or bool(_DAMAGE.search(log))
+
+    @contextmanager
+    def _logging(self) -> Iterator[None]:
+        """Collect FFmpeg's warnings, and then leave its log as the caller's program had it."""
+        level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
+        with av.logging.Capture() as records:
+            av.logging.set_level(av.logging.WARNING)
+            av.logging.set_skip_repeated(False)
+            try:
+                yield
+            finally:
+                av.logging.set_level(level)
+                av.logging.set_skip_repeated(skips)
+                self._log.update(message for _, _, message in records)
+
+    def _open(self) -> Any:
         # With no protocol allowed, a playlist cannot make FFmpeg open another file or an address.
         options: dict[str, Any] = {"protocol_whitelist": "none"}
-        if layout.outruns_header:
-            options["ignore_length"] = "1"
-        source: Any = self._window
+        source: Any = self._part
+        source.seek(0)
         try:
-            return av.open(
-                source, "r", container_options=options, buffer_size=_BUFFER_BYTES, **_ANY_TAGS
-            )
+            with self._logging():
+                return av.open(
+                    source, "r", container_options=options, buffer_size=_BUFFER_BYTES, **_ANY_TAGS
+                )
         except MemoryError:
             raise
         except av.FFmpegError:
             # Some of FFmpeg's errors about content are OSErrors, so none may become the cause.
-            if layout.cut_off:
+            if self.damaged:
                 raise AudioError("the file is cut off or damaged, past reading") from None
             raise AudioError("not audio that can be read (unknown format, or damaged)") from None
         finally:
-            self._window.check()
+            self._part.check()
 
     def _first_track(self) -> Any:
         if not (tracks := self._container.streams.audio):
@@ -86,21 +120,21 @@ class FFmpeg:
                 return track
         raise AudioError("its audio is in a codec that cannot be decoded")
 
-    def _stated_seconds(self, layout: Layout) -> float:
-        if frames := layout.mpeg_frames:  # two of them may be the encoder's delay and padding
-            return max(frames - 2, 0) * (1152 if self.rate >= 32_000 else 576) / self.rate
-        if self._kind in _HAVE_TRACK_LENGTH:
+    def _stated_seconds(self) -> float:
+        """The track's length as the header has it, or 0."""
+        if any(_GUESSED_LENGTH in message for message in self._log):
+            return 0.0
+        if self._kind not in ("matroska", "asf"):
             return float((self._track.duration or 0) * self._track.time_base)
-        # Matroska and ASF state only the length of their longest stream.
-        if layout.was_finished and len(self._container.streams) == 1:
-            start = max(self._container.start_time or 0, 0)
-            return max((self._container.duration or 0) - start, 0) / av.time_base
-        return 0.0
+        if len(self._container.streams) > 1:  # these two state only their longest stream's length
+            return 0.0
+        start = max(self._container.start_time or 0, 0)
+        return max((self._container.duration or 0) - start, 0) / av.time_base
 
     def _decoded(self) -> Iterator[Any]:
         """Every frame that can be decoded. A bad packet is passed over."""
         # A broadcast may be joined mid-frame, and files that were joined keep their tags.
-        ignore_errors = self._kind not in _HAVE_TRACK_LENGTH
+        ignore_errors = self._kind not in _START_CLEANLY
         good, has_failed = 0, False
         for packet in self._packets():
             try:
@@ -112,10 +146,12 @@ class FFmpeg:
                 good, has_failed = 0, has_failed or not ignore_errors
                 continue
             if (good := good + 1) == _RESYNC_PACKETS:
-                self.damaged, ignore_errors = self.damaged or has_failed, False
+                self._has_lost_samples |= has_failed
+                ignore_errors = False
             yield from frames
-        self.damaged |= has_failed and self._kind != "mp3"  # anything may be appended to an MP3
-        self._window.check()
+        # Anything may be appended to an MP3.
+        self._has_lost_samples |= has_failed and self._kind != "mp3"
+        self._part.check()
 
     def _packets(self) -> Iterator[Any]:
         """The track's packets, and then None, which flushes the decoder."""
@@ -124,25 +160,26 @@ class FFmpeg:
         except MemoryError:
             raise
         except av.FFmpegError:
-            self.damaged = True
+            self._has_lost_samples = True
         except IndexError:  # PyAV's, at the end of a file in which a new stream appeared
             pass
         yield None
 
     def blocks(self) -> Iterator[tuple[np.ndarray, int]]:
-        """Float32 frames x channels, with their rate. `damaged` is final after the last."""
-        done = 0.0
-        for (rate, channels, *_), frames in groupby(self._frames, _shape):
-            check_format(rate, channels)
-            waiting = av.AudioFifo()
-            for frame in chain(frames, [None]):
-                if frame is not None:
-                    frame.pts = None  # the FIFO rejects discontinuous timestamps
-                    waiting.write(frame)
-                if waiting.samples and (not frame or waiting.samples * channels >= BLOCK_SAMPLES):
-                    done += waiting.samples / rate
-                    yield _as_floats(waiting.read()), rate
-        self.damaged |= done < 0.95 * self.seconds - max(0.1, 2048 / self.rate)
+        """Float32 frames x channels, with their rate."""
+        blocks, done = _joined(self._frames), 0.0
+        while True:
+            with self._logging():
+                block = next(blocks, None)
+            if block is None:
+                break
+            done += block.samples / block.sample_rate
+            yield _as_floats(block), block.sample_rate
+        if self._kind in ("mp3", "flac"):
+            slack = _MP3_PADDING / self.rate
+        else:  # a container's timestamps may have gaps
+            slack = 0.05 * self.seconds + max(0.1, 2048 / self.rate)
+        self._has_lost_samples |= done < self.seconds - slack
 
     def stored(self) -> dict[str, Any]:
         """What the tags say of tempo, key and loop points, as text."""
@@ -153,6 +190,20 @@ class FFmpeg:
 
     def close(self) -> None:
         self._container.close()
+
+
+def _joined(frames: Iterator[Any]) -> Iterator[Any]:
+    """Long frames out of short ones, which would each cost a conversion."""
+    for (rate, channels, *_), alike in groupby(frames, _shape):
+        check_format(rate, channels)
+        waiting = av.AudioFifo()
+        for frame in alike:
+            frame.pts = None  # the FIFO rejects discontinuous timestamps
+            waiting.write(frame)
+            if waiting.samples * channels >= BLOCK_SAMPLES:
+                yield waiting.read()
+        if waiting.samples:
+            yield waiting.read()
 
 
 def _as_floats(frame: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Decode through libsndfile."""
+"""Decode through libsndfile, which reads a short file several times faster than FFmpeg."""
 
 import math
 import os
@@ -6,15 +6,25 @@ import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import soundfile
 
 from .limits import BLOCK_SAMPLES
-from .window import Window
+from .parts import Part
 
 _UNKNOWN_FRAMES = 1 << 62
+# libsndfile repairs a file silently, but for lines in its log such as "data : 900 (should be 600)".
+_SAMPLES_CHUNK = r"^ *(?:data|SSND|BODY|Data Size|riff|Riff size) *: "
+_WHOLE_FILE = r"^(?:RIFF|RIFX|FORM) : "
+_WRONG_SIZE = r"(\d+) \(should be (\d+)\)"
+_BAD_OGG_PAGE = re.compile(r"^Ogg ?: (?:Skipped|Junk after|Warning, libogg reports a hole)", re.M)
+# Recorders that cannot seek back leave a huge placeholder where the size belongs.
+_PLACEHOLDER_BYTES = 0x7F000000
+_MOST_STRAY_BYTES = 1024  # more than this after a WAV's samples is a chunk, a tag or more samples
+_CHUNK_OR_TAG = re.compile(rb".?\0*(?:ID3|\w[\w ]{3}...[\0-\3])", re.DOTALL)
+_PLAIN_WAV = re.compile(r"(?:WAV|WAVEX|RF64) (?:PCM|FLOAT|DOUBLE|[AU]LAW)")
 # Commands of sndfile.h, and its structures SF_INSTRUMENT and SF_LOOP_INFO.
 _GET_CUE_COUNT, _GET_INSTRUMENT, _GET_LOOP_INFO = 0x10CD, 0x10D0, 0x10E0
 _INSTRUMENT, _LOOP_INFO = struct.Struct("i6Bi" + "i3I" * 16), struct.Struct("2h2ifi6i")
@@ -30,33 +40,66 @@ class _ForwardOnlyFile(soundfile.SoundFile):
 class Libsndfile:
     """Raises `soundfile.LibsndfileError` for what it cannot open."""
 
-    def __init__(self, file: BinaryIO, part: range, path: Path) -> None:
-        self._window = Window(file, part)
+    def __init__(self, part: Part, path: Path) -> None:
+        self._part = part
         try:
-            self._sound = self._open(file, part, path)
+            self._sound = self._open(part, path)
         finally:
-            self._window.check()
+            part.check()
+        if samples := self._samples_past_header():
+            with self._sound as wav:
+                form = wav.samplerate, wav.channels, wav.subtype, wav.endian, "RAW"
+            self._part, self._sound = samples, _ForwardOnlyFile(samples, "r", *form)
         self.rate, self.channels = self._sound.samplerate, self._sound.channels
         self._frames = self._sound.frames if self._sound.frames < _UNKNOWN_FRAMES else 0
         self.seconds = self._frames / self.rate
         self.format = f"{self._sound.format} {self._sound.subtype}"
         self.fell_short = False
 
-    def _open(self, file: BinaryIO, part: range, path: Path) -> soundfile.SoundFile:
+    @staticmethod
+    def _open(part: Part, path: Path) -> soundfile.SoundFile:
         """Given a name, libsndfile would guess from its extension and read its `._` sidecar."""
-        if len(part) < os.fstat(file.fileno()).st_size:
-            return _ForwardOnlyFile(self._window)
-        file.seek(0)
+        descriptor = part.file.fileno()
+        if len(part.span) < os.fstat(descriptor).st_size:
+            return _ForwardOnlyFile(part)
+        part.file.seek(0)
         try:
             if os.name == "nt":  # there libsndfile would close the handle, and leak the descriptor
-                return _ForwardOnlyFile(file.fileno(), closefd=False)
+                return _ForwardOnlyFile(descriptor, closefd=False)
             # A copy, since libsndfile 1.2.0 closes a file that it refuses.
-            return _ForwardOnlyFile(os.dup(file.fileno()))
+            return _ForwardOnlyFile(os.dup(descriptor))
         except soundfile.LibsndfileError:
             if path.suffix.lower() != ".sd2":
                 raise
         # Sound Designer II keeps its whole header in the sidecar.
         return _ForwardOnlyFile(os.fsencode(path) if os.name == "posix" else path)
+
+    @property
+    def damaged(self) -> bool:
+        """Whether the log tells of samples that are missing. It is final after the last block."""
+        log = self._sound.extra_info
+        # Long metadata may fill the log before it comes to the samples.
+        size = _SAMPLES_CHUNK if re.search(_SAMPLES_CHUNK, log, re.M) else _WHOLE_FILE
+        if wrong := re.search(size + _WRONG_SIZE, log, re.M):
+            stated, present = map(int, wrong.groups())
+            is_placeholder = _PLACEHOLDER_BYTES <= stated <= 1 << 32 or stated >= 1 << 55
+            return stated > present + 1 and not is_placeholder  # writers often omit a pad byte
+        return bool(_BAD_OGG_PAGE.search(log))
+
+    def _samples_past_header(self) -> Part | None:
+        """All the samples of a WAV that has more than it states, as after a recorder's crash."""
+        if not _PLAIN_WAV.match(f"{self._sound.format} {self._sound.subtype}"):
+            return None
+        part, offsets = self._part, []
+        for whence in (os.SEEK_END, os.SEEK_SET):
+            self._sound.seek(0, whence)
+            offsets.append(part.tell() or part.file.tell())  # whichever libsndfile was given
+        end, start = offsets
+        following = part.peek(end, _MOST_STRAY_BYTES + 1)
+        part.file.seek(start)
+        if len(following) <= _MOST_STRAY_BYTES or _CHUNK_OR_TAG.match(following):
+            return None
+        return Part(part.file, part.span[start:])
 
     def blocks(self) -> Iterator[tuple[np.ndarray, int]]:
         """Float32 frames x channels, with their rate. `fell_short` is final after the last."""
@@ -70,7 +113,7 @@ class Libsndfile:
                 block = self._sound.read(out=block)
             except soundfile.LibsndfileError:
                 block, failed = block[: self._position(done) - done], True
-            self._window.check()
+            self._part.check()
             done += len(block)
             if len(block):
                 yield np.multiply(block, np.float32(2**-15)) if is_16_bit else block, self.rate

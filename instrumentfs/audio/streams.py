@@ -1,13 +1,12 @@
 """Open an audio file by its content, and read it in blocks.
 
-libsndfile is tried first, then FFmpeg. Files that libsndfile would silently misread go straight to
-FFmpeg: MPEG audio, chained Ogg, VOC, and a WAV with more data than its header states. FFmpeg cannot
-decode an Ogg chain whose links differ in setup, so each such link is decoded separately.
+libsndfile reads what it can read rightly, since it is quicker. FFmpeg reads everything else.
 """
 
 import errno
 import math
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -22,10 +21,10 @@ import soxr
 
 from ..errors import AudioError
 from ..util.output import PathLike
-from .layout import find_layout
 from .libsndfile import Libsndfile
 from .limits import check_format, check_not_too_long
 from .not_sound import HEAD_BYTES, reason_by_content, reason_by_name, reason_in_cloud
+from .parts import Part, ogg_links, share_vorbis_setup, without_tags
 
 if TYPE_CHECKING:
     from .ffmpeg import FFmpeg
@@ -33,28 +32,33 @@ if TYPE_CHECKING:
 CUT_OFF = "shorter than its header says, or damaged; the part that could be read was used"
 
 _SLACK_SECONDS = 0.03  # decoders trim the ends a little differently
+# libsndfile cuts some MP3s short and prints to stderr, and takes a VOC's block headers for samples.
+_MPEG_OR_VOC = re.compile(rb"\xff[\xe0-\xff]|Creative Voice")
+_VORBIS_IN_WAV = re.compile(rb"RIFF....WAVE.*?fmt ....(?:[OPQopq]g|oV).*?data", re.DOTALL)
 
 
 class Stream:
     """An open recording. `seconds` is the header's claim, or 0 if it can only be guessed."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
-        self._file, self._path = file, path
+        self._path = path
+        whole = Part(file, range(file.seek(0, os.SEEK_END)))
         # Checked first, since FFmpeg would decode a sound inside an archive.
-        if reason := reason_by_content(file.read(HEAD_BYTES)):
+        if reason := reason_by_content(head := whole.peek(0, HEAD_BYTES)):
             raise AudioError(reason)
-        self._layout = find_layout(file)
-        self.cut_off = self._layout.cut_off
+        self._parts, self.cut_off = [without_tags(whole)], False
+        if vorbis_in_wav := _VORBIS_IN_WAV.match(head):
+            self._parts, self.cut_off = ogg_links(Part(file, whole.span[vorbis_in_wav.end() :]))
+        elif self._parts[0].peek(0, 4) == b"OggS":
+            self._parts, self.cut_off = ogg_links(self._parts[0])
         try:
-            self._first = first = self._decoder(self._layout.parts[0])
-        except AudioError:
-            if reason := reason_by_name(path.name):
-                raise AudioError(reason) from None
-            if not self._layout.is_vorbis_in_wav:
-                raise
-            raise AudioError(
-                "it is Vorbis inside WAV, of a kind that cannot be read; export it as plain WAV"
-            ) from None
+            self._first = first = self._first_decoder()
+        except AudioError as error:
+            if vorbis_in_wav:
+                reason = "it is Vorbis inside WAV, of a kind that cannot be read; export it as WAV"
+            elif self.cut_off:
+                reason = "the file is cut off or damaged, past reading"
+            raise AudioError(reason_by_name(path.name) or reason or str(error)) from None
         self.rate, self.channels = first.rate, first.channels
         self.seconds, self.format = first.seconds, first.format
 
@@ -74,29 +78,37 @@ class Stream:
         Call it after `blocks`, since it moves through the file.
         """
         chunks = self._first.stored() if isinstance(self._first, Libsndfile) else {}
-        with suppress(AudioError), closing(self._ffmpeg(self._layout.parts[0])) as decoder:
+        with suppress(AudioError), closing(_ffmpeg(self._parts[0])) as decoder:
             return decoder.stored() | chunks
         return chunks
 
     def close(self) -> None:
         self._first.close()
 
-    def _decoder(self, part: range) -> "Libsndfile | FFmpeg":
-        if not self._layout.misleads_libsndfile:
-            try:
-                return Libsndfile(self._file, part, self._path)
-            except soundfile.LibsndfileError:
-                pass
-        return self._ffmpeg(part)
+    def _first_decoder(self) -> "Libsndfile | FFmpeg":
+        first, last = self._parts[0], self._parts[-1]
+        if first is last or self.cut_off or not share_vorbis_setup(self._parts):
+            return self._decoder(first)
+        # FFmpeg follows such a chain itself, and stored features were made from its joins.
+        self._parts = [Part(first.file, range(first.span.start, last.span.stop))]
+        return _ffmpeg(self._parts[0])
 
-    def _ffmpeg(self, part: range) -> "FFmpeg":
-        from .ffmpeg import FFmpeg  # slow to import
-
-        return FFmpeg(self._file, part, self._layout)
+    def _decoder(self, part: Part) -> "Libsndfile | FFmpeg":
+        if _MPEG_OR_VOC.match(part.peek(0, 16)):
+            return _ffmpeg(part)
+        try:
+            decoder = Libsndfile(part, self._path)
+        except soundfile.LibsndfileError:
+            return _ffmpeg(part)
+        if "MPEG" not in decoder.format:
+            return decoder
+        with closing(decoder):  # an MP3 inside a WAV
+            self.cut_off |= decoder.damaged
+        return _ffmpeg(part)
 
     def _decoded(self) -> Iterator[tuple[np.ndarray, int]]:
-        first, *others = self._layout.parts
-        yield from self._part(self._first, first)
+        first, *others = self._parts
+        yield from self._blocks_of(self._first, first)
         for part in others:
             try:
                 decoder = self._decoder(part)
@@ -105,28 +117,27 @@ class Stream:
                 continue
             with closing(decoder):
                 check_format(decoder.rate, decoder.channels)
-                yield from self._part(decoder, part)
+                yield from self._blocks_of(decoder, part)
 
-    def _part(
-        self, decoder: "Libsndfile | FFmpeg", part: range
+    def _blocks_of(
+        self, decoder: "Libsndfile | FFmpeg", part: Part
     ) -> Iterator[tuple[np.ndarray, int]]:
         done = 0.0
         for block, rate in decoder.blocks():
             done += len(block) / rate
             yield block, rate
-        if not isinstance(decoder, Libsndfile):
-            self.cut_off |= decoder.damaged
-        elif decoder.fell_short:
+        self.cut_off |= decoder.damaged
+        if isinstance(decoder, Libsndfile) and decoder.fell_short:
             yield from self._rest_by_ffmpeg(part, done, decoder.seconds)
 
     def _rest_by_ffmpeg(
-        self, part: range, done: float, stated: float
+        self, part: Part, done: float, stated: float
     ) -> Iterator[tuple[np.ndarray, int]]:
         """What FFmpeg finds after the first `done` seconds, at which libsndfile gave up."""
         try:
-            decoder = self._ffmpeg(part)
+            decoder = _ffmpeg(part)
         except AudioError:
-            if not done and len(self._layout.parts) == 1:
+            if not done and len(self._parts) == 1:
                 raise
             self.cut_off = True
             return
@@ -137,6 +148,12 @@ class Stream:
                     yield new, rate
                 reached += len(block) / rate
         self.cut_off |= decoder.damaged or reached < stated - _SLACK_SECONDS
+
+
+def _ffmpeg(part: Part) -> "FFmpeg":
+    from .ffmpeg import FFmpeg  # slow to import
+
+    return FFmpeg(part)
 
 
 def resampled(blocks: Iterable[np.ndarray], rate: int, new_rate: int) -> Iterator[np.ndarray]:

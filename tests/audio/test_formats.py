@@ -106,10 +106,27 @@ def test_each_kind_is_found_and_read_under_any_name(suffix, read, tmp_path):
     assert_intact(read(content, "x.raw"), plain_decoding(content))
 
 
-@pytest.mark.parametrize("suffix", ["m4b", "mka", "webm", "oga", "tta", "wv", "wma", "wav", "avi"])
-def test_a_cut_in_each_kind_warns_once(suffix, read):
+@pytest.mark.parametrize(
+    "suffix",
+    ["m4b", "mka", "webm", "oga", "tta", "wv", "wma", "wav", "avi", "mkv", "mp3", "voc", "wave"],
+)
+@pytest.mark.parametrize("percent", [77, 85, 90])
+def test_a_cut_in_each_kind_warns_once(suffix, percent, read):
     content = KINDS[suffix]()
-    assert read(content[: len(content) * 9 // 10]).warnings == [CUT_OFF]
+    assert read(content[: len(content) * percent // 100]).warnings == [CUT_OFF]
+
+
+def test_a_cut_is_noticed_behind_metadata_that_fills_libsndfiles_log(read):
+    plain, chunks = sndfile("WAV"), (b"note" + struct.pack("<I", 2) + b"xx") * 900
+    size = struct.pack("<I", len(plain) - 8 + len(chunks))
+    content = b"RIFF" + size + plain[8:36] + chunks + plain[36:]
+    assert_intact(read(content), SOUND)
+    assert read(content[:-1000]).warnings == [CUT_OFF]
+
+
+def test_ffmpegs_log_is_left_as_it_was(read):
+    read(KINDS["mka"]()[:-9000])
+    assert (av.logging.get_level(), av.logging.get_skip_repeated()) == (None, True)
 
 
 @pytest.mark.parametrize("suffix", ["m4a", "mka", "oga", "aac", "ac3", "tta", "wv", "wma"])
@@ -169,6 +186,15 @@ def test_wrong_sizes_in_a_wav(riff, data, read):
     if data is not None:
         struct.pack_into("<I", content, 40, data)
     assert_intact(read(content), SOUND)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_24", "FLOAT"])
+@pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
+def test_a_recording_that_broke_off_within_a_frame(subtype, endian, read):
+    content = bytearray(sndfile("WAV", subtype, np.c_[SOUND, SOUND], endian=endian))
+    expected = soundfile.read(io.BytesIO(content))[0][:-1, 0]
+    struct.pack_into("I", content, content.index(b"data") + 4, 0)
+    assert_intact(read(content[:-1]), expected)
 
 
 def test_a_long_chunk_after_the_samples_is_not_sound(read):
