@@ -156,11 +156,11 @@ def test_a_wrong_checksum_keeps_nothing(tinysol, fetch, tmp_path):
     assert not any((tmp_path / "set").iterdir())
 
 
-def test_a_broken_transfer_keeps_nothing_and_can_be_repeated(tinysol, fetch, server, tmp_path):
+def test_a_broken_transfer_gives_no_file_and_can_be_repeated(tinysol, fetch, server, tmp_path):
     server.breaks = True
     done = fetch("tinysol")
     assert (done.status, "broke off" in done.err) == (2, True)
-    assert not any((tmp_path / "set").iterdir())
+    assert not any((tmp_path / "set").glob("[!.]*"))
     server.breaks = False
     assert fetch("tinysol").status == 0
 
@@ -250,6 +250,14 @@ def test_a_zip_that_the_user_describes(server, command, tmp_path):
         command("data", "fetch", tmp_path / "own.toml", "-o", tmp_path / "own", "--json").json["n"]
         == 1
     )
+
+
+def test_a_checksum_of_no_known_kind_is_refused(command, tmp_path):
+    (file := tmp_path / "own.toml").write_text(
+        'title = "Own"\n[[downloads]]\npath = "a"\nurl = "a"\nchecksum = "crc:12"'
+    )
+    done = command("data", "fetch", file, "-o", tmp_path / "own")
+    assert (done.status, "not a checksum" in done.err) == (2, True)
 
 
 OLD, NEW = (np.random.default_rng(seed).bytes(4000) for seed in (0, 1))

@@ -1,4 +1,8 @@
-"""Take files from tar, zip and npm archives without trusting them."""
+"""Take files from tar, zip and npm archives without trusting them.
+
+Only the contents of plain files are copied out. pooch's `Untar` filters no names under Python 3.11,
+and `tarfile` has no filters before 3.11.4. Both would overwrite a file that the user has changed.
+"""
 
 import shutil
 import subprocess
