@@ -36,7 +36,7 @@ def alter(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     signal = equalised(signal, response, rng)
     if in_phrase:  # the next note cuts it off
         signal = signal[: int(log_uniform(0.11, 0.9, rng) * RATE)]
-    return _add_recording_faults(signal, rng).astype(np.float32)
+    return _degrade(signal, rng).astype(np.float32)
 
 
 def _is_struck(signal: np.ndarray) -> bool:
@@ -68,8 +68,8 @@ def _alter_held(signal: np.ndarray, in_phrase: bool, rng: np.random.Generator) -
     return signal
 
 
-def _add_recording_faults(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Perhaps add the faults of a recording: noise, hum, a late start, clipping and coding."""
+def _degrade(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Perhaps add the flaws of a recording: noise, hum, a late start, clipping and coding."""
     signal = signal / np.abs(signal).max()
     if rng.random() < 0.07:
         signal = np.pad(signal, (int(rng.uniform(0.03, 0.4) * RATE), 0))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from .null_test import frame_blocks
+from .residual import frame_blocks
 
 _HOP = 512
 _BAND_EDGES_HZ = np.r_[0, 2_000 * 2 ** (np.arange(41) / 6)]

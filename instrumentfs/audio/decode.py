@@ -140,9 +140,9 @@ def _mix(
             windows = channels[:, : n_windows * size].reshape(len(channels), n_windows, size)
             energies, summed = np.vecdot(windows, windows), windows.sum(axis=0)
             apart = energies.sum(axis=0)
-            is_heard = apart > _FAINT * apart.max()
-            gaps = gaps + ((energies < _CANCELLED * apart) & is_heard).sum(axis=1)
-            left = np.vecdot(summed, summed) / (apart + 1e-30) + ~is_heard
+            is_audible = apart > _FAINT * apart.max()
+            gaps = gaps + ((energies < _CANCELLED * apart) & is_audible).sum(axis=1)
+            left = np.vecdot(summed, summed) / (apart + 1e-30) + ~is_audible
             is_mended |= _mend(parts[-1], block, energies, left, size)
     if not parts:
         raise AudioError("the file holds no samples")

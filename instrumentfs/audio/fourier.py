@@ -1,6 +1,7 @@
-"""Frames of a signal, and their magnitude spectra."""
+"""Frames of a signal, their windows and their magnitude spectra."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import scipy.fft
@@ -51,3 +52,22 @@ def padded(samples: np.ndarray, before: int, after: int) -> np.ndarray:
     return np.concatenate(
         [np.zeros(before, samples.dtype), samples, np.zeros(after, samples.dtype)]
     )
+
+
+@lru_cache(maxsize=256)
+def hamming(length: int) -> np.ndarray:
+    """The periodic Hamming window."""
+    return _raised_cosine(length, 0.54)
+
+
+@lru_cache(maxsize=16)
+def hann(length: int) -> np.ndarray:
+    """The periodic Hann window."""
+    return _raised_cosine(length, 0.5)
+
+
+def _raised_cosine(length: int, mean: float) -> np.ndarray:
+    window = mean - (1 - mean) * np.cos(2 * np.pi / length * np.arange(length))
+    window = window.astype(np.float32)
+    window.flags.writeable = False
+    return window

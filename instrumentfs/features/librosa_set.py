@@ -8,7 +8,7 @@ import numpy as np
 from ..audio.condition import RATE, Note
 from ..util.compiled import avoid_unwritable_cache
 from .definitions import LIBROSA_CURVES
-from .framing import mean_and_deviation
+from .study44 import mean_and_deviation
 
 _RATE = 22_050  # as `librosa.load` gives it
 

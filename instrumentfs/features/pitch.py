@@ -36,7 +36,7 @@ def estimate_pitch(note: Note) -> Pitch:
 def pitch_and_length(note: Note) -> np.ndarray:
     """The pitch in Hz, or 0 if none is clear, and the trimmed length in seconds."""
     pitch = estimate_pitch(note)
-    return np.array([pitch.hz * pitch.is_clear, len(note.samples) / RATE])
+    return np.array([pitch.hz if pitch.is_clear else 0.0, len(note.samples) / RATE])
 
 
 def _loud_frames(note: Note) -> np.ndarray:

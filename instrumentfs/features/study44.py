@@ -7,8 +7,7 @@ import numpy as np
 import scipy.fft
 
 from ..audio.condition import AUDIBLE, ENVELOPE_HOP, RATE, Note
-from ..audio.fourier import frame, magnitude_blocks
-from .framing import hamming, hann, mean_and_deviation
+from ..audio.fourier import frame, hamming, hann, magnitude_blocks
 from .pitch import UNPITCHED, estimate_pitch
 
 Curves = list[np.ndarray]
@@ -57,6 +56,14 @@ def frame_curves(note: Note) -> np.ndarray:
     nearest = ((steps + 0.5) * len(cepstra) / len(steps)).astype(np.intp)
     curves = [times, rate, level, centroid, bandwidth, np.append(np.nan, flux), cepstra[nearest]]
     return np.column_stack(curves)
+
+
+def mean_and_deviation(tracks: np.ndarray) -> np.ndarray:
+    """Each column's mean and standard deviation over the rows, interleaved."""
+    columns = tracks.reshape(len(tracks), -1).T.astype(np.float64, order="C")
+    means = columns.sum(axis=1, keepdims=True) / len(tracks)
+    columns -= means
+    return np.hstack([means, np.sqrt(np.vecdot(columns, columns) / len(tracks))[:, None]]).ravel()
 
 
 def shape_curves(blocks: Iterable[np.ndarray], hz: np.ndarray) -> Curves:
@@ -139,7 +146,7 @@ def _cosines() -> np.ndarray:
 def _mpeg7_features(note: Note) -> np.ndarray:
     """HC, HD, HS, HV, SC, TC and LAT."""
     pitch = estimate_pitch(note)
-    note.pitch_hz = pitch.hz * pitch.is_clear
+    note.pitch_hz = pitch.hz if pitch.is_clear else 0.0
     if not pitch.is_clear:
         note.warnings.append(UNPITCHED)
     harmonic = _harmonic_features(*_harmonic_peaks(note.samples, pitch.hz))

@@ -22,11 +22,10 @@ from threadpoolctl import threadpool_limits
 
 import instrumentfs as ifs
 from instrumentfs.audio.decode import decode
-from instrumentfs.audio.fourier import frame
+from instrumentfs.audio.fourier import frame, hann
 from instrumentfs.data.paths import find_audio
 from instrumentfs.features.batch import keep_freed_memory
 from instrumentfs.features.catalogue import Settings
-from instrumentfs.features.framing import hann
 from instrumentfs.features.jobs import Job
 from instrumentfs.features.measure import measure_batch
 from instrumentfs.recognition.listening import listen_to_batch

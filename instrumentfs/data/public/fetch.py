@@ -26,7 +26,7 @@ from .transfer import Download, download, matches
 MANIFEST = "manifest.csv"
 
 _ADDRESS_LIST = "addresses.json"
-_RECEIPT = "checksums.csv"
+_CHECKSUMS = "checksums.csv"
 _FEW_FILES = 5
 
 
@@ -54,7 +54,7 @@ def fetch(
                 is_archive = item.path.endswith(ARCHIVE_SUFFIXES)
                 names += unpack(file, folder, verbose) if is_archive else [item.path]
             advance(1)
-    _write_receipt(folder, names, [each["path"] for each in failures])
+    _write_checksums(folder, names, [each["path"] for each in failures])
     if failures:
         reasons = some((each["reason"] for each in failures), 3)
         raise InputError(
@@ -70,7 +70,7 @@ def fetch(
 def verify(data_set: DataSet, folder: Path, verbose: bool = False) -> dict[str, Any]:
     """The `missing` and `damaged` files, how many were `checked`, and how many are `audio_files`.
 
-    A copy that `fetch` did not make has no receipt: its files are recognised by name and counted.
+    A copy that `fetch` did not make has no checksums: its files are recognised by name and counted.
     """
     if not folder.is_dir():
         raise InputError(
@@ -79,8 +79,8 @@ def verify(data_set: DataSet, folder: Path, verbose: bool = False) -> dict[str, 
     # An archive may be deleted once it is unpacked.
     present = [each for each in data_set.downloads if (folder / each["path"]).exists()]
     expected = {each["path"]: each.get("checksum") for each in present}
-    if receipt := _read_receipt(folder):
-        expected = receipt | {name: checksum for name, checksum in expected.items() if checksum}
+    if recorded := _read_checksums(folder):
+        expected = recorded | {name: checksum for name, checksum in expected.items() if checksum}
     elif data_set.origins:
         rows = origin_rows(data_set)
         expected |= dict(zip(rows["path"], "sha256:" + rows["origin_sha256"], strict=True))
@@ -145,24 +145,24 @@ def _listing(data_set: DataSet, folder: Path) -> Listing:
     return replace(listing, rows=listing.rows.assign(**added))
 
 
-def _write_receipt(folder: Path, names: list[str], missing: list[str]) -> None:
+def _write_checksums(folder: Path, names: list[str], missing: list[str]) -> None:
     """Record each file's checksum as fetched, so that later damage can be found."""
     checksums = [f"sha256:{pooch.file_hash(str(folder / name))}" for name in names]
     table = pd.DataFrame({"file": names + missing, "checksum": checksums + [None] * len(missing)})
-    save_table(table, folder / _RECEIPT, "checksums")
+    save_table(table, folder / _CHECKSUMS, "checksums")
 
 
 def _damaged_since_fetched(folder: Path, names: list[str]) -> list[str]:
-    """Those of the files that are there, but are no longer as the receipt has them."""
-    receipt = _read_receipt(folder)
-    present = [name for name in names if name in receipt and (folder / name).is_file()]
-    return [name for name in present if not matches(folder / name, receipt[name])]
+    """Those of the files that are there, but are no longer as they were fetched."""
+    recorded = _read_checksums(folder)
+    present = [name for name in names if name in recorded and (folder / name).is_file()]
+    return [name for name in present if not matches(folder / name, recorded[name])]
 
 
-def _read_receipt(folder: Path) -> dict[str, str | None]:
-    if not (folder / _RECEIPT).exists():
+def _read_checksums(folder: Path) -> dict[str, str | None]:
+    if not (folder / _CHECKSUMS).exists():
         return {}
-    table = read_table(folder / _RECEIPT)
+    table = read_table(folder / _CHECKSUMS)
     return {
         name: as_found or None
         for name, as_found in zip(table["file"], as_text(table["checksum"]), strict=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
-from ..framing import hann
+from ...audio.fourier import hann
 
 _MAINS_HZ, _HUM_HARMONICS = (50, 60), range(1, 11)
 _HUM_SECONDS = 2  # the mains drift, so they are followed in pieces this long
@@ -35,8 +35,8 @@ def _without_steady_hum(samples: np.ndarray, rate: int, peak: float) -> np.ndarr
     blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
     # Most recordings have no hum, and testing two harmonics shows that at a fifth of the cost.
     lowest = tuple(mains * number for mains in _MAINS_HZ for number in (1, 2))
-    is_heard = _steady_tones(blocks, lowest, rate, peak).is_hum
-    for mains in compress(_MAINS_HZ, is_heard[::2] | is_heard[1::2]):
+    is_present = _steady_tones(blocks, lowest, rate, peak).is_hum
+    for mains in compress(_MAINS_HZ, is_present[::2] | is_present[1::2]):
         hz = tuple(mains * number for number in _HUM_HARMONICS)
         amplitude, deviation, is_hum = _steady_tones(blocks, hz, rate, peak)
         if np.abs(amplitude[is_hum]).max(initial=0) < _LOUDEST_HUM * peak:
@@ -97,7 +97,7 @@ def onset(note: Note) -> int:
     floor = float(_median(lead))
     earlier, later = (float(_median(half)) for half in np.array_split(lead, 2))
     is_steady = later < 1.3 * earlier and floor < _ATTACK_LEVEL / 2 * envelope.max()
-    threshold = max(1.7 * floor * is_steady, 0.02 * float(envelope.max()))
+    threshold = max(1.7 * floor if is_steady else 0, 0.02 * float(envelope.max()))
     quiet = np.flatnonzero(envelope[8:risen] < threshold)
     if not len(quiet):
         return 0

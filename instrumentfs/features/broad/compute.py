@@ -7,8 +7,7 @@ import scipy.fft
 import soxr
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
-from ...audio.fourier import magnitudes, padded
-from ..framing import hann
+from ...audio.fourier import hann, magnitudes, padded
 from ..pitch import Pitch
 from ..robust.compute import SECONDS, in_order, robust_values
 from ..robust.tracks import ANALYSIS_RATE, FRAME_RATE, Tracks, Values, decibels, track_harmonics

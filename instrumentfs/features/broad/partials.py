@@ -56,10 +56,13 @@ def find_pitch(note: Note) -> FoundPitch:
     stiffness = np.concatenate([[0], *[_STIFFNESS] * len(candidates)])
     candidates = np.append(periodic.hz, candidates)
     fits = _fits(partials, candidates, stiffness)
-    fits[0] *= periodic.is_clear  # else the partials place the same pitch more exactly
+    if not periodic.is_clear:  # then the partials place the same pitch more exactly
+        fits[0] = 0
     fits[(candidates < LOWEST_HZ) | (candidates > 1.03 * HIGHEST_HZ)] = 0
     best = int(fits.argmax())
-    margin = 0.3 if periodic.aperiodicity < _CLEAN_APERIODICITY else 0.15 * periodic.is_clear
+    margin = 0.15 if periodic.is_clear else 0
+    if periodic.aperiodicity < _CLEAN_APERIODICITY:
+        margin = 0.3
     is_same = abs(np.log2(candidates[best] / periodic.hz)) < 0.04 and periodic.aperiodicity < 0.1
     if is_same or fits[best] <= fits[0] + margin:
         best = 0

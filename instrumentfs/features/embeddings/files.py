@@ -118,9 +118,9 @@ def _own_folder(embedding: Embedding) -> Path:
     folders = [each for each in places if (each / _SETTINGS[0]).is_file()]
     if same := [each for each in folders if _checksum(each) == embedding.revision]:
         return same[0].absolute()
-    fault = "has changed since" if folders else "is no longer where it was when"
+    change = "has changed since" if folders else "is no longer where it was when"
     raise InputError(
-        f"the pretrained model {embedding.source} {fault} the features were made; put the "
+        f"the pretrained model {embedding.source} {change} the features were made; put the "
         f"original there or in the current folder, as {embedding.short_name}"
     )
 

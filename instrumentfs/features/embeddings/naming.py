@@ -89,7 +89,7 @@ def set_name(text: str) -> str:
         return text.casefold()
     source, layer = _source_and_layer(text)
     source = re.sub("[+,]", "_", PureWindowsPath(source).as_posix())  # without ./ or a last slash
-    return PREFIX + source + f":{layer}" * (layer is not None)
+    return PREFIX + (source if layer is None else f"{source}:{layer}")
 
 
 def split_names(text: str) -> list[str]:
@@ -105,7 +105,7 @@ def split_names(text: str) -> list[str]:
 def _source_and_layer(text: str) -> tuple[str, int | None]:
     found = _WITH_LAYER.fullmatch(text[len(PREFIX) :].strip())
     assert found
-    return found[1], found[2] and int(found[2])  # type: ignore[return-value]
+    return found[1], int(found[2]) if found[2] else None
 
 
 def _folder(source: str) -> str | None:

@@ -8,8 +8,7 @@ import scipy.fft
 import soxr
 
 from ...audio.condition import RATE, Note
-from ...audio.fourier import magnitudes, padded
-from ..framing import hann
+from ...audio.fourier import hann, magnitudes, padded
 from ..pitch import Pitch, estimate_pitch
 from .catalogue import STEMS
 from .tracks import (

@@ -11,17 +11,8 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 
 PITCHED = (
     *("trumpet", "horn", "trombone", "tuba", "flute", "oboe", "clarinet", "bassoon", "saxophone"),
-    *(
-        "violin",
-        "viola",
-        "cello",
-        "double_bass",
-        "piano",
-        "guitar",
-        "bass_guitar",
-        "organ",
-        "voice",
-    ),
+    *("violin", "viola", "cello", "double_bass"),
+    *("piano", "guitar", "bass_guitar", "organ", "voice"),
 )
 OTHER, DRUMS = "other", "drums"  # the first is any other pitched sound, and is never listed
 INSTRUMENTS = (*PITCHED, DRUMS)

@@ -38,7 +38,7 @@ _CENTRES = _hz(np.arange(BINS)) * _N_FFT / RATE  # in the transform's own bins
 _EDGES = np.ceil(_hz(np.arange(BINS + 1) - 0.5) * _N_FFT / RATE).astype(np.intp)
 _HARMONICS, _BETWEEN = np.split(_offsets(RATIOS), [N_HARMONICS])
 _FOLLOWED = _HARMONICS[:8]  # whose small changes of frequency show a vibrato
-_PITCH_CLUES = np.r_[
+_PITCH_OFFSETS = np.r_[
     _HARMONICS[:10], _BETWEEN[:8], _HARMONICS[:3] - 2, _HARMONICS[:3] + 2, _HARMONICS[11]
 ]
 _FORMANTS_HZ = np.geomspace(150, 6_200, 28)
@@ -78,13 +78,13 @@ def _on_scale(bins: np.ndarray) -> np.ndarray:
 
 
 def pitch_inputs(levels: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    """Frames x `PITCH_BINS` x clues: the levels at and between a pitch's harmonics."""
+    """Frames x `PITCH_BINS` x inputs: the levels at and between a pitch's harmonics."""
     near = np.mean([levels[:, frames + shift].T for shift in (-1, 0, 1)], axis=0, dtype=np.float32)
     near = np.maximum(near - near.max(axis=1, keepdims=True), -3.5 * _UNIT) / _UNIT + 2
     places = np.broadcast_to(
         PITCH_BINS.astype(np.float32) / 100 - 2, (len(frames), len(PITCH_BINS))
     )
-    return np.dstack([near[:, _on_scale(PITCH_BINS[:, None] + _PITCH_CLUES)], places])
+    return np.dstack([near[:, _on_scale(PITCH_BINS[:, None] + _PITCH_OFFSETS)], places])
 
 
 def timbre_inputs(
