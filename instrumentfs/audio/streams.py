@@ -34,7 +34,7 @@ CUT_OFF = "shorter than its header says, or damaged; the part that could be read
 _SLACK_SECONDS = 0.03  # decoders trim the ends a little differently
 # libsndfile cuts some MP3s short and prints to stderr, and takes a VOC's block headers for samples.
 _MPEG_OR_VOC = re.compile(rb"\xff[\xe0-\xff]|Creative Voice")
-_VORBIS_IN_WAV = re.compile(rb"RIFF....WAVE.*?fmt ....(?:[OPQopq]g|oV).*?data", re.DOTALL)
+_VORBIS_IN_WAV = re.compile(rb"RIFF....WAVE.{0,256}?fmt ....(?:[OPQopq]g|oV).*?data", re.DOTALL)
 
 
 class Stream:

@@ -1,6 +1,5 @@
 """Loops that numba compiles."""
 
-import math
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import numpy as np
 import platformdirs
 
 from .output import try_writing_in
@@ -42,10 +40,3 @@ def avoid_unwritable_cache() -> None:
             try_writing_in(Path(__file__).parent)
         except OSError:
             config.CACHE_DIR = platformdirs.user_cache_dir("numba", appauthor=False)
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line: vector instructions load at half the speed across two."""
-    buffer = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
-    start = -buffer.ctypes.data % 64
-    return buffer[start : start - 64].view(dtype).reshape(shape)

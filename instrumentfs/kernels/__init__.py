@@ -1,1 +1,0 @@
-"""What the selectors still import from here."""
