@@ -260,6 +260,16 @@ def test_a_checksum_of_no_known_kind_is_refused(command, tmp_path):
     assert (done.status, "not a checksum" in done.err) == (2, True)
 
 
+def test_a_file_from_an_npm_package_is_checked_and_has_the_usual_permissions(tmp_path):
+    (tmp_path / ".packages").mkdir()
+    (package := tmp_path / ".packages/notes-1.tgz").write_bytes(archive({"package/a": b"x"}))
+    item = transfer.Download("a", "npm:notes@1#a", f"md5:{hashlib.md5(b'x').hexdigest()}")
+    file = transfer.download(item, tmp_path, None, show=False)
+    assert (file.read_bytes(), file.stat().st_mode) == (b"x", package.stat().st_mode)
+    with pytest.raises(InputError, match="wrong checksum"):
+        transfer.download(item._replace(path="b", checksum="md5:0"), tmp_path, None, show=False)
+
+
 OLD, NEW = (np.random.default_rng(seed).bytes(4000) for seed in (0, 1))
 
 

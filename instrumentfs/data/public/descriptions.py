@@ -1,6 +1,5 @@
 """The TOML files that describe the data sets."""
 
-import hashlib
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -70,7 +69,4 @@ def _read(file: Path) -> DataSet:
         {"path", "url"} <= set(each) <= {"path", "url", "checksum"} for each in data_set.downloads
     ):
         raise InputError(f"{file}: each download takes a path, a url and, if known, a checksum")
-    for checksum in (each["checksum"] for each in data_set.downloads if "checksum" in each):
-        if str(checksum).lower().partition(":")[0] not in hashlib.algorithms_guaranteed:
-            raise InputError(f"{file}: {checksum!r} is not a checksum such as sha256:...")
     return data_set
