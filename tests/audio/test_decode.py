@@ -1,4 +1,5 @@
 import struct
+import warnings
 
 import numpy as np
 import pytest
@@ -8,18 +9,14 @@ import instrumentfs as ifs
 from instrumentfs.audio.decode import CHANNELS_CANCEL, decode, from_array
 from instrumentfs.audio.streams import CUT_OFF
 from instrumentfs.errors import AudioError
-from instrumentfs.features.catalogue import Settings
-from instrumentfs.features.jobs import Job
-from instrumentfs.features.measure import measure_batch
 from signals import RATE, note, write
 
 
-def measure(path):
-    return measure_batch(Settings.of("timbre44"), [Job(str(path))])[0]
-
-
-def values(path):
-    return measure(path).values[0]
+def features(path):
+    """Of the decoded samples, which spares each case the start of a worker."""
+    recording = decode(path)
+    with warnings.catch_warnings(action="error", category=ifs.DataWarning):
+        return ifs.TimbreExtractor().transform([(recording.samples, recording.rate)])[0]
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +27,8 @@ def cello():
 @pytest.fixture
 def distance(cello, demo_table, tmp_path):
     """How far a file's features are from the clean note's, in standard deviations."""
-    clean = values(write(tmp_path / "clean.wav", cello, subtype="PCM_24"))
-    return lambda path: (abs(values(path) - clean) / demo_table.iloc[:, -44:].std()).max()
+    clean = features(write(tmp_path / "clean.wav", cello, subtype="PCM_24"))
+    return lambda path: (abs(features(path) - clean) / demo_table.iloc[:, -44:].std()).max()
 
 
 SAME = {
@@ -59,13 +56,13 @@ def test_other_ways_of_saving_give_the_same_features(name, cello, distance, tmp_
     change, options = SAME[name]
     path = write(tmp_path / name, change(cello), **options)
     assert distance(path) < 0.1
-    assert measure(path).warnings == []
+    assert decode(path).warnings == []
 
 
 def test_channels_that_cancel(cello, distance, tmp_path):
     path = write(tmp_path / "inverted.flac", np.c_[cello, -cello])
     assert distance(path) < 0.1
-    assert measure(path).warnings == [CHANNELS_CANCEL]
+    assert decode(path).warnings == [CHANNELS_CANCEL]
 
 
 def test_mp3_is_close(cello, distance, tmp_path):
@@ -99,10 +96,12 @@ def test_a_cut_off_file_warns_and_the_decoder_stays_quiet(kind, cello, tmp_path,
 )
 def test_each_bad_file_has_its_own_reason(content, reason, tmp_path):
     path = tmp_path / "bad.wav"
-    path.write_bytes(content) if isinstance(content, bytes) else write(
-        path, content, subtype="FLOAT"
-    )
-    assert reason in measure(path).reason
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+    else:
+        write(path, content, subtype="FLOAT")
+    with pytest.raises(ifs.InputError, match=reason):
+        ifs.extract(path, jobs=1)
 
 
 @pytest.mark.parametrize(

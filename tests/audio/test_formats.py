@@ -13,9 +13,9 @@ import pytest
 import soundfile
 import soxr
 
+import instrumentfs as ifs
 from instrumentfs.audio.decode import decode
 from instrumentfs.audio.streams import CUT_OFF, open_stream
-from instrumentfs.data.paths import find_audio
 from instrumentfs.errors import AudioError
 from signals import RATE, note, write
 
@@ -31,7 +31,7 @@ def encode(kind, codec, samples=SOUND, rate=RATE, layout="mono", video_seconds=0
         video = container.add_stream("mpeg4", 5, width=32, height=32) if video_seconds else None
         if codec:
             track = container.add_stream(codec, rate, layout=layout)
-            track.bit_rate = 128_000
+            track.codec_context.bit_rate = 128_000
             frame = av.AudioFrame.from_ndarray(samples[None].astype("f4"), "flt", "mono")
             frame.sample_rate, frame.pts = RATE, 0
             container.mux([*track.encode(frame), *track.encode()])
@@ -70,6 +70,10 @@ def read(tmp_path, capfd):
     return read
 
 
+def found_in(folder):
+    return [Path(path).name for path in ifs.scan(folder)["path"]]
+
+
 def assert_intact(recording, expected):
     assert recording.warnings == []
     np.testing.assert_allclose(recording.samples, expected, atol=1e-4)
@@ -102,7 +106,7 @@ def test_each_kind_is_found_and_read_under_any_name(suffix, read, tmp_path):
     content = KINDS[suffix]()
     (tmp_path / f"._a.{suffix}").write_bytes(APPLE_DOUBLE)
     assert_intact(read(content, f"a.{suffix}"), plain_decoding(content))
-    assert find_audio(tmp_path)[0] == [f"a.{suffix}"]
+    assert found_in(tmp_path) == [f"a.{suffix}"]
     assert_intact(read(content, "x.raw"), plain_decoding(content))
 
 
@@ -313,7 +317,7 @@ def test_a_plain_wav_does_not_import_ffmpeg(tmp_path):
 
 def test_the_reference_folder_of_faults(shared):
     folder = shared / "faults/audio"
-    names = find_audio(folder)[0]
+    names = found_in(folder)
     assert len(names) == len(list(folder.glob("[!.]*")))
     clean = decode(folder / "clean.wav").samples
     for name in names:
