@@ -2,8 +2,6 @@
 // its own, so it outlives a new name or folder, and two tabs never write over each other.
 class Corrections {
   static PREFIX = "instrumentfs sound ";
-  static BY_FOLDER = "instrumentfs corrections "; // earlier pages: [path, label] pairs for a folder
-  static OFFERED = "instrumentfs offered ";
   static HISTORY = `instrumentfs history ${location.pathname}`; // of this tab, so it outlives a reload
 
   constructor(library) {
@@ -35,27 +33,25 @@ class Corrections {
   }
 
   load() {
-    const { library } = this, byLook = new Map(), byPath = new Map();
+    const { library } = this;
+    this.byFallbackKey = new Map();
     for (const [id, { label, look }] of Corrections.stored(Corrections.PREFIX)) {
-      this.labels.set(id, label && library.spelt(label));
-      byLook.set(look, label);
-    }
-    for (const [root, pairs] of Corrections.stored(Corrections.BY_FOLDER)) {
-      for (const [path, label] of pairs) byPath.set(Library.joined(root, path), label);
+      this.labels.set(id, label && library.usualSpelling(label));
+      this.byFallbackKey.set(look, label);
     }
     for (const sound of library.everyone().filter((each) => !this.labels.has(library.ids[each]))) {
-      const label = byLook.has(this.look(sound)) ? byLook.get(this.look(sound)) : byPath.get(library.wholePath(sound));
-      if (label) this.write(sound, library.spelt(label));
+      const label = this.byFallbackKey.get(this.fallbackKey(sound));
+      if (label) this.write(sound, library.usualSpelling(label));
     }
   }
 
-  // What still tells a sound after its tags have been edited.
-  look(sound) { return `${this.library.fileName(sound)} ${this.library.outlines[sound]}`; }
+  // Editing a file's tags changes its id, but not this. It is stored as `look`.
+  fallbackKey(sound) { return `${this.library.fileName(sound)} ${this.library.outlines[sound]}`; }
   label(sound) { return this.labels.get(this.library.ids[sound]) ?? null; }
 
   write(sound, label) {
     this.labels.set(this.library.ids[sound], label);
-    this.store(Corrections.PREFIX + this.library.ids[sound], { label, look: this.look(sound) });
+    this.store(Corrections.PREFIX + this.library.ids[sound], { label, look: this.fallbackKey(sound) });
   }
 
   // Takes pairs of a sound and its label, as one step to undo. A null label takes a correction back.
@@ -78,18 +74,5 @@ class Corrections {
     try {
       sessionStorage.setItem(Corrections.HISTORY, JSON.stringify(this.history));
     } catch {} // it then lasts until a reload
-  }
-
-  // What an earlier page stored for another folder whose files have our names. It may be this
-  // library under its old name, which only the user can say.
-  offer() {
-    const offered = new Map(Corrections.stored(Corrections.OFFERED)), { library } = this;
-    for (const [root, rows] of Corrections.stored(Corrections.BY_FOLDER)) {
-      const key = `${root} ${library.root}`;
-      const pairs = rows.map(([path, label]) => [library.find(Library.joined(root, path)), library.spelt(label)])
-        .filter(([sound]) => sound !== null && !this.labels.has(library.ids[sound]));
-      if (pairs.length && !offered.has(key)) return { root, pairs, close: () => this.store(Corrections.OFFERED + key, true) };
-    }
-    return null;
   }
 }

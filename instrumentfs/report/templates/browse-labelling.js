@@ -18,7 +18,7 @@ function setLabel(event) {
   const typed = tidied(byId("label").value), sounds = [...state.selected];
   if (!typed) return;
   if (!sounds.length) return say("Choose a sound first.");
-  const label = library.spelt(typed, library.labelsInUse());
+  const label = library.usualSpelling(typed, library.labelsInUse());
   byId("label").value = "";
   corrections.set(sounds.map((sound) => [sound, label]));
   afterCorrection(`Labelled ${named(sounds)} ${label}.`);
@@ -56,7 +56,7 @@ async function loadFile({ target }) {
   const remarks = [
     found.pairs.length || unknown.length ? "" : " It holds no label of yours.",
     conflicts.length ? ` It disagrees with ${conflicts.length.toLocaleString("en")} of yours; choose above.` : "",
-    unknown.length ? ` Not found here: ${listed(unknown)}.` : "",
+    unknown.length ? ` Not found here: ${firstFew(unknown)}.` : "",
   ];
   afterCorrection(`Loaded ${counted(pairs.length, "correction")} from ${file.name}.${remarks.join("")}`);
   showConflicts(conflicts, file.name);
@@ -74,7 +74,7 @@ function ask(question, answers) {
 
 // The user's label stays until they choose the file's.
 function showConflicts(conflicts, fileName) {
-  if (!conflicts.length) return showOffer();
+  if (!conflicts.length) return ask("");
   const [[sound, label], ...rest] = conflicts, more = rest.length ? ` ${rest.length.toLocaleString("en")} more to come.` : "";
   const answer = (taken, left) => () => {
     corrections.set(taken);
@@ -86,21 +86,6 @@ function showConflicts(conflicts, fileName) {
     ["Use the file's", answer([[sound, label]], rest)],
     ...(rest.length ? [["Keep all of mine", answer([], [])], ["Use all of the file's", answer(conflicts, [])]] : []),
   ]);
-}
-
-function showOffer() {
-  const offer = corrections.isStored && corrections.offer();
-  if (!offer) return ask("");
-  const number = counted(offer.pairs.length, "correction");
-  const answer = (isTaken) => () => {
-    offer.close();
-    if (isTaken) {
-      corrections.set(offer.pairs);
-      afterCorrection(`Loaded ${number}.`);
-    }
-    showOffer();
-  };
-  ask(`This browser holds ${number} for files of the same names in ${offer.root}. Are they these sounds?`, [["Yes, use them", answer(true), "accept"], ["No", answer(false)]]);
 }
 
 byId("relabel").addEventListener("submit", setLabel);
@@ -116,4 +101,3 @@ addEventListener("storage", () => {
   clearTimeout(reloading);
   reloading = setTimeout(() => { corrections.load(); refreshLabels(); }, 20);
 });
-showOffer();

@@ -47,7 +47,7 @@ class Library {
   }
 
   // A label as teaching reads it: "Hi-Hats" is hat, and "FX" is effect. `inUse` are the user's own.
-  spelt(text, inUse = []) {
+  usualSpelling(text, inUse = []) {
     const same = [...this.classes, ...inUse].find((label) => Library.plain(label) === Library.plain(text));
     const usual = Library.keys(text).map((key) => this.classSpellings.get(key)).find(Boolean);
     return this.categorySpellings.get(text.toLowerCase()) ?? same ?? usual ?? text;
@@ -94,16 +94,16 @@ class Library {
       if (!labels.has(label)) labels.set(label, `${Library.squeezed(label)} ${Library.squeezed(kind)}`);
       const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form);
       const category = this.category(sound), names = [label, kind, category, category === "vocal" ? "voice" : label];
-      return whole.includes(label) || words.every(([spelt, meant]) => spelt.some(has) || names.some((name) => meant.includes(name)));
+      return whole.includes(label) || words.every(([written, meant]) => written.some(has) || names.some((name) => meant.includes(name)));
     };
   }
 
   // A corrected label may name a category. One that names an instrument makes a loop a phrase.
   category(sound) {
-    const named = this.categorySpellings.get(this.label(sound).toLowerCase()), heard = this.categories[sound];
-    if (named || !this.isCorrected(sound) || !this.ownCategories.length) return named ?? heard;
+    const named = this.categorySpellings.get(this.label(sound).toLowerCase()), predicted = this.categories[sound];
+    if (named || !this.isCorrected(sound) || !this.ownCategories.length) return named ?? predicted;
     if (this.kind(sound) === "voice") return "vocal";
-    if (!this.ownCategories.includes(heard)) return heard;
+    if (!this.ownCategories.includes(predicted)) return predicted;
     return this.phrases.has(sound) ? "phrase" : this.kind(sound) === "drums" ? "hit" : "note";
   }
 

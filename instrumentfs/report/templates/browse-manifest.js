@@ -29,8 +29,8 @@ function readManifest(library, text) {
     if (top < 0) continue;
     const header = lower(rows[top]), said = new Map(), unknown = [], inUse = library.labelsInUse(), spellings = new Map();
     const pathColumn = header.includes("path") ? "path" : header.find((name) => PATH_COLUMN.test(name));
-    const spelt = (label = "") => {
-      if (!spellings.has(label)) spellings.set(label, library.missing.includes(label.toLowerCase()) ? "" : library.spelt(label, inUse));
+    const usualSpelling = (label = "") => {
+      if (!spellings.has(label)) spellings.set(label, library.missing.includes(label.toLowerCase()) ? "" : library.usualSpelling(label, inUse));
       inUse.add(spellings.get(label));
       return spellings.get(label);
     };
@@ -38,7 +38,7 @@ function readManifest(library, text) {
       const path = row[header.indexOf(pathColumn)], cells = new Map(header.map((name, column) => [name, tidied(row[column] ?? "")]));
       if (!path) continue;
       const sound = library.corrections.sounds.get(cells.get(ID_COLUMN)) ?? library.find(path);
-      const label = usersLabel(library, cells, sound, spelt);
+      const label = usersLabel(library, cells, sound, usualSpelling);
       if (label && sound === null) unknown.push(path);
       else if (label) said.set(library.ids[sound], [sound, label]);
     }
@@ -48,13 +48,13 @@ function readManifest(library, text) {
 }
 
 // What the user said in one row, or nothing. The commands have the same rules, in `verdicts.py`.
-function usersLabel(library, cells, sound, spelt) {
+function usersLabel(library, cells, sound, usualSpelling) {
   const isSheet = cells.has("label") && SHEET_MARKS.some((names) => names.every((name) => cells.has(name)));
   const [written, answer] = isSheet ? sheetLabel(library, cells) : [cells.get(LABEL_COLUMNS.find((name) => cells.has(name))), cells.get(ANSWER_COLUMN)];
-  let label = spelt(written);
+  let label = usualSpelling(written);
   // An earlier page's file of all labels marks only its doubtful answers.
   const isUnmarked = cells.has(GUESS_COLUMN) && answer === undefined && !(sound in library.doubts);
-  if ([spelt(answer), spelt(cells.get(GUESS_COLUMN)), isUnmarked && library.labels[sound]].includes(label)) label = "";
+  if ([usualSpelling(answer), usualSpelling(cells.get(GUESS_COLUMN)), isUnmarked && library.labels[sound]].includes(label)) label = "";
   const category = library.categorySpellings.get(cells.get("category")?.toLowerCase());
   const first = answer === undefined ? null : cells.get("model_category") || (sound === null ? category : library.categories[sound]);
   if (!category || category === first || library.categorySpellings.has(label)) return label;

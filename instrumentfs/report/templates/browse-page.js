@@ -20,8 +20,8 @@ const VIEWS = {
 const state = { view: "all", like: null, similarity: null, filtersBefore: null, shown: [], selected: new Set(), current: null, anchor: null, playing: null };
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const listed = (names) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${(names.length - 2).toLocaleString("en")} more` : "");
-const named = (sounds) => listed(sounds.map((sound) => library.fileName(sound)));
+const firstFew = (names) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${(names.length - 2).toLocaleString("en")} more` : "");
+const named = (sounds) => firstFew(sounds.map((sound) => library.fileName(sound)));
 const say = (text) => Object.assign(byId("status"), { textContent: text, title: text });
 const filterValues = () => FILTERS.map((id) => byId(id).value);
 const tempoBand = (sound) => TEMPO_STEP * Math.floor(library.bpm(sound) / TEMPO_STEP); // 0 unless it is a loop
