@@ -1,17 +1,11 @@
 """The study's sections on which features matter: overall, within each source, and beyond pitch."""
 
-from typing import Any
-
 from ..features.catalogue import FEATURES
 from ..util.wording import count, one, some
-from .basis import ALL_ROWS
-from .feature_words import explained, meanings_of
-from .figures.ranking import ranking_plot
-from .figures.views import distribution_plot
-from .items import Cell, Item, Percent, Rough, Section, Table
+from .figures import distribution_plot, ranking_plot
+from .items import ALL_ROWS, Cell, Item, Percent, Results, Section, Table, TwoDecimals
 from .score_tables import ranking_table
-
-Results = dict[str, Any]
+from .terms import explained, meanings_of
 
 _TOP = 20
 _PICTURED = 10
@@ -21,18 +15,19 @@ _MOST_LISTED = 200
 def overview(results: Results) -> Section:
     """The one picture that the page opens with."""
     picks = results["rankings"]["ig"][:_PICTURED]
-    agreement, kinds = results.get("source_agreement"), {}
+    agreement, kinds = results["source_agreement"], {}
     if agreement:
         ranked = count(len(agreement["classes"]), f"ranked {agreement['group']}")
         kinds["leads"] = f"leads in the {ranked}", agreement["in_all"]
-    for key in ("pitch", "length"):
-        kinds[key] = f"mostly {key}", results.get("confounds", {}).get(f"mostly_{key}", [])
+    if confounds := results["confounds"]:
+        for key in ("pitch", "length"):
+            kinds[key] = f"mostly {key}", confounds[f"mostly_{key}"]
     caption = (
         f"The features that say the most about the {results['data']['target']} on their own. "
         "Information gain counts in bits: one bit halves the doubt."
     )
     plot = ranking_plot("top_features", caption, picks, meanings_of(results), kinds)
-    return Section("overview", "", items=[plot]).based_on(ALL_ROWS)
+    return Section("overview", "", items=[plot]).with_setup(ALL_ROWS)
 
 
 def rankings_section(results: Results) -> Section:
@@ -43,12 +38,11 @@ def rankings_section(results: Results) -> Section:
         "These rankings describe all of the data. No accuracy rests on them: each fold ranks "
         "its own training rows."
     ]
-    spreads = results.get("distributions") or (results["full"] or {}).get("distributions", {})
     items: list[Item] = [
         distribution_plot(
             n, name, explained(name, meanings), FEATURES[name].unit if name in FEATURES else "", x
         )
-        for n, (name, x) in enumerate(spreads.items(), 1)
+        for n, (name, x) in enumerate(results["distributions"].items(), 1)
     ]
     if items:
         text.append(
@@ -56,8 +50,8 @@ def rankings_section(results: Results) -> Section:
             "bar the middle half, and the line runs from the 5th to the 95th percentile. The less "
             "the bars overlap, the better the feature tells the classes apart."
         )
-    top.basis = ALL_ROWS
-    section = Section("rankings", "Which features matter", text, items).based_on(ALL_ROWS)
+    top.setup = ALL_ROWS
+    section = Section("rankings", "Which features matter", text, items).with_setup(ALL_ROWS)
     if meanings:
         named = [x["feature"] for x in results["rankings"]["ig"] if x["feature"] in meanings]
         words: list[list[Cell]] = [[name, meanings[name]] for name in named]
@@ -78,12 +72,13 @@ def rankings_section(results: Results) -> Section:
 def _ranked_sources(agreement: Results) -> str:
     """As in "the 3 of 9 sources"."""
     ranked, unranked = len(agreement["classes"]), len(agreement["unranked"])
-    return f"the {f'{ranked} of ' * bool(unranked)}{count(ranked + unranked, agreement['group'])}"
+    total = count(ranked + unranked, agreement["group"])
+    return f"the {ranked} of {total}" if unranked else f"the {total}"
 
 
 def shared_finding(results: Results, meanings: dict[str, str]) -> str:
     """Which features lead in every source, or nothing if there are not two to compare."""
-    agreement = results.get("source_agreement")
+    agreement = results["source_agreement"]
     if not agreement or not agreement["pairs"]:
         return ""
     where = f"each of {_ranked_sources(agreement)} that can be ranked"
@@ -96,7 +91,7 @@ def shared_finding(results: Results, meanings: dict[str, str]) -> str:
 
 
 def sources_section(results: Results) -> Section | None:
-    if not (agreement := results.get("source_agreement")):
+    if not (agreement := results["source_agreement"]):
         return None
     group, sources, meanings = agreement["group"], agreement["classes"], meanings_of(results)
     text = [
@@ -116,7 +111,7 @@ def sources_section(results: Results) -> Section | None:
     held = "; ".join(f"{name} holds {some(classes)}" for name, classes in sources.items())
     text.append(f"The classes may differ: {held}.")
     rows: list[list[Cell]] = [
-        [name, *ranks, "yes" * (name in agreement["in_all"])]
+        [name, *ranks, "yes" if name in agreement["in_all"] else ""]
         for n, (name, ranks) in enumerate(agreement["ranks"].items())
         if n < _PICTURED or name in agreement["in_all"]
     ]
@@ -134,19 +129,19 @@ def sources_section(results: Results) -> Section | None:
                 "source_agreement",
                 "How far the rankings agree",
                 ["One", "Other", "Spearman's rho", f"Shared of the best {agreement['top']}"],
-                [[*each["sources"], _rough(each["rho"]), each["shared"]] for each in pairs],
+                [[*each["sources"], _or_blank(each["rho"]), each["shared"]] for each in pairs],
                 "Rho is 1 if both put the features in the same order, and near 0 if the orders are "
                 "unrelated.",
             )
         )
-    return section.based_on(ALL_ROWS)
+    return section.with_setup(ALL_ROWS)
 
 
 def confounds_section(results: Results) -> Section | None:
-    if not (found := results.get("confounds")):
+    if not (found := results["confounds"]):
         return None
     features, is_audio = found["features"], results["data"]["is_audio"]
-    group = (results["left_out"] or {}).get("group", "source")
+    group = results["left_out"]["group"] if results["left_out"] else "source"
     titles = {
         "pitch": "Rho with pitch",
         "length": "Rho with length",
@@ -179,7 +174,7 @@ def confounds_section(results: Results) -> Section | None:
     }
     note = " ".join(words for words, users in notes.items() if users.intersection(keys))
     rows: list[list[Cell]] = [
-        [name, *(_rough(each[key], Percent if key == "source" else Rough) for key in keys)]
+        [name, *(_or_blank(each[key], Percent if key == "source" else TwoDecimals) for key in keys)]
         for name, each in features.items()
     ]
     columns = ["Feature", *(titles[key] for key in keys)]
@@ -191,17 +186,17 @@ def confounds_section(results: Results) -> Section | None:
         section.items.append(
             Table("all_confounds", title, columns, rows[:_MOST_LISTED], folded=True)
         )
-    return section.based_on(ALL_ROWS)
+    return section.with_setup(ALL_ROWS)
 
 
 def with_meanings(table: Table, meanings: dict[str, str]) -> Table:
     """The table with a last column that explains its `Feature` column, if there is anything to."""
     words = [meanings.get(str(row[table.columns.index("Feature")]), "") for row in table.rows]
     if any(words):
-        table.columns, table.is_glossed = [*table.columns, "Meaning"], True
+        table.columns, table.last_column_is_optional = [*table.columns, "Meaning"], True
         table.rows = [[*row, each] for row, each in zip(table.rows, words, strict=True)]
     return table
 
 
-def _rough(value: float | None, kind: type[float] = Rough) -> Cell:
+def _or_blank(value: float | None, kind: type[float] = TwoDecimals) -> Cell:
     return None if value is None else kind(value)

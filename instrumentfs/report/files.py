@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..util.output import Content
 from ..util.wording import count, printable, some
-from .feature_words import meanings_of
 from .findings import comparison_findings, findings
 from .items import Clip, Plot, Section, Table
 from .latex import to_latex
 from .study_sections import study_sections
+from .terms import meanings_of
+from .upgrade import upgrade
 
 if TYPE_CHECKING:
     from ..util.workers import Workers
@@ -39,17 +40,21 @@ def item_content(item: Table | Plot, path: Path) -> Content:
     return table_content(item.to_export(), path)
 
 
-def draw_study(results: dict[str, Any], sections: list[Section], workers: "Workers") -> None:
+def stored_study_sections(stored: dict[str, Any]) -> list[Section]:
+    return study_sections(upgrade(stored))
+
+
+def draw_study(stored: dict[str, Any], sections: list[Section], workers: "Workers") -> None:
     """Render a study's plots in parallel. Any that fails here is rendered when it is needed."""
     plots = [plot for section in sections for plot in section.plots]
     if workers.jobs > 1 and not workers.scheduler:
-        for number, images in workers.run(_draw, [(results, n) for n in range(len(plots))]):
+        for number, images in workers.run(_draw, [(stored, n) for n in range(len(plots))]):
             if isinstance(images, dict):
                 plots[number].images |= images
 
 
-def _draw(results: dict[str, Any], number: int) -> dict[str, bytes]:
-    plot = [plot for section in study_sections(results) for plot in section.plots][number]
+def _draw(stored: dict[str, Any], number: int) -> dict[str, bytes]:
+    plot = [plot for section in stored_study_sections(stored) for plot in section.plots][number]
     return {kind: plot.image(kind) for kind in _PICTURES}
 
 

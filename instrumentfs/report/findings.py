@@ -5,12 +5,10 @@ Each figure of a study is from its leading test.
 
 from ..errors import name_skipped
 from ..util.wording import count, one, some
-from .basis import Basis, Results, headline_title, selection_title, tests_of
 from .feature_sections import shared_finding
-from .feature_words import explained, meanings_of
-from .items import Probability, show
+from .items import PValue, Results, Setup, show
 from .score_tables import untested_of
-from .terms import spelt_out
+from .terms import explained, headline_title, meanings_of, selection_title, with_full_name
 
 _SIGNIFICANT = 0.05
 
@@ -35,11 +33,11 @@ def findings(results: Results) -> list[str]:
 
 def comparison_findings(result: Results) -> list[str]:
     """The best set, and then each set against the first."""
-    sets, basis, is_measured = result["sets"], Basis.of(result), result["task"] == "regression"
+    sets, setup, is_measured = result["sets"], Setup.of(result), result["task"] == "regression"
     best = max(sets, key=lambda name: sets[name]["r2" if is_measured else "accuracy"])
     scores = sets[best]
     score = f"an R² of {scores['r2']:.3f}" if is_measured else f"{scores['accuracy']:.1%} right"
-    found = [f"Under {basis.split}, the {basis.classifier} does best on {best}, with {score}."]
+    found = [f"Under {setup.split}, the {setup.classifier} does best on {best}, with {score}."]
     for test in result["paired_tests"]:
         name, first, gap, p = (test[key] for key in ("set", "against", "difference", "p_adjusted"))
         size = f"{abs(gap):.3f}" if is_measured else f"{100 * abs(gap):.1f} points"
@@ -48,9 +46,9 @@ def comparison_findings(result: Results) -> list[str]:
             f"{name} has the same columns as {first}."
             if test["same_columns"]
             else f"{name} is {size} {'below' if gap < 0 else 'above'} {first}, which is {verdict} "
-            f"chance would explain (Holm's p is {show(Probability(p))})."
+            f"chance would explain (Holm's p is {show(PValue(p))})."
         )
-    if basis.is_random:
+    if setup.is_random:
         found.append("Random folds flatter every set if rows share a player, a room or a source.")
     if untested := untested_of(result):
         found.append(untested)
@@ -67,29 +65,31 @@ def _with_interval(scores: Results) -> str:
 def _left_out_finding(results: Results) -> str:
     if not (left_out := results["left_out"]):
         return ""
-    group, unseen = left_out["group"], left_out.get("unseen_classes")
-    is_source = group.casefold() == "source" and results["data"]["is_audio"]
+    group, unseen = left_out["group"], left_out["unseen_classes"]
+    where = one(group)
+    if group.casefold() == "source" and results["data"]["is_audio"]:
+        where += " (a collection of recordings)"
     meaning = "That is the best guide here to how it would do elsewhere."
     if untested := untested_of(left_out):
         meaning += f" {untested}"
-    elif unseen:  # an older study counted them as wrong
+    elif unseen:  # tested all the same, and so counted as wrong
         meaning = f"With their only {group} left out, {some(unseen)} could not be learnt at all."
     return (
-        f"On {one(group)}{' (a collection of recordings)' * is_source} that it was not trained on, "
-        f"the {spelt_out(headline_title(results))} gets the {results['data']['target']} right "
+        f"On {where} that it was not trained on, "
+        f"the {with_full_name(headline_title(results))} gets the {results['data']['target']} right "
         f"{left_out['accuracy']:.1%} of the time {_with_interval(left_out)}; "
         f"{left_out['balanced_accuracy']:.1%} with the classes weighted equally). {meaning}"
     )
 
 
 def _overall_finding(results: Results) -> str:
-    data, left_out, scores = results["data"], results["left_out"], tests_of(results)[-1].overall
+    data, left_out, scores = results["data"], results["left_out"], results["tests"][-1].overall
     if left_out:
         group = left_out["group"]
         setting = f"Under random folds, which flatter it by putting each {group} on both sides, it"
     else:
         setting = (
-            f"Under {results['validation']}, the {spelt_out(headline_title(results))} on all "
+            f"Under {results['validation']}, the {with_full_name(headline_title(results))} on all "
             f"{len(data['features']):,} features"
         )
     sizes = data["classes"].values()
@@ -104,15 +104,15 @@ def _overall_finding(results: Results) -> str:
 def _best_finding(best: list[str], meanings: dict[str, str]) -> str:
     if not best:
         return "By information gain, no feature on its own says anything about the class."
-    listed = some(explained(name, meanings) for name in best)
-    return f"On their own, these features say the most: {listed}."
+    names = some(explained(name, meanings) for name in best)
+    return f"On their own, these features say the most: {names}."
 
 
 def _confound_finding(results: Results, key: str, best: list[str], meanings: dict[str, str]) -> str:
-    if not best or not (confounds := results.get("confounds")):
+    if not best or not (confounds := results["confounds"]):
         return ""
     what = "the pitch" if key == "pitch" else "the note's length"
-    if mostly := confounds.get(f"mostly_{key}"):
+    if mostly := confounds[f"mostly_{key}"]:
         first = explained(mostly[0], meanings)
         if len(mostly) == 1:
             return f"One of the best features, {first}, mostly follows {what}."
@@ -124,21 +124,16 @@ def _confound_finding(results: Results, key: str, best: list[str], meanings: dic
 
 
 def _subset_finding(results: Results) -> str:
-    lead, n_features = tests_of(results)[0], len(results["data"]["features"])
-    verdict = ""
-    if lead.feature_sets:
-        selected, everything = lead.feature_sets["selected"], lead.feature_sets["all"]
+    lead, n_features = results["tests"][0], len(results["data"]["features"])
+    subset, verdict = results["subset"], ""
+    if subset["p"] is not None and subset["p"] < _SIGNIFICANT:
+        verdict = ": a difference that chance is unlikely to explain"
+    elif subset["p"] is not None:
         verdict = ": too close, or too few folds, to call"
-        test = selected["against_all"]
-        if test.get("p_adjusted", test["p_value"]) < _SIGNIFICANT:
-            verdict = ": a difference that chance is unlikely to explain"
-    else:
-        models = {name: each["left_out"] for name, each in results["left_out"]["models"].items()}
-        selected, everything = [*models.values()][-1], models[f"k-NN, all {n_features}"]
     return (
         f"With {count(len(results['selected']), 'feature')} chosen by {selection_title(results)}, "
-        f"{spelt_out('k-NN')} scores {selected['accuracy']:.1%} ({lead.validation}), against "
-        f"{everything['accuracy']:.1%} with all {n_features}{verdict}."
+        f"{with_full_name('k-NN')} scores {subset['selected']:.1%} ({lead.validation}), against "
+        f"{subset['all']:.1%} with all {n_features}{verdict}."
     )
 
 
@@ -161,10 +156,10 @@ def _full_finding(results: Results) -> str:
         return ""
     recommended = results["full"]["recommended"]
     against = ""
-    if "all_features" in recommended:
+    if recommended["all_features"] is not None:
         against = f", against {recommended['all_features']:.1%} with all features"
     return (
         f"The recommended subset has {count(len(recommended['features']), 'feature')}. Choosing "
-        f"one that way in each fold scores {recommended['accuracy']:.1%} with {spelt_out('k-NN')} "
-        f"({recommended.get('validation', results['validation'])}){against}."
+        f"one that way in each fold scores {recommended['accuracy']:.1%} with "
+        f"{with_full_name('k-NN')} ({recommended['validation']}){against}."
     )

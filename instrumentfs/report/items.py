@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -9,8 +10,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..evaluation.models.registry import classifier_title
 from ..util.wording import printable
-from .basis import ALL_ROWS, Basis
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +37,42 @@ _LETTERS_AN_INCH, _LINE_INCHES = 17, 0.15  # of the line that names a figure's t
 _METADATA: Any = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
+Results = dict[str, Any]
+
+# What random folds are called wherever a test on left-out groups stands beside them.
+OPTIMISTIC_TEST = "the flattering test"
+
+
+class Setup(NamedTuple):
+    """Which classifier and split a figure came from. Every caption and export takes its words here.
+
+    `classifier` is "" where each row or column names its own.
+    """
+
+    classifier: str
+    validation: str
+    is_optimistic: bool = False  # random folds, on data whose sources could be left out
+
+    @classmethod
+    def of(cls, result: Results) -> "Setup":
+        """That of a result with a `validation` and, unless a model gave it, a `classifier`."""
+        return cls(classifier_title(result.get("classifier") or ""), result["validation"])
+
+    @property
+    def is_random(self) -> bool:
+        return re.match(r"(\d+ )?(stratified )?random folds", self.validation) is not None
+
+    @property
+    def split(self) -> str:
+        return f"{self.validation} ({OPTIMISTIC_TEST})" if self.is_optimistic else self.validation
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [self.classifier, self.split]))
+
+
+ALL_ROWS = Setup("", "all of the data, with no test")
+
+
 class Percent(float):
     """A fraction that is shown as a percentage, and stored as it is."""
 
@@ -44,11 +81,11 @@ class Published(Percent):
     """A percentage that is shown with the digits that its source gives."""
 
 
-class Probability(float):
+class PValue(float):
     """A p-value."""
 
 
-class Rough(float):
+class TwoDecimals(float):
     """A number that is shown with two decimals."""
 
 
@@ -76,19 +113,19 @@ class Table:
     rows: list[list[Cell]]
     note: str = ""
     folded: bool = False  # a page shows it on request
-    quiet_rows: list[int] = field(default_factory=list)
-    is_glossed: bool = False  # the last column only explains, and may go if there is no room
-    basis: Basis | None = None
+    reference_rows: list[int] = field(default_factory=list)  # their positions
+    last_column_is_optional: bool = False  # it only explains, so it may go if there is no room
+    setup: Setup | None = None
 
     @property
     def heading(self) -> str:
         """The title, with the classifier and the split if it does not name them."""
-        is_named = self.basis is None or self.basis.split in self.title
-        return self.title if is_named else f"{self.title}: {self.basis}"
+        is_named = self.setup is None or self.setup.split in self.title
+        return self.title if is_named else f"{self.title}: {self.setup}"
 
-    def add_quiet_row(self, row: list[Cell]) -> None:
+    def add_reference_row(self, row: list[Cell]) -> None:
         """Add a dimmed row for comparison, such as a published figure."""
-        self.quiet_rows.append(len(self.rows))
+        self.reference_rows.append(len(self.rows))
         self.rows.append(row)
 
     def numeric_columns(self) -> list[bool]:
@@ -112,13 +149,14 @@ class Table:
                     columns.append((f"{name}, {end}", [getattr(x, end, None) for x in cells]))
             else:
                 columns.append((name, cells))
-        if self.basis and self.basis != ALL_ROWS:
+        if self.setup and self.setup != ALL_ROWS:
             for name, text in {
-                "Classifier": self.basis.classifier,
-                "Split": self.basis.split,
+                "Classifier": self.setup.classifier,
+                "Split": self.setup.split,
             }.items():
                 if text:
-                    columns.append((name + "_" * (name in self.columns), [text] * len(self.rows)))
+                    unused = f"{name}_" if name in self.columns else name
+                    columns.append((unused, [text] * len(self.rows)))
         names, values = zip(*columns, strict=True)
         return _frame(list(names), list(map(list, zip(*values, strict=True))))
 
@@ -141,11 +179,11 @@ def show(cell: Cell) -> str:
         return " to ".join(show(end).removesuffix("%") for end in cell)
     if isinstance(cell, Published):
         return f"{100 * cell:g}%"
-    if isinstance(cell, Probability):
+    if isinstance(cell, PValue):
         return "<0.001" if cell < 0.001 else f"{cell:.3f}"
     if isinstance(cell, Percent):
         return f"{cell:.1%}"
-    if isinstance(cell, Rough):
+    if isinstance(cell, TwoDecimals):
         return f"{round(cell, 2) + 0:.2f}"
     if isinstance(cell, Points):
         return f"{100 * cell:+.1f}"
@@ -164,7 +202,7 @@ class Plot:
     caption: str
     draw: Callable[["Figure"], object]
     size: tuple[float, float] = (6.0, 3.6)
-    basis: Basis | None = None  # written above the picture, so that it goes wherever that does
+    setup: Setup | None = None  # written above the picture, so that it goes wherever that does
     images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
     _figure: Any = field(default=None, init=False, repr=False)
 
@@ -174,12 +212,12 @@ class Plot:
 
     @property
     def heading(self) -> str:
-        return f"{self.caption} From {self.basis}." if self.basis else self.caption
+        return f"{self.caption} From {self.setup}." if self.setup else self.caption
 
     @property
     def inches(self) -> tuple[float, float]:
         """The size, with the lines that name the test."""
-        return self.size[0], self.size[1] + _LINE_INCHES * len(self._basis_lines())
+        return self.size[0], self.size[1] + _LINE_INCHES * len(self._setup_lines())
 
     def image(self, kind: str) -> bytes:
         """The figure as `svg`, `png` or `pdf`."""
@@ -192,11 +230,11 @@ class Plot:
     def data_address(self) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.image('svg')).decode()}"
 
-    def _basis_lines(self) -> list[str]:
-        if self.basis in (None, ALL_ROWS):
+    def _setup_lines(self) -> list[str]:
+        if self.setup in (None, ALL_ROWS):
             return []
         width = int(_LETTERS_AN_INCH * self.size[0])
-        return textwrap.wrap(printable(self.basis), width, max_lines=3)
+        return textwrap.wrap(printable(self.setup), width, max_lines=3)
 
     def _drawn(self) -> "Figure":
         from matplotlib.figure import Figure
@@ -204,7 +242,7 @@ class Plot:
 
         layout = ConstrainedLayoutEngine(rect=(0, 0, 1, self.size[1] / self.inches[1]))
         self.draw(figure := Figure(figsize=self.inches, layout=layout))
-        if lines := self._basis_lines():
+        if lines := self._setup_lines():
             figure.text(0.5, 0.995, "\n".join(lines), ha="center", va="top", size=7.5)
         return figure
 
@@ -259,10 +297,10 @@ class Section:
     def exhibits(self) -> list[Table | Plot]:
         return [*self.tables, *self.plots]
 
-    def based_on(self, basis: Basis) -> "Section":
-        """The section, with this as the basis of whatever has none."""
+    def with_setup(self, setup: Setup) -> "Section":
+        """The section, with this as the setup of whatever has none."""
         for each in self.exhibits:
-            each.basis = each.basis or basis
+            each.setup = each.setup or setup
         return self
 
     def runs(self) -> list[tuple[str, list[Item]]]:

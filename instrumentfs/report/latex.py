@@ -42,7 +42,7 @@ def escape(text: str) -> str:
 
 def to_latex(table: Table) -> str:
     """A float labelled `tab:NAME`, and further ones for the rows that a page would not hold."""
-    if table.is_glossed and len(table.columns) > _MOST_WITH_MEANINGS:
+    if table.last_column_is_optional and len(table.columns) > _MOST_WITH_MEANINGS:
         table = replace(table, columns=table.columns[:-1], rows=[row[:-1] for row in table.rows])
     rows = table.shown_rows()
     is_long = [any(len(row[n]) > _LONG_CELL for row in rows) for n in range(len(table.columns))]
@@ -55,11 +55,12 @@ def to_latex(table: Table) -> str:
         caption = (
             f"{table.heading}, continued." if page else f"{table.heading}. {table.note}".strip()
         )
+        label = f"{table.name}-{page + 1}" if page else table.name
         lines += [
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{escape(caption)}}}",
-            rf"\label{{tab:{table.name}{f'-{page + 1}' * bool(page)}}}",
+            rf"\label{{tab:{label}}}",
             r"\providecommand{\resizebox}[3]{#3}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",

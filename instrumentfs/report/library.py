@@ -55,11 +55,9 @@ def duplicate_sections(document: Document) -> list[Section]:
         for each in _duplicate_rows(document)
     ]
     title = f"{count(len(document['groups']), 'group')} of copies among {document['n']:,} sounds"
-    note = "Nothing was deleted. A file that is not marked keep holds nothing of its own." * bool(
-        rows
-    )
+    note = "Nothing was deleted. A file that is not marked keep holds nothing of its own."
     columns = ["Group", "Sound", "Format", "Length", ""]
-    return _one_table(Table("duplicates", title, columns, rows, note))
+    return _one_table(Table("duplicates", title, columns, rows, note if rows else ""))
 
 
 def _advice(row: Document) -> str:

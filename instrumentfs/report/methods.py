@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from importlib.resources import files
 
 from ..evaluation.models.registry import CLASSIFIERS, PROJECTIONS, classifier_title
 from ..features.catalogue import FEATURE_SETS
 from ..features.embeddings.naming import Embedding
 from ..selection.registry import METHODS
 from ..util.wording import count, one, printable, some
-from . import references
-from .basis import tests_of
+from .items import Results
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|$~^&@!]")
 _BINS = {
@@ -21,16 +20,67 @@ _BINS = {
     "none": "taking every distinct value as a level",
 }
 
+# Which entry of `references.bib` each part cites. Only confirmed details belong in that file.
+_CITED_BY = {
+    "battiti1994": "mifs",
+    "breiman2001": "forest permutation",
+    "brown2009": "beta-gamma",
+    "brown2012": "mim if icap",
+    "ding2005": "mrmr-fcd mrmr-fcq",
+    "fleuret2004": "cmim",
+    "guyon2002": "svm",
+    "hall1999": "cfs",
+    "he2005": "laplacian",
+    "kira1992": "relief",
+    "kirkpatrick1983": "anneal",
+    "kohavi1997": "best-first",
+    "kononenko1994": "relieff",
+    "kursa2010": "boruta",
+    "lin2006": "cife",
+    "marill1963": "sbs",
+    "meyer2006": "disr",
+    "peng2005": "mrmr mrmr-q maxdep",
+    "pudil1994": "floating",
+    "quinlan1986": "ig gr",
+    "siedlecki1989": "genetic",
+    "tsamardinos2003": "iamb",
+    "whitney1971": "sfs",
+    "yang1999": "jmi",
+    "yu2003": "fcbf",
+}
+FOR_METHODS = {name: key for key, names in _CITED_BY.items() for name in names.split()}
+FOR_CLASSIFIERS = {
+    "knn": "cover1967",
+    "svm": "cortes1995",
+    "mlp": "kingma2014",
+    "forest": "breiman2001",
+    "boost": "friedman2001",
+}
+FOR_PROJECTIONS = {"isomap": "tenenbaum2000", "ica": "hyvarinen2000", "lpp": "he2003"}
+FOR_FEATURE_SETS = {
+    "timbre44": "deng2008 slaney1998 decheveigne2002",
+    "auditory44": "deng2008 slaney1998 decheveigne2002 vanimmerseel1992",
+    "librosa": "mcfee2015",
+}
 
-def paper_files(results: dict[str, Any]) -> dict[str, str]:
-    """Each file's name and text."""
+
+def paper_files(results: Results) -> dict[str, str]:
+    """Each file's name and text, from what `upgrade` gives."""
     writer = _Writer(results)
     methods = writer.document()
-    cited = references.bibliography(writer.cited, results["versions"]["instrumentfs"])
+    cited = bibliography(writer.cited, results["versions"]["instrumentfs"])
     return {"methods.md": methods, "references.bib": cited}
 
 
-def plain(text: object) -> str:
+def bibliography(keys: Iterable[str], version: str) -> str:
+    """The BibTeX entries with these keys, in the order of the keys' names. `version` is ours."""
+    text = files("instrumentfs.report").joinpath("references.bib").read_text("utf-8")
+    text = text.replace("VERSION", re.sub(r"[^\w.+-]", "", version))
+    entries = {each[1]: each[0] for each in re.finditer(r"@\w+\{(\w+),\n.*?\n\}\n", text, re.S)}
+    return "\n".join(entries[key] for key in sorted(set(keys)))
+
+
+def escaped(text: object) -> str:
     """Text that Markdown shows as it stands."""
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
@@ -42,7 +92,7 @@ def code(text: object) -> str:
     return f"{fence} {shown} {fence}" if "`" in shown else f"`{shown}`"
 
 
-def _listed(items: Iterable[str]) -> str:
+def _and_list(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
 
@@ -50,10 +100,10 @@ def _listed(items: Iterable[str]) -> str:
 class _Writer:
     """Each section yields sentences, and "" between paragraphs."""
 
-    def __init__(self, results: dict[str, Any]) -> None:
+    def __init__(self, results: Results) -> None:
         self.results, self.data, self.settings = results, results["data"], results["settings"]
         self.noun = "note" if self.data["is_audio"] else "row"
-        self.group = plain(results["left_out"]["group"]) if results["left_out"] else ""
+        self.group = escaped(results["left_out"]["group"]) if results["left_out"] else ""
         self.cited: set[str] = set()
 
     def document(self) -> str:
@@ -65,7 +115,7 @@ class _Writer:
             "Classifiers": self._classifiers(),
             "Validation": self._validation(),
             "Further experiments": self._further(),
-            "Cautions": (f"- {plain(each)}\n" for each in self.results["warnings"]),
+            "Cautions": (f"- {escaped(each)}\n" for each in self.results["warnings"]),
             "Software": self._software(),
         }
         parts = ["# Methods"]
@@ -85,49 +135,50 @@ class _Writer:
     def _method(self, name: str) -> str:
         if name not in METHODS:
             return code(name)
-        return f"{METHODS[name].title} ({code(name)}){self.cite(references.FOR_METHODS.get(name))}"
+        return f"{METHODS[name].title} ({code(name)}){self.cite(FOR_METHODS.get(name))}"
 
     def _data(self) -> Iterator[str]:
         data, classes = self.data, self.data["classes"]
-        sizes = some((f"{plain(name)} ({size:,})" for name, size in classes.items()), 30)
+        sizes = some((f"{escaped(name)} ({size:,})" for name, size in classes.items()), 30)
         yield (
             f"The data were {count(data['n'], self.noun)} in {count(len(classes), 'class')} of "
-            f"{plain(data['target'])}: {sizes}."
+            f"{escaped(data['target'])}: {sizes}."
         )
         if left_out := self.results["left_out"]:
             groups = left_out["per_group"]
-            sizes = some((f"{plain(name)} ({x['n']:,})" for name, x in groups.items()), 20)
+            sizes = some((f"{escaped(name)} ({x['n']:,})" for name, x in groups.items()), 20)
             yield f"The column {self.group} had {count(len(groups), 'value')}: {sizes}."
-        if self.settings.get("split_notes"):
+        if self.settings["split_notes"]:
             yield "Longer recordings were first split into notes."
         if data["skipped"]:
             yield f"A further {count(len(data['skipped']), 'file')} could not be used."
         if data["credit"]:
-            yield plain(data["credit"])
+            yield escaped(data["credit"])
 
     def _features(self) -> Iterator[str]:
         settings, names = self.settings, self.data["features"]
         yield f"Each {self.noun} was described by {count(len(names), 'feature')}."
         if not settings["features"]:
-            yield f"They were columns of the table as it was given: {some(map(plain, names), 50)}."
+            given = some(map(escaped, names), 50)
+            yield f"They were columns of the table as it was given: {given}."
             return
         level = "kept at its recorded level" if settings["keep_level"] else "scaled to a peak of 1"
         yield (
             "The sound was mixed to mono, freed of DC, resampled to 44.1 kHz, trimmed where its "
             f"envelope is below 2% of its peak, and {level}."
         )
-        own, versions = settings.get("own_features") or {}, settings.get("feature_versions") or {}
+        own, versions = settings["own_features"] or {}, settings["feature_versions"] or {}
         known = set()
         for name in settings["features"].split("+"):
             if name in own:
                 known.update(own[name])
-                yield f"Our own function {code(name)} gave {some(map(plain, own[name]), 20)}."
-            elif name in (settings.get("embeddings") or ()):
+                yield f"Our own function {code(name)} gave {some(map(escaped, own[name]), 20)}."
+            elif name in (settings["embeddings"] or ()):
                 model = Embedding.recorded(settings["embeddings"][name])
                 known.update(model.columns, (f"{column}_{name}" for column in model.columns))
                 yield (
                     f"The set {code(name)} holds the {model.size:,} values of "
-                    f"{plain(model.summary)}, revision {code(model.revision)}, from its own "
+                    f"{escaped(model.summary)}, revision {code(model.revision)}, from its own "
                     "preprocessing and pooled over time."
                 )
             elif name in FEATURE_SETS:
@@ -136,16 +187,16 @@ class _Writer:
                 summary = FEATURE_SETS[name].summary.replace("the study's", "Deng and others'")
                 yield (
                     f"The set {code(name)}, version "
-                    f"{plain(versions.get(name, settings['features_version']))}, holds "
-                    f"{summary}{self.cite(references.FOR_FEATURE_SETS.get(name))}."
+                    f"{escaped(versions.get(name, settings['features_version']))}, holds "
+                    f"{summary}{self.cite(FOR_FEATURE_SETS.get(name))}."
                 )
-        for name, columns in (settings.get("joined") or {}).items():
+        for name, columns in (settings["joined"] or {}).items():
             known.update(columns)
             yield f"{count(len(columns), 'ready feature')} came from {code(name)}."
         if added := [name for name in names if name not in known]:
-            yield f"These came from the table itself: {some(map(plain, added), 20)}."
+            yield f"These came from the table itself: {some(map(escaped, added), 20)}."
         if settings["unused_columns"]:
-            yield f"These columns were not used as features: {plain(settings['unused_columns'])}."
+            yield f"These columns were not used as features: {escaped(settings['unused_columns'])}."
 
     def _selection(self) -> Iterator[str]:
         settings, results = self.settings, self.results
@@ -155,23 +206,21 @@ class _Writer:
             f"{self.cite('quinlan1986')}, symmetric uncertainty, and recursive elimination with a "
             f"linear SVM{self.cite('guyon2002')}."
         )
-        yield (
-            f"For the first three, numbers were discretised by {_BINS[bins]}"
-            f"{self.cite('fayyad1993' * (bins in ('mdl', 'fayyad-irani')))}."
-        )
-        if (agreement := results.get("source_agreement")) and agreement["pairs"]:
+        source = self.cite("fayyad1993") if bins in ("mdl", "fayyad-irani") else ""
+        yield f"For the first three, numbers were discretised by {_BINS[bins]}{source}."
+        if (agreement := results["source_agreement"]) and agreement["pairs"]:
             yield (
                 f"Information gain was also computed within each {self.group} that holds several "
-                f"classes ({some(map(plain, agreement['classes']), 20)}). These rankings were "
+                f"classes ({some(map(escaped, agreement['classes']), 20)}). These rankings were "
                 "compared by Spearman's correlation, and a feature was said to lead in all of them "
                 f"if it had some gain, and was among the best {agreement['top']}, in each."
             )
         yield ""
-        name, own = settings.get("select", "sfs"), settings.get("own_selection")
+        name, own = settings["select"], settings["own_selection"]
         method = self._method(name)
         if own:
             method = f"the selector {code(own)}"
-        if settings.get("own_selection_is_criterion"):
+        if settings["own_selection_is_criterion"]:
             method = (
                 f"our own criterion {code(own)}, a function of relevance, redundancy and "
                 f"conditional redundancy{self.cite('brown2009')}"
@@ -186,7 +235,7 @@ class _Writer:
             elif METHODS[name].kind == "criterion" and METHODS[name].counts:
                 bins = settings["discretize"] or METHODS[name].discretize
                 yield f"It counted on numbers discretised by {_BINS[bins]}."
-        if settings.get("k") == "auto":
+        if settings["k"] == "auto":
             yield "Its size was the smallest within one standard error of the best inner score."
         if settings["search_shortlist"]:
             yield f"It saw only the best {settings['search_shortlist']} by information gain."
@@ -196,7 +245,7 @@ class _Writer:
         )
 
     def _confounds(self) -> Iterator[str]:
-        if not (found := self.results.get("confounds")) or not found["features"]:
+        if not (found := self.results["confounds"]) or not found["features"]:
             return
         if found["pitch_from"] == "audio":
             yield (
@@ -223,26 +272,26 @@ class _Writer:
             )
 
     def _classifiers(self) -> Iterator[str]:
-        settings, own = self.settings, self.settings.get("own_classifiers") or {}
-        headline = settings.get("classifier", "svm")
-        tuned = settings.get("classifiers", [headline]) if settings.get("tune") else []
+        settings, own = self.settings, self.settings["own_classifiers"] or {}
+        headline = settings["classifier"]
+        tuned = settings["classifiers"] if settings["tune"] else []
         yield f"These classifiers were trained with scikit-learn{self.cite('pedregosa2011')}:"
         yield ""
-        for name in filter("title".__ne__, self.results["classifiers"]["all"]):
+        for name in self.results["classifiers"]["all"]:
+            if name == "title":
+                continue
             key, _, parameters = name.partition(":")
             if name in own or key not in CLASSIFIERS:
                 yield f"- {code(own.get(name, name))}.\n"
                 continue
             entry = CLASSIFIERS[key]
-            words = (
-                f"{entry.title}: {entry.summary}{self.cite(references.FOR_CLASSIFIERS.get(key))}"
-            )
+            words = f"{entry.title}: {entry.summary}{self.cite(FOR_CLASSIFIERS.get(key))}"
             if parameters:
                 words += f", but with {code(parameters)}"
             if name in tuned:
                 given = {each.lower() for each in re.findall(r"(\w+)\s*=", parameters)}
                 grid = [
-                    f"{code(parameter)} from {_listed(map(str, values))}"
+                    f"{code(parameter)} from {_and_list(map(str, values))}"
                     for parameter, values in entry.grid.items()
                     if parameter.lower() not in given
                 ]
@@ -251,34 +300,36 @@ class _Writer:
                 )
             yield f"- {words}.\n"
         yield ""
-        yield f"The headline figures are those of the {plain(classifier_title(headline))}."
+        yield f"The headline figures are those of the {escaped(classifier_title(headline))}."
         yield "Subsets of the features were compared with k-NN."
         yield "Features were standardised on the training rows, whose mean filled any gap."
         if own:
             yield "A pipeline, or an estimator that needs positive numbers, got them as they were."
 
     def _validation(self) -> Iterator[str]:
-        left_out, (lead, *others) = self.results["left_out"], tests_of(self.results)
-        seed = plain(self.settings["seed"])
+        left_out, (lead, *others) = self.results["left_out"], self.results["tests"]
+        seed = escaped(self.settings["seed"])
         if lead.validation.startswith("the test rows"):
-            yield f"Accuracy was measured on {plain(lead.validation)}, with the seed {seed}."
+            yield f"Accuracy was measured on {escaped(lead.validation)}, with the seed {seed}."
         else:
             yield (
-                f"Accuracy was estimated by cross-validation, with {plain(lead.validation)} and "
+                f"Accuracy was estimated by cross-validation, with {escaped(lead.validation)} and "
                 f"the seed {seed}, and pooled over the test folds."
             )
         for random in others:
             yield (
-                f"The accuracy under {plain(random.validation)} is given beside it. Those folds "
+                f"The accuracy under {escaped(random.validation)} is given beside it. Those folds "
                 f"put each {self.group} on both sides of a split, so they flatter."
             )
-        if self.results["published"] and self.results.get("second_test"):
+        if self.results["published"] and self.results["second_test"]:
             yield "The comparison with the published study uses random folds, as that study did."
         if self.data["is_audio"]:
             yield "Copies of a note were never on both sides of a split."
         yield "Balanced accuracy is the mean of the classes' own accuracies."
-        wider = f", widened to a cluster-robust t interval where {one(self.group)} was left out"
-        yield f"The 95% intervals are Wilson's{self.cite('wilson1927')}{wider * bool(left_out)}."
+        wider = ""
+        if left_out:
+            wider = f", widened to a cluster-robust t interval where {one(self.group)} was left out"
+        yield f"The 95% intervals are Wilson's{self.cite('wilson1927')}{wider}."
         compared = "Feature sets were compared on the same folds by the corrected resampled t-test"
         compared += self.cite("nadeau2003")
         if "p_adjusted" not in self.results["feature_sets"]["all"]["against_all"]:
@@ -296,16 +347,15 @@ class _Writer:
             return
         chosen, curves = full["recommended"], full["curves"]
         methods = "; ".join(map(self._method, curves["methods"]))
-        across = f", on {one(self.group)} that it had left out" * bool(chosen.get("group"))
+        across = f", on {one(self.group)} that it had left out," if chosen["group"] else ""
         yield (
             f"The recommended subset is the smallest from forward search{self.cite('whitney1971')} "
-            f"whose inner score{across}{',' * bool(across)} was within one standard error of the "
+            f"whose inner score{across} was within one standard error of the "
             "best. It was scored by choosing again in each fold, with "
-            f"{plain(chosen.get('validation', self.results['validation']))}."
+            f"{escaped(chosen['validation'])}."
         )
         yield ""
-        validation = plain(full.get("validation", self.results["validation"]))
-        yield f"The next experiments used {validation}."
+        yield f"The next experiments used {escaped(full['validation'])}."
         yield (
             f"These selection methods were compared by the accuracy of k-NN on up to "
             f"{count(max(curves['sizes']), 'feature')}, and by the stability of their picks across "
@@ -318,21 +368,21 @@ class _Writer:
         )
         yield ""
         projections = [
-            PROJECTIONS[name].title + self.cite(references.FOR_PROJECTIONS.get(name))
+            PROJECTIONS[name].title + self.cite(FOR_PROJECTIONS.get(name))
             for name in full["representations"]
             if name in PROJECTIONS
         ]
-        yield f"{_listed(projections)} were each fitted inside the folds, in place of selection."
+        yield f"{_and_list(projections)} were each fitted inside the folds, in place of selection."
         if sets := full["front_ends"]:
-            named = [code(name) + self.cite(references.FOR_FEATURE_SETS.get(name)) for name in sets]
-            yield f"The SVM was also tested on the same notes and folds under {_listed(named)}."
+            named = [code(name) + self.cite(FOR_FEATURE_SETS.get(name)) for name in sets]
+            yield f"The SVM was also tested on the same notes and folds under {_and_list(named)}."
         if full["instruments"]:
             yield "It was also trained to tell the instrument."
 
     def _software(self) -> Iterator[str]:
-        versions = [f"{plain(name)} {plain(x)}" for name, x in self.results["versions"].items()]
+        versions = [f"{escaped(name)} {escaped(x)}" for name, x in self.results["versions"].items()]
         yield f"The study was run with instrumentfs{self.cite('instrumentfs')}."
-        yield f"The versions were {_listed(versions)}."
-        if origin := self.results.get("provenance"):
+        yield f"The versions were {_and_list(versions)}."
+        if origin := self.results["provenance"]:
             yield f"The command was {code(origin['command'])}."
             yield f"The SHA-256 checksum of the data is {code(origin['data_sha256'])}."

@@ -11,7 +11,7 @@ from ..recognition.doubts import AMBIGUOUS, SEVERAL
 from ..recognition.mixes.scoring import written
 from ..util.output import Content, relative_path, to_json, write_output
 from ..util.wording import printable
-from .figures.marks import GREY, label
+from .figures import GREY, label
 from .files import item_content
 from .items import Cell, Percent, Plot, Section, Table
 
@@ -159,8 +159,10 @@ def _shown(answer: Answer) -> dict[str, Cell]:
     }
     if not answer.get("by_category"):
         return row
-    remarks = [f"uncertain: perhaps {answer['label']}"] * answer["category_uncertain"]
-    remark = ", ".join(remarks + [SEVERAL] * _seems_a_mix(answer))
+    remarks = [f"uncertain: perhaps {answer['label']}"] if answer["category_uncertain"] else []
+    if _seems_a_mix(answer):
+        remarks.append(SEVERAL)
+    remark = ", ".join(remarks)
     blank = dict.fromkeys(row.keys() - {"path", "category", "pitch"}, "")
     return row | blank | {"confidence": Percent(answer["category_confidence"]), "": remark}
 

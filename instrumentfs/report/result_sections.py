@@ -5,11 +5,18 @@ from typing import Any
 from ..evaluation.models.registry import classifier_title
 from ..features.catalogue import FEATURES
 from ..selection.registry import METHODS
-from .basis import Basis
-from .figures.accuracy import curve_plot, difference_plot, interval_plot
-from .figures.maps import confusion_plot, plane_plot, stability_plot
-from .figures.sound import envelope_plot, nerve_plot, spectrogram_plot
-from .items import Cell, Clip, Item, Percent, Rough, Section, Table
+from .figures import (
+    confusion_plot,
+    curve_plot,
+    difference_plot,
+    envelope_plot,
+    interval_plot,
+    nerve_plot,
+    plane_plot,
+    spectrogram_plot,
+    stability_plot,
+)
+from .items import Cell, Clip, Item, Percent, Section, Setup, Table, TwoDecimals
 from .score_tables import (
     class_table,
     comparison_tables,
@@ -33,25 +40,25 @@ _KINDS = {
 
 def evaluation_sections(result: dict[str, Any]) -> list[Section]:
     if "per_instrument" in result:
-        return [Section("evaluation", "", items=[*set_tables(result)]).based_on(Basis.of(result))]
+        return [Section("evaluation", "", items=[*set_tables(result)]).with_setup(Setup.of(result))]
     items: list[Item] = [summary_table(result)]
     if "confusion" in result:
         items.append(class_table("classes", "By class", result))
     if 1 < len(result.get("per_group", ())) <= _MOST_GROUPS:
         items.append(group_table(result))
     if "confusion" in result:
-        items.append(confusion_plot("confusion", result["confusion"], Basis.of(result)))
-    return [Section("evaluation", "", items=items).based_on(Basis.of(result))]
+        items.append(confusion_plot("confusion", result["confusion"], Setup.of(result)))
+    return [Section("evaluation", "", items=items).with_setup(Setup.of(result))]
 
 
 def comparison_sections(result: dict[str, Any]) -> list[Section]:
     items: list[Item] = [*comparison_tables(result)]
-    basis = Basis.of(result)
+    setup = Setup.of(result)
     if result["task"] == "classification":
-        items.append(interval_plot("sets", "Lines are 95% intervals.", {basis: result["sets"]}))
+        items.append(interval_plot("sets", "Lines are 95% intervals.", {setup: result["sets"]}))
     if result["paired_tests"]:
         items.append(difference_plot(result["paired_tests"], result["task"] == "regression"))
-    return [Section("comparison", "", items=items).based_on(basis)]
+    return [Section("comparison", "", items=items).with_setup(setup)]
 
 
 def note_sections(note: dict[str, Any]) -> list[Section]:
@@ -95,7 +102,7 @@ def curves_section(curves: dict[str, Any]) -> Section:
         "to add. The best of many curves is partly luck."
     )
     items += [_method_table(curves), stability_plot(curves), _curve_table(curves)]
-    return Section("methods", "Selection methods", [text], items).based_on(Basis.of(curves))
+    return Section("methods", "Selection methods", [text], items).with_setup(Setup.of(curves))
 
 
 def plane_section(plane: dict[str, Any]) -> Section:
@@ -105,7 +112,7 @@ def plane_section(plane: dict[str, Any]) -> Section:
         f"plane. Each cell is {classifier_title(plane['classifier'])} under {plane['validation']}."
     )
     rows: list[list[Cell]] = [
-        [name, Rough(each["beta"]), Rough(each["gamma"]), Percent(each["accuracy"])]
+        [name, TwoDecimals(each["beta"]), TwoDecimals(each["gamma"]), Percent(each["accuracy"])]
         for name, each in plane["named"].items()
     ]
     named = Table(
@@ -115,11 +122,11 @@ def plane_section(plane: dict[str, Any]) -> Section:
     rows = [[g, *map(Percent, row)] for g, row in zip(weights, plane["accuracy"], strict=True)]
     grid = Table("beta_gamma_plane", "Every cell", ["Gamma \\ beta", *weights], rows, folded=True)
     items: list[Item] = [plane_plot(plane), named, grid]
-    return Section("plane", "The beta-gamma plane", [text], items).based_on(Basis.of(plane))
+    return Section("plane", "The beta-gamma plane", [text], items).with_setup(Setup.of(plane))
 
 
 def _measure(curves: dict[str, Any]) -> tuple[type[float], str]:
-    return (float, "R²") if curves.get("task") == "regression" else (Percent, "Accuracy")
+    return (float, "R²") if curves["task"] == "regression" else (Percent, "Accuracy")
 
 
 def _method_table(curves: dict[str, Any]) -> Table:

@@ -10,11 +10,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import InputError
 from ..util.output import Content, PathLike, protect_inputs, to_json, write_output, write_outputs
-from .files import comparison_page, file_names, fragment, item_content, study_page
+from .files import (
+    comparison_page,
+    file_names,
+    fragment,
+    item_content,
+    stored_study_sections,
+    study_page,
+)
 from .findings import findings
 from .items import Section
 from .methods import paper_files
-from .study_sections import study_sections
+from .upgrade import upgrade
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +113,7 @@ class Study(Result):
     """
 
     def __init__(self, data: dict[str, Any]) -> None:
-        super().__init__({"format": RESULTS_FORMAT, **data}, study_sections)
+        super().__init__({"format": RESULTS_FORMAT, **data}, stored_study_sections)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -115,8 +122,8 @@ class Study(Result):
             data = json.loads(Path(path).read_bytes())
             if data["format"] > RESULTS_FORMAT:
                 raise InputError(f"{path} was written by a newer instrumentfs; upgrade to open it")
-            study_sections(data)
-            paper_files(data)
+            stored_study_sections(data)
+            paper_files(upgrade(data))
         except InputError:
             raise
         except OSError as error:
@@ -128,11 +135,11 @@ class Study(Result):
     @property
     def findings(self) -> list[str]:
         """The findings in a few plain sentences."""
-        return findings(self._data)
+        return findings(self._upgraded)
 
     def to_html(self, path: PathLike) -> None:
         """Write the report as one page that needs no other file."""
-        write_output(path, study_page(self._data, self._sections), STUDY)
+        write_output(path, study_page(self._upgraded, self._sections), STUDY)
 
     def save(self, folder: PathLike, *, inputs: tuple[PathLike, ...] = ()) -> None:
         """Write the report, with everything that a paper needs, in a folder.
@@ -144,12 +151,16 @@ class Study(Result):
         """
         folder = Path(folder).expanduser()
         check_holds_no_other_report(folder, STUDY)
-        page = study_page(self._data, self._sections, has_files=True)
-        files = self._exhibits() | paper_files(self._data)
+        page = study_page(self._upgraded, self._sections, has_files=True)
+        files = self._exhibits() | paper_files(self._upgraded)
         files |= {"results.json": to_json(self._data), "report.html": page}
         for name in files:
             protect_inputs(folder / name, inputs)
         write_outputs(folder, files, STUDY, _EXHIBITS, spared=inputs)
+
+    @cached_property
+    def _upgraded(self) -> dict[str, Any]:
+        return upgrade(self._data)
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)

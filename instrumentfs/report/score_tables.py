@@ -7,8 +7,7 @@ from typing import Any
 from ..evaluation.models.registry import classifier_title
 from ..selection.registry import METHODS
 from ..util.wording import count, untested_note
-from .basis import Basis
-from .items import Cell, Interval, Percent, Points, Probability, Rough, Table
+from .items import Cell, Interval, Percent, Points, PValue, Setup, Table, TwoDecimals
 
 Scores = dict[str, Any]
 
@@ -46,12 +45,12 @@ def headline_columns(scores: Scores) -> list[str]:
 def paired_cells(test: dict[str, Any], measured: bool = False) -> list[Cell]:
     kind = float if measured else Points
     ends = Interval(*map(kind, test["interval"]))
-    p_values = [Probability(test[key]) for key in ("p_value", "p_adjusted") if key in test]
+    p_values = [PValue(test[key]) for key in ("p_value", "p_adjusted") if key in test]
     return [kind(test["difference"]), ends, *p_values]
 
 
 def paired_columns(test: dict[str, Any]) -> list[str]:
-    """The tests of an older study were not corrected for their number."""
+    """Holm's p is there if the tests were corrected for their number."""
     return ["Difference", "Its 95% interval", "p", *(["Holm's p"] if "p_adjusted" in test else [])]
 
 
@@ -104,7 +103,7 @@ def size_table(curve: dict[str, Any]) -> Table:
             score,
             error,
             "#" * round(_BAR * (score - floor) / (top - floor or 1)),
-            "chosen" * (size == curve["chosen"]),
+            "chosen" if size == curve["chosen"] else "",
         ]
         for size, score, error in zip(curve["sizes"], curve["scores"], curve["errors"], strict=True)
     ]
@@ -135,11 +134,11 @@ def summary_table(result: Scores) -> Table:
         [*headline_columns(result), "Examples"],
         rows,
         note,
-        basis=Basis.of(result),
+        setup=Setup.of(result),
     )
 
 
-def class_table(name: str, title: str, scores: Scores, basis: Basis | None = None) -> Table:
+def class_table(name: str, title: str, scores: Scores, setup: Setup | None = None) -> Table:
     classes, counts = scores["confusion"]["classes"], scores["confusion"]["counts"]
     rows: list[list[Cell]] = []
     for n, (each, row) in enumerate(zip(classes, counts, strict=True)):
@@ -150,7 +149,7 @@ def class_table(name: str, title: str, scores: Scores, basis: Basis | None = Non
             mistaken: list[Cell] = [other, most] if most else ["", None]
             rows.append([each, sum(row), Percent(row[n] / sum(row)), *mistaken])
     columns = ["Class", "Examples", "Right", "Most often taken for", "Times"]
-    return Table(name, title, columns, rows, basis=basis)
+    return Table(name, title, columns, rows, setup=setup)
 
 
 def set_tables(result: Scores) -> list[Table]:
@@ -159,7 +158,7 @@ def set_tables(result: Scores) -> list[Table]:
     for level, scores in (("instrument", result), ("family", result["family"])):
         total = scores | {"n": sum(each["n"] for each in scores[f"per_{level}"].values())}
         rows: list[list[Cell]] = [
-            [name, each["n"], *(Rough(each[key]) for key in ("precision", "recall", "f1"))]
+            [name, each["n"], *(TwoDecimals(each[key]) for key in ("precision", "recall", "f1"))]
             for name, each in [*scores[f"per_{level}"].items(), ("all (micro)", total)]
         ]
         columns = [level.capitalize(), "Recordings", "Precision", "Recall", "F1"]
@@ -167,11 +166,11 @@ def set_tables(result: Scores) -> list[Table]:
     return tables
 
 
-def confusion_table(name: str, scores: Scores, basis: Basis) -> Table:
+def confusion_table(name: str, scores: Scores, setup: Setup) -> Table:
     classes, counts = scores["confusion"]["classes"], scores["confusion"]["counts"]
     rows = [[each, *row] for each, row in zip(classes, counts, strict=True)]
     columns = ["True \\ predicted", *classes]
-    return Table(name, "Confusion matrix", columns, rows, folded=True, basis=basis)
+    return Table(name, "Confusion matrix", columns, rows, folded=True, setup=setup)
 
 
 def group_table(scores: Scores) -> Table:

@@ -2,16 +2,6 @@
 
 from ..evaluation.models.registry import STUDY_CLASSIFIERS, classifier_title
 from ..util.wording import count, one, some
-from .basis import (
-    ALL_ROWS,
-    FLATTERING,
-    Basis,
-    Results,
-    StudyTest,
-    headline_title,
-    selection_title,
-    tests_of,
-)
 from .feature_sections import (
     confounds_section,
     overview,
@@ -19,12 +9,21 @@ from .feature_sections import (
     sources_section,
     with_meanings,
 )
-from .feature_words import meanings_of
-from .figures.accuracy import interval_plot
-from .figures.maps import confusion_plot
-from .figures.sound import spectrogram_plot
+from .figures import confusion_plot, interval_plot, spectrogram_plot
 from .full_sections import full_sections
-from .items import Cell, Clip, Item, Percent, Published, Section, Table
+from .items import (
+    ALL_ROWS,
+    OPTIMISTIC_TEST,
+    Cell,
+    Clip,
+    Item,
+    Percent,
+    Published,
+    Results,
+    Section,
+    Setup,
+    Table,
+)
 from .score_tables import (
     HEADLINE,
     by_class,
@@ -38,15 +37,16 @@ from .score_tables import (
     selection_table,
     untested_of,
 )
-from .terms import terms_section
+from .terms import headline_title, meanings_of, selection_title, terms_section
+from .upgrade import StudyTest
 
 _LONG_TABLE = 12  # rows
 _MOST_SKIPPED = 200
 
 
 def study_sections(results: Results) -> list[Section]:
-    """In the order of the page: the figure that holds for new recordings comes first."""
-    tests = tests_of(results)
+    """From what `upgrade` gives. The figure that holds for new recordings comes first."""
+    tests = results["tests"]
     sections = [
         overview(results),
         _warnings(results),
@@ -57,17 +57,17 @@ def study_sections(results: Results) -> list[Section]:
         _classifiers(results, [test for test in tests if test.classifiers]),
         _feature_sets(results, [test for test in tests if test.feature_sets]),
         _confusion(results, [test for test in tests if "confusion" in test.overall]),
-        _mistakes(results, tests[0]),
+        _mistakes(results),
         *(full_sections(results) if results["full"] else []),
         terms_section(results),
         _data(results),
         _repeating(results),
     ]
     for item in (item for section in sections if section for item in section.exhibits):
-        if item.basis and item.basis.is_random and results["left_out"]:
-            item.basis = item.basis._replace(flatters=True)
+        if item.setup and item.setup.is_random and results["left_out"]:
+            item.setup = item.setup._replace(is_optimistic=True)
         if isinstance(item, Table):
-            item.folded |= len(item.rows) - len(item.quiet_rows) > _LONG_TABLE
+            item.folded |= len(item.rows) - len(item.reference_rows) > _LONG_TABLE
     return [section for section in sections if section]
 
 
@@ -77,8 +77,8 @@ def _left_out(results: Results, tests: list[StudyTest]) -> Section | None:
     group, models, (lead, random) = left_out["group"], left_out["models"], tests
     text = (
         f"Random folds put each {group} on both sides of a split, so a model can learn the {group} "
-        f"as well as the class. They are {FLATTERING}. Here every test is on {one(group)} that "
-        "training never saw, and these are the figures to report."
+        f"as well as the class. They are {OPTIMISTIC_TEST}. Here every test is on {one(group)} "
+        "that training never saw, and these are the figures to report."
     )
     if results["settings"]["features"] == "timbre44":
         text += " The robust feature set is made to carry over better."
@@ -88,18 +88,18 @@ def _left_out(results: Results, tests: list[StudyTest]) -> Section | None:
     ]
     note = (
         "Balanced accuracy is the mean of the classes' own accuracies. The last column is from "
-        f"{random.validation}, {FLATTERING}. {untested_of(left_out)}".strip()
+        f"{random.validation}, {OPTIMISTIC_TEST}. {untested_of(left_out)}".strip()
     )
     columns = ["Model", *HEADLINE, "Under random folds"]
-    summary = Table("left_out", "Accuracy by model", columns, rows, note, basis=lead.basis())
+    summary = Table("left_out", "Accuracy by model", columns, rows, note, setup=lead.setup())
     series = {
-        test.basis(): {name: each[key] for name, each in models.items()}
+        test.setup(): {name: each[key] for name, each in models.items()}
         for key, test in (("left_out", lead), ("random", random))
     }
     plot = interval_plot("left_out", "Accuracy by model. Lines are 95% intervals.", series)
     section = Section("left-out", f"On {one(group)} left out", [text])
     section.items = [summary, plot, group_table(left_out)]
-    return section.based_on(lead.basis(headline_title(results)))
+    return section.with_setup(lead.setup(headline_title(results)))
 
 
 def _warnings(results: Results) -> Section | None:
@@ -110,7 +110,7 @@ def _warnings(results: Results) -> Section | None:
 
 def _published_note(results: Results, test: StudyTest) -> str:
     note = f" {results['published']['note']}"
-    if results["left_out"] and test.basis().is_random:
+    if results["left_out"] and test.setup().is_random:
         note += " That study used random folds, so this comparison keeps them."
     return note
 
@@ -127,18 +127,18 @@ def _classifiers(results: Results, tests: list[StudyTest]) -> Section:
             ["Features", *map(classifier_title, names)],
             [],
             "The best features are by information gain, ranked inside each fold.",
-            basis=test.basis(),
+            setup=test.setup(),
         )
         for key, subset in subsets.items():
             table.rows.append([subset["title"], *(Percent(subset[x]["accuracy"]) for x in names)])
             if published:
                 theirs = published["classifiers"][key]
                 cells = [Published(theirs[x]) if x in STUDY_CLASSIFIERS else None for x in names]
-                table.add_quiet_row([f"{subset['title']}, published", *cells])
+                table.add_reference_row([f"{subset['title']}, published", *cells])
         if published:
             table.note += _published_note(results, test)
         items.append(table)
-        series[test.basis()] = {classifier_title(name): subsets["all"][name] for name in names}
+        series[test.setup()] = {classifier_title(name): subsets["all"][name] for name in names}
     caption = "Each classifier on all features, with 95% intervals."
     items.insert(1, interval_plot("classifiers", caption, series))
     return Section("classifiers", "Classifiers", [], items)
@@ -148,7 +148,7 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
     items: list[Item] = []
     for test in tests:
         sets, published = test.feature_sets or {}, test is tests[-1] and results["published"]
-        classes, basis = list(sets["all"]["per_class"]), test.basis("k-NN")
+        classes, setup = list(sets["all"]["per_class"]), test.setup("k-NN")
         table = Table(
             f"{test.prefix}feature_sets",
             "Accuracy by feature set",
@@ -156,13 +156,13 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
             [],
             f"Selected is by {selection_title(results)}, and any best or top half by information "
             "gain, inside each fold.",
-            basis=basis,
+            setup=setup,
         )
         for key, each in sets.items():
             table.rows.append([each["title"], *by_class(each, classes), Percent(each["accuracy"])])
             if published and (theirs := published["feature_sets"].get(key)):
                 cells = [Published(theirs[name.casefold()]) for name in [*classes, "overall"]]
-                table.add_quiet_row([f"{each['title']}, published", *cells])
+                table.add_reference_row([f"{each['title']}, published", *cells])
         if published:
             table.note += _published_note(results, test)
         rows = [
@@ -175,38 +175,36 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
             ["Features", *HEADLINE[:2], *paired_columns(any_test)],
             paired_note(any_test),
         )
-        paired = Table(name, "Each set against all features", columns, rows, note, basis=basis)
-        if results["left_out"] and basis.is_random:
+        paired = Table(name, "Each set against all features", columns, rows, note, setup=setup)
+        if results["left_out"] and setup.is_random:
             paired.folded = True
             paired.note += f" A gain here need not hold on a new {results['left_out']['group']}."
         items += [table, paired]
     note = "Each score steered the search, so it is no test. Do not report it."
     if shortlist := results["settings"]["search_shortlist"]:
         note += f" Searches looked at the best {shortlist} features by information gain."
-    method, title = results["settings"].get("select", "sfs"), selection_title(results)
+    method, title = results["settings"]["select"], selection_title(results)
     picks = selection_table(results["selected"], method, f"Selected by {title}", note)
     items.append(with_meanings(picks, meanings_of(results)))
-    return Section("feature-sets", "Feature sets", [], items).based_on(ALL_ROWS)
+    return Section("feature-sets", "Feature sets", [], items).with_setup(ALL_ROWS)
 
 
 def _confusion(results: Results, tests: list[StudyTest]) -> Section:
     plots: list[Item] = []
     tables: list[Item] = []
     for test in tests:
-        name, basis = f"{test.prefix}confusion", test.basis(headline_title(results))
-        plot = confusion_plot(name, test.overall["confusion"], basis)
-        matrix = confusion_table(name, test.overall, basis)
-        classes = class_table(f"{test.prefix}classes", "Each class", test.overall, basis)
+        name, setup = f"{test.prefix}confusion", test.setup(headline_title(results))
+        plot = confusion_plot(name, test.overall["confusion"], setup)
+        matrix = confusion_table(name, test.overall, setup)
+        classes = class_table(f"{test.prefix}classes", "Each class", test.overall, setup)
         classes.folded = test is not tests[0]
         plots.append(plot)
         tables += [classes, matrix]
     return Section("confusion", "Confusions", [], plots + tables)
 
 
-def _mistakes(results: Results, lead: StudyTest) -> Section | None:
-    mistakes, validation = results.get("mistakes"), lead.validation
-    if mistakes is None and results["full"]:  # an older study
-        mistakes, validation = results["full"]["mistakes"], results["validation"]
+def _mistakes(results: Results) -> Section | None:
+    mistakes, validation = results["mistakes"], results["mistakes_validation"]
     if not mistakes:
         return None
     rows: list[list[Cell]] = [
@@ -222,8 +220,8 @@ def _mistakes(results: Results, lead: StudyTest) -> Section | None:
     text = "When most classifiers give the same wrong answer, check the label before the features."
     if results["left_out"]:
         text += f" The left-out {results['left_out']['group']} may also be unlike all the others."
-    basis = Basis(f"the vote of {count(mistakes[0]['classifiers'], 'classifier')}", validation)
-    return Section("mistakes", "The worst mistakes", [text], items).based_on(basis)
+    setup = Setup(f"the vote of {count(mistakes[0]['classifiers'], 'classifier')}", validation)
+    return Section("mistakes", "The worst mistakes", [text], items).with_setup(setup)
 
 
 def _data(results: Results) -> Section:
@@ -242,16 +240,19 @@ def _data(results: Results) -> Section:
 
 
 def _repeating(results: Results) -> Section:
-    def table(name: str) -> Table:
-        rows: list[list[Cell]] = [[k, _text(v)] for k, v in results[name].items() if v is not None]
+    def table(name: str, values: Results) -> Table:
+        rows: list[list[Cell]] = [[k, _text(v)] for k, v in values.items() if v is not None]
         return Table(name, name.capitalize(), ["Name", "Value"], rows, folded=True)
 
     text = (
         "Scaling, discretising and selecting were fitted on training folds only. Intervals are "
         "Wilson's, widened when groups are left out, because a group's examples fail together."
     )
-    items: list[Item] = [table("settings"), table("versions")]
-    if origin := results.get("provenance"):
+    items: list[Item] = [
+        table("settings", results["stored_settings"]),
+        table("versions", results["versions"]),
+    ]
+    if origin := results["provenance"]:
         rows: list[list[Cell]] = [
             ["Command", origin["command"]],
             ["Seed", str(origin["seed"])],

@@ -20,7 +20,7 @@ def print_table(table: Table) -> None:
     for name, numeric in zip(table.columns, table.numeric_columns(), strict=True):
         drawn.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
     for number, row in enumerate(table.shown_rows()):
-        drawn.add_row(*map(_text, row), style="dim" if number in table.quiet_rows else "")
+        drawn.add_row(*map(_text, row), style="dim" if number in table.reference_rows else "")
     console.print(_text(table.heading), style="bold")
     console.print(drawn)
     if table.note:

@@ -1,8 +1,10 @@
-"""The terms of a report, in plain words."""
+"""What a study's features, classifiers and statistics are called, and what they mean."""
 
+from ..evaluation.models.registry import classifier_title
+from ..features.catalogue import FEATURE_SETS, FEATURES
+from ..features.definitions import RMS_MEANINGS
 from ..util.wording import one
-from .basis import Results
-from .items import Section
+from .items import Results, Section
 
 _SHORT = {"SVM": "support vector machine", "k-NN": "nearest neighbour"}
 _CLASSIFIERS = {
@@ -30,7 +32,42 @@ _STATISTICS = [
 ]
 
 
-def spelt_out(classifier: str) -> str:
+def meanings_of(results: Results) -> dict[str, str]:
+    """The catalogue's words for each feature that it knows. A user's column has none."""
+    own = results["settings"]["own_features"] or {}
+    makers = {name: function for function, names in own.items() for name in names}
+    meanings = {}
+    for name in results["data"]["features"]:
+        stem, _, ending = name.rpartition("_")
+        if name in makers:
+            meanings[name] = f"from the function {makers[name]}"
+        elif name in FEATURES:
+            meanings[name] = FEATURES[name].meaning
+        elif stem in FEATURES and ending in FEATURE_SETS:
+            meanings[name] = f"{FEATURES[stem].meaning}, in {ending}"
+    if results["settings"]["keep_level"]:
+        meanings = {name: words.replace(*RMS_MEANINGS) for name, words in meanings.items()}
+    return meanings
+
+
+def explained(name: str, meanings: dict[str, str]) -> str:
+    """A feature's name, with its meaning in brackets."""
+    return f"{name} ({meanings[name]})" if name in meanings else name
+
+
+def headline_title(results: Results) -> str:
+    """The classifier behind a study's headline figures."""
+    settings = results["settings"]
+    title = classifier_title(settings["classifier"])
+    return f"tuned {title}" if settings["tune"] else title
+
+
+def selection_title(results: Results) -> str:
+    method = results["settings"]["select"]
+    return "forward search" if method == "sfs" else method
+
+
+def with_full_name(classifier: str) -> str:
     """A classifier's title, with what its letters stand for."""
     return f"{classifier} ({_SHORT[classifier]})" if classifier in _SHORT else classifier
 

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 import instrumentfs as ifs
-from instrumentfs.report.basis import FLATTERING
 
 LEFT_OUT = "each source left out in turn"
+OPTIMISTIC = "flattering"
 
 pytestmark = pytest.mark.slow
 
@@ -28,19 +28,23 @@ def folder(table, tmp_path_factory):
 
 
 @pytest.mark.parametrize("group", [None, "source"])
-def test_the_left_out_test_leads_each_section(group, table):
+def test_the_left_out_test_leads_each_section(group, table, tmp_path):
     study = ifs.run_study(table, group=group, select="jmi", folds=3, jobs=1)
-    sections = {section.name: section for section in study._sections}
+    study.to_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    sections = dict(re.findall(r'<section id="([\w-]+)">(.*?)</section>', page, re.S))
     for name in ("classifiers", "feature-sets", "confusion", "mistakes"):
-        first, *others = [x.heading for x in sections[name].tables if "no test" not in x.heading]
+        headings = re.findall(r'aria-label="(.*?)"', sections[name])
+        first, *others = [each for each in headings if "no test" not in each]
         assert LEFT_OUT in first
-        assert all((LEFT_OUT in each) != (FLATTERING in each) for each in others)
-    (published,) = [x for x in sections["feature-sets"].tables if x.quiet_rows]
-    assert FLATTERING in published.heading
-    assert "That study used random folds" in published.note
+        assert all((LEFT_OUT in each) != (OPTIMISTIC in each) for each in others)
+    tables = sections["feature-sets"].split('<div class="result">')
+    (published,) = [each for each in tables if ", published</td>" in each]
+    assert OPTIMISTIC in re.findall(r'aria-label="(.*?)"', published)[0]
+    assert "used random folds" in published
 
     sets = ifs.compare(table, ["all", "mfcc"], "knn", group="source", jobs=1)
-    paired = sections["feature-sets"].tables[1].to_frame()
+    paired = study.tables["paired_tests"]
     assert paired["p"][0] == pytest.approx(sets["paired_tests"][0]["p_value"])
     assert "95% interval" in study.findings[0]
     assert {"random_confusion", "confusion", "classifiers", "paired_tests"} <= set(study.tables)

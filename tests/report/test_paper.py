@@ -13,10 +13,9 @@ from sklearn.linear_model import LogisticRegression
 
 import instrumentfs as ifs
 from instrumentfs.evaluation.models.registry import CLASSIFIERS
-from instrumentfs.report import references
+from instrumentfs.report import methods
 from instrumentfs.report.items import Table
 from instrumentfs.report.latex import escape, to_latex
-from instrumentfs.report.methods import paper_files
 from instrumentfs.selection.registry import METHODS
 from signals import blobs, write_classes
 
@@ -26,6 +25,11 @@ HOSTILE = ["<b>*a*</b>", "$x_^$ 50% #1", r"\input{x}`", "[@cover1967](x)", "木 
 
 def cited(text):
     return set(re.findall(r"(?<!\\)@(\w+\d{4}|instrumentfs)", text))
+
+
+def methods_of(study, folder):
+    study.save(folder)
+    return (folder / "methods.md").read_text("utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +49,7 @@ def test_tables_figures_and_references_compile(packages, hostile, require, tmp_p
     folder = shutil.copytree(hostile, tmp_path / "paper")
     long = Table("long", "R² of é, 木", ["a", "b"], [[n, "many words " * 9] for n in range(40)])
     (folder / "tables/long.tex").write_text(to_latex(long), "utf-8")
-    shutil.copy(Path(references.__file__).with_suffix(".bib"), folder / "all.bib")
+    shutil.copy(Path(methods.__file__).with_name("references.bib"), folder / "all.bib")
     body = [
         rf"\ref{{tab:{file.stem}}}\input{{tables/{file.stem}}}\clearpage"
         for file in folder.glob("tables/*.tex")
@@ -94,10 +98,10 @@ def test_a_users_text_stays_text_in_the_methods(hostile):
     assert set(re.findall(r"@\w+\{(\w+),", bib)) == cited(text)
 
 
-def test_the_methods_follow_the_settings():
+def test_the_methods_follow_the_settings(tmp_path):
     options = {"classifier": "knn:p=1", "tune": True, "discretize": "uniform", "seed": 7}
     study = ifs.run_study(blobs(), select="jmi", k=3, **options, **QUICK)
-    text = paper_files(study.to_dict())["methods.md"]
+    text = methods_of(study, tmp_path / "report")
     for words in ["60 rows", "2 stratified", "seed 7", "3 features", "`p=1`", "1, 3, 5, 9 and 15"]:
         assert words in text
     assert text.count("equal-width") == 2
@@ -118,7 +122,7 @@ def test_the_methods_name_a_users_own_parts(tmp_path):
         "features": crest,
     }
     study = ifs.run_study(tmp_path, **parts, **QUICK)
-    text = paper_files(study.to_dict())["methods.md"]
+    text = methods_of(study, tmp_path / "report")
     for words in [
         "`crest` gave crest, spread",
         "- `LogisticRegression(tol=0.01)`",
@@ -133,11 +137,11 @@ def test_the_methods_name_a_users_own_parts(tmp_path):
 
 
 def test_every_citation_has_an_entry():
-    assert set(references.FOR_METHODS) <= set(METHODS)
-    assert set(references.FOR_CLASSIFIERS) <= set(CLASSIFIERS)
-    tables = [table for name, table in vars(references).items() if name.startswith("FOR_")]
+    assert set(methods.FOR_METHODS) <= set(METHODS)
+    assert set(methods.FOR_CLASSIFIERS) <= set(CLASSIFIERS)
+    tables = [table for name, table in vars(methods).items() if name.startswith("FOR_")]
     keys = {key for table in tables for keys in table.values() for key in keys.split()}
-    assert references.bibliography(keys, "1.0").count("@") == len(keys)
+    assert methods.bibliography(keys, "1.0").count("@") == len(keys)
 
 
 @pytest.mark.slow

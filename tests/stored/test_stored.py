@@ -16,13 +16,19 @@ from signals import write
 HERE = Path(__file__).parent
 
 
+def whole_study(name, folder):
+    """A stored study, which must open with every figure as it was."""
+    content = gzip.decompress((HERE / name).read_bytes())
+    (folder / "results.json").write_bytes(content)
+    study = ifs.Study.load(folder / "results.json")
+    assert study.to_dict() == json.loads(content)
+    return study
+
+
 @pytest.mark.parametrize("name", ["results-1", "results-1-confounds"])
 def test_results_of_format_1_open_whole(name, tmp_path):
     """A full study of 24 of the demo's notes, under two made-up sources."""
-    content = gzip.decompress((HERE / f"{name}.json.gz").read_bytes())
-    (tmp_path / "results.json").write_bytes(content)
-    study = ifs.Study.load(tmp_path / "results.json")
-    assert study.to_dict() == json.loads(content)
+    study = whole_study(f"{name}.json.gz", tmp_path)
     assert study.tables["classes"]["Examples"].sum() == 24
     assert {"left_out", "methods", "mistakes", "front_ends"} <= set(study.tables)
     assert ("confounds" in study.tables) == (name != "results-1")
@@ -68,15 +74,6 @@ def test_a_sorted_folders_record_of_format_1(tmp_path):
     assert [each["action"] for each in placed] == ["moved", "present"]
 
 
-def whole_study(name, folder):
-    """A stored study, which must open with every figure as it was."""
-    content = gzip.decompress((HERE / name).read_bytes())
-    (folder / "results.json").write_bytes(content)
-    study = ifs.Study.load(folder / "results.json")
-    assert study.to_dict() == json.loads(content)
-    return study
-
-
 def test_results_with_a_second_test(tmp_path):
     study = whole_study("results-1-second-test.json.gz", tmp_path)
     assert study.tables["left_out_classes"]["Examples"].sum() == 24
@@ -111,9 +108,7 @@ def test_results_in_which_the_left_out_test_leads(tmp_path):
 
 
 def test_older_results_still_lead_with_the_left_out_test(tmp_path):
-    content = gzip.decompress((HERE / "results-1-second-test.json.gz").read_bytes())
-    (tmp_path / "results.json").write_bytes(content)
-    study = ifs.Study.load(tmp_path / "results.json")
+    study = whole_study("results-1-second-test.json.gz", tmp_path)
     assert "random folds" in study["validation"]
     assert f"{study['left_out']['accuracy']:.1%} of the time" in study.findings[0]
 
