@@ -232,7 +232,7 @@ class _Writer:
                 if settings["group"]:
                     inner += f" that kept each {self.group} whole"
                 yield f"The search scored subsets by one nearest neighbour's accuracy in {inner}."
-            elif METHODS[name].kind == "criterion" and METHODS[name].counts:
+            elif METHODS[name].kind == "criterion" and METHODS[name].counts_levels:
                 bins = settings["discretize"] or METHODS[name].discretize
                 yield f"It counted on numbers discretised by {_BINS[bins]}."
         if settings["k"] == "auto":

@@ -18,9 +18,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..errors import DataWarning, InputError
-from .data import FitData
+from .data import FitData, read_data, warn_of_identifiers
 from .parameters import Parameters, is_count, read_parameters
-from .reading import read_data, warn_of_identifiers
 from .registry import METHODS, Kind, Method, find_method
 
 LARGEST_DEFAULT_SIZE = 20
@@ -56,7 +55,7 @@ class _HideUnsupportedWeights:
         if selector is None:
             return self._weighted
         method = selector._named_method
-        refuses = method is not None and not method.takes_weights
+        refuses = method is not None and not method.takes_sample_weight
         return MethodType(self._unweighted if refuses else self._weighted, selector)
 
 
@@ -169,7 +168,7 @@ def check_suits(method: Method, data: FitData, *, is_weighted: bool) -> None:
             "Use pearson, relieff, forest, mrmr or sfs; or, if the numbers name classes, set the "
             "task to classification."
         )
-    if is_weighted and not method.takes_weights:
+    if is_weighted and not method.takes_sample_weight:
         raise InputError(
             f"{method.name} cannot use sample_weight. Leave it out, or use a method that can, "
             "such as ig, fisher, svm, forest or jmi."

@@ -78,7 +78,7 @@ def draw_folds(data: FitData, params: Parameters) -> list[Fold]:
     elif isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise InputError(f"cv must be at least 2, a splitter or (train, test) pairs; got {cv!r}.")
     elif hasattr(cv, "split"):
-        folds = _given_folds(_split(cv, target, data.groups), replace(data, undropped=None))
+        folds = _given_folds(_split(cv, target, data.groups), replace(data, used_rows=None))
     else:
         folds = _given_folds(cv, data)
     if not folds or not all(len(train) and len(test) for train, test in folds):
@@ -88,7 +88,7 @@ def draw_folds(data: FitData, params: Parameters) -> list[Fold]:
 
 def _given_folds(pairs: Iterable[Any], data: FitData) -> list[Fold]:
     """Positions among the rows given to `fit`, as positions among those that have weight."""
-    used = np.ones(data.n_rows, dtype=bool) if data.undropped is None else data.undropped
+    used = np.ones(data.n_rows, dtype=bool) if data.used_rows is None else data.used_rows
     places = np.cumsum(used) - 1
     try:
         return [(places[train][used[train]], places[test][used[test]]) for train, test in pairs]

@@ -157,7 +157,7 @@ class InformationSelector(BaseSelector):
             criterion = partial(criteria.by_function, self.criterion)
         else:
             criterion = CRITERIA[self.criterion]
-        picks = criterion(Information(data, params) if method.counts else data, size, params)
+        picks = criterion(Information(data, params) if method.counts_levels else data, size, params)
         columns, scores = [], []
         with progress(method.title, size, show=params.verbose) as advance:
             for column, score in islice(picks, size):

@@ -93,7 +93,9 @@ def _conditional(codes: list[np.ndarray], condition: np.ndarray) -> float:
 
 
 def _read(variables: list[Any], given: Any) -> tuple[list[np.ndarray], np.ndarray]:
-    tables = [pd.DataFrame(variable) for variable in variables + [given] * (given is not None)]
+    tables = [pd.DataFrame(variable) for variable in variables]
+    if given is not None:
+        tables.append(pd.DataFrame(given))
     lengths = [len(table) for table in tables]
     if len(set(lengths)) > 1 or not lengths[0]:
         raise InputError(f"The variables must have one length, above 0; got {lengths}.")

@@ -17,8 +17,8 @@ Kind = Literal["ranker", "criterion", "search", "objective"]
 class Method:
     """What a selection method is called, and what it can do.
 
-    `weights` names its coefficients, and `takes_weights` means that it accepts sample weights.
-    A criterion is given an `Information` if `counts` is true, and otherwise the `FitData`.
+    `weights` names those of beta and gamma that it has. A criterion is given an `Information` if
+    it `counts_levels`, and otherwise the `FitData`.
     """
 
     name: str
@@ -31,8 +31,8 @@ class Method:
     takes_sparse: bool = False
     weights: tuple[str, ...] = ()
     takes_measured: bool = True
-    takes_weights: bool = True
-    counts: bool = True
+    takes_sample_weight: bool = True
+    counts_levels: bool = True
 
 
 def _table(kind: Kind, *rows: tuple[Any, ...], **shared: Any) -> dict[str, Method]:
@@ -48,9 +48,9 @@ _ASCENDING = {"smaller_is_better": True}
 _BETA = {"weights": ("beta",)}
 _BETA_GAMMA = {"weights": ("beta", "gamma")}
 _CLASSES_ONLY = {"takes_measured": False}
-_UNWEIGHTED = {"takes_weights": False}
+_UNWEIGHTED = {"takes_sample_weight": False}
 _NO_TARGET = _ASCENDING | _UNWEIGHTED | {"needs_target": False}
-_CORRELATIONS = {"counts": False, "takes_sparse": False}
+_CORRELATIONS = {"counts_levels": False, "takes_sparse": False}
 
 _RANKERS = _table(
     "ranker",

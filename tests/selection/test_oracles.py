@@ -5,7 +5,7 @@ import pytest
 from sklearn.preprocessing import minmax_scale
 
 from instrumentfs.selection import InformationSelector, RankSelector
-from instrumentfs.selection.information.cuts import mdl_cuts
+from instrumentfs.selection.information.discretize import mdl_cuts
 from instrumentfs.selection.measures import n_log_n_table
 from instrumentfs.selection.rankers.svm import svm_weights
 

@@ -15,7 +15,9 @@ from instrumentfs.selection import RankSelector, SearchSelector, make_selector
 from instrumentfs.selection.registry import DISCRETIZERS, METHODS, OBJECTIVES
 
 # A forest draws its rows at random, and a repeated row has more chances.
-EXACT = [n for n, m in METHODS.items() if m.takes_weights and m.kind != "search" and n != "forest"]
+EXACT = [
+    n for n, m in METHODS.items() if m.takes_sample_weight and m.kind != "search" and n != "forest"
+]
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:maxdep stopped")
 
@@ -101,7 +103,11 @@ def test_a_forest_follows_the_heavy_rows(planted):
 @pytest.mark.parametrize(
     "selector",
     [
-        *(make_selector(name) for name, method in METHODS.items() if not method.takes_weights),
+        *(
+            make_selector(name)
+            for name, method in METHODS.items()
+            if not method.takes_sample_weight
+        ),
         RankSelector("consensus", rankers=["ig", "relieff"]),
         SearchSelector(estimator=KNeighborsClassifier(3)),
         SearchSelector(scoring=lambda model, X, y: model.score(X, y)),

@@ -88,13 +88,13 @@ class SubsetFitter:
         return SubsetFit(clone(self._estimator), inputs, owners)
 
     def _as_given(self, subset: Columns, table: pd.DataFrame) -> SubsetFit:
-        origins = np.asarray(self._data.origins)
-        owners = np.array(sorted(subset, key=origins.__getitem__))
-        model, inputs = clone(self._estimator), table.iloc[:, origins[owners]]
+        positions = np.asarray(self._data.table_positions)
+        owners = np.array(sorted(subset, key=positions.__getitem__))
+        model, inputs = clone(self._estimator), table.iloc[:, positions[owners]]
         leading = _leading_transformers(model)
         for part in _parts(model):
             if isinstance(part, ColumnTransformer):
-                chosen = origins[owners].tolist() if part in leading else None
+                chosen = positions[owners].tolist() if part in leading else None
                 part.transformers = [
                     (name, step, _narrowed(columns, table, inputs, chosen))
                     for name, step, columns in part.transformers
@@ -107,11 +107,12 @@ class SubsetFitter:
 def _parts(estimator: Any, *, nested: bool = True) -> list[Any]:
     """The estimator and those within it; unless `nested`, only those directly within it."""
     settings = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
-    return [estimator] * nested + [
+    within = [
         part
         for name, part in settings.items()
         if hasattr(part, "fit") and not isinstance(part, type) and (nested or "__" not in name)
     ]
+    return [estimator, *within] if nested else within
 
 
 def _may_read_names(part: Any) -> bool:

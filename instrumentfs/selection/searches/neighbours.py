@@ -92,7 +92,7 @@ class NearestNeighbours(CrossValidated):
     def _in_fold(
         self, number: int, subset: Columns, changes: Columns, *, remove: bool
     ) -> np.ndarray:
-        padding = -len(changes) % LANES * (len(changes) > 1)  # full SIMD vectors are quicker
+        padding = -len(changes) % LANES if len(changes) > 1 else 0  # full SIMD vectors are quicker
         columns = np.array([*subset, *changes, *[changes[0]] * padding], dtype=np.intp)
         fold = self._fold(number)
         if fold.scaled is None:

@@ -100,9 +100,10 @@ def exhaustive(search: Search, size: int, params: Parameters) -> Subset:
     extra = size - len(search.keep)
     counts = range(extra + 1) if search.every_size else [extra]
     if sum(comb(len(search.free), count) for count in counts) > MOST_SUBSETS:
+        amount = f"up to {extra}" if search.every_size else extra
         raise InputError(
             f"Exhaustive search is limited to 2^20 ({MOST_SUBSETS:,}) subsets, and choosing "
-            f"{'up to ' * search.every_size}{extra} of {len(search.free)} columns needs more. "
+            f"{amount} of {len(search.free)} columns needs more. "
             "Ask for fewer features, or use sfs, floating or genetic."
         )
     for count in counts:
@@ -182,8 +183,10 @@ class _Masks:
         """Add a column, drop one, or swap two."""
         inside, outside = np.flatnonzero(mask), np.flatnonzero(~mask)
         moves = [[inside, outside]] if len(inside) and len(outside) else []
-        if self._count is None:
-            moves += [[outside]] * bool(len(outside)) + [[inside]] * (len(inside) > self._fewest)
+        if self._count is None and len(outside):
+            moves.append([outside])
+        if self._count is None and len(inside) > self._fewest:
+            moves.append([inside])
         moved = mask.copy()
         for side in moves[self.rng.integers(len(moves))]:
             moved[self.rng.choice(side)] ^= True
