@@ -16,7 +16,7 @@ from instrumentfs.util.compiled import compiled
 
 
 def peak_bytes(selector, X, y):
-    selector.fit(X[:200], y[:200])  # Compile first.
+    selector.fit(X[:1000], y[:1000])  # Compile first, on enough rows for ReliefF to screen them.
     tracemalloc.start()
     try:
         selector.fit(X, y)
