@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from instrumentfs.recognition.mixes.hearing import hear_pitches
 from instrumentfs.recognition.mixes.networks import WEIGHTS_FILE, Weights
 from instrumentfs.recognition.mixes.patches import RATE
+from instrumentfs.recognition.mixes.tracking import track_pitches
 from instrumentfs.util.output import to_json, whole_file
 from mix_model.corpus import Clip, Corpus, clip_of
 from mix_model.ensembles import Band
-from mix_model.figures import MADE_UP, REAL, Heard, figures, fit_pooling, real_recordings
+from mix_model.figures import MADE_UP, REAL, Analysis, figures, fit_pooling, real_recordings
 from mix_model.fitting import fit_drums, fit_pitch, fit_timbre
 from mix_model.players import Player, note_players, phrase_players
 from model_sources.command import build_parser, building
@@ -54,16 +54,18 @@ def fit_networks(corpus: Corpus, left_out: list[str], steps: int, seed: int) -> 
 
 def heard_tests(
     players: list[Player], names: list[str], weights: Weights, options: argparse.Namespace
-) -> list[Heard]:
+) -> list[Analysis]:
     """The real recordings of some sources, and performances made up from those sources alone."""
     real = real_recordings(options.recordings, names)
-    tests = [Heard(hear_pitches(samples, RATE, weights), truth, REAL) for samples, truth in real]
+    tests = [
+        Analysis(track_pitches(samples, RATE, weights), truth, REAL) for samples, truth in real
+    ]
     band, rng = Band(players, names), np.random.default_rng([options.seed, 1])
     for _ in range(options.tests):
         size = 1 + int(rng.choice(4, p=_TEST_SIZES))
         played = band.perform(int(rng.choice(_TEST_SECONDS)), size, rng)
-        pitches = hear_pitches(played.samples, RATE, weights)
-        tests.append(Heard(pitches, played.instruments, MADE_UP, played.playing()))
+        pitches = track_pitches(played.samples, RATE, weights)
+        tests.append(Analysis(pitches, played.instruments, MADE_UP, played.playing()))
     return tests
 
 

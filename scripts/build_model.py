@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from instrumentfs.features.catalogue import Settings
+from instrumentfs.features.spec import FeatureSpec
 from instrumentfs.recognition.model import BUNDLED, Model
 from instrumentfs.util.output import to_json
 from model_sources import copies
@@ -64,7 +64,7 @@ def build(
     folds = sources()["folds"]
     builder = ModelBuilder(notes, rows, folds, effort)
     less = replace(effort, members=1, steps=effort.steps // 3, units=170)
-    small = ModelBuilder(notes, rows, folds, less, Settings.of("robust"))
+    small = ModelBuilder(notes, rows, folds, less, FeatureSpec.of("robust"))
     for each in builder, small:
         each.fit_in_parallel()
     figures = estimate(builder, notes) | {"phrases": phrase_scores(builder, places)}

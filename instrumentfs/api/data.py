@@ -17,8 +17,9 @@ from ..data.paths import paths_and_sounds
 from ..data.problem import without_small_classes
 from ..data.tables import check_table_output, save_table
 from ..errors import InputError, report_skipped, warn
-from ..features.catalogue import DEFAULT_SET, FRAMES, Settings, feature_set
+from ..features.catalogue import DEFAULT_SET, FRAMES, feature_set
 from ..features.definitions import FRAME_COLUMNS
+from ..features.spec import FeatureSpec
 from ..util.options import with_options
 from ..util.output import PathLike
 
@@ -110,7 +111,7 @@ def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.
             loader.protect(output, data, check_table_output)
         if not isinstance(opened := loader.open(data, want_audio=True), Listing):
             raise InputError("frames come from audio, and DATA is a feature table")
-        table = loader.table(opened, Settings((FRAMES,), loader.options.keep_level))
+        table = loader.table(opened, FeatureSpec((FRAMES,), loader.options.keep_level))
     if output is not None:
         save_table(table, output, "frames")
     is_one = len(opened.rows) == 1 and not (opened.is_scanned or opened.label_columns)

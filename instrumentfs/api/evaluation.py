@@ -3,7 +3,6 @@
 import inspect
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -401,7 +400,6 @@ def run_study(
         check_recipe(Recipe(each, tune=tune))
     check_selection(Selection("sfs" if select is None else select, k))
     with Loader(**options) as loader:
-        loader.extraction = replace(loader.extraction, pitches={})
         inputs = [*paths_in(data), *loader.joined_files]
         folder = None if output is None else _report_folder(output, inputs, STUDY)
         table = loader.table(opened := loader.open(data, need_labels=True))
@@ -417,8 +415,6 @@ def run_study(
             seed,
             full,
             audio,
-            loader.verbose,
-            loader.options.cache,
             discretize,
             classifiers,
             tune,
@@ -427,10 +423,10 @@ def run_study(
             _study_call(given),
             opened.sounds if isinstance(opened, Listing) else {},
         )
-        study = Study(conduct_study(problem, settings, loader.extraction, earlier))
+        study = Study(conduct_study(problem, settings, loader.runner, earlier))
         if folder:
             _log.info("Drawing the report.")
-            draw_study(study._data, study._sections, loader.workers)
+            draw_study(study._data, study._sections, loader.runner.workers)
     if folder:
         study.save(folder, inputs=tuple(inputs))
     if features:
@@ -450,7 +446,7 @@ def _study_call(given: dict[str, Any]) -> str:
 def _validator(loader: Loader, problem: Problem, folds: int, seed: int) -> Validator:
     problem = loader.with_copies(problem)
     found = checked_split(problem, folds, seed)
-    return Validator(problem, found, loader.workers, seed, loader.verbose)
+    return Validator(problem, found, loader.runner, seed)
 
 
 def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any], bool]:
@@ -471,7 +467,7 @@ def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any],
         else listed(features)
     )
     wanted = [*base, *whole]
-    names = {id(each.function): each.name for each in chosen_sets(wanted) if each.is_own}
+    names = {id(each.own_function): each.name for each in chosen_sets(wanted) if each.is_own}
     spelt = [
         (name, [names.get(id(each), str(each)) for each in members]) for name, members in groups
     ]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,15 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from ..audio.sound import Sound
 from ..data.columns import optional_column, with_text_names
 from ..data.measuring import measure_sets
 from ..data.paths import paths_and_sounds
-from ..errors import AudioError, InputError, warn
-from ..features.batch import Extraction
-from ..features.catalogue import Features, Settings
-from ..features.jobs import Failure, Job
-from ..util.workers import Workers
+from ..errors import AudioError, InputError
+from ..features.catalogue import Features
+from ..features.failures import Failure, keep_usable
+from ..features.spec import FeatureSpec
+from ..util.runner import Runner
 
 
 class TimbreExtractor(TransformerMixin, BaseEstimator):
@@ -64,34 +64,30 @@ class TimbreExtractor(TransformerMixin, BaseEstimator):
 
     def fit(self, X: object = None, y: object = None) -> "TimbreExtractor":
         """Check the parameters."""
-        Settings.of(self.features)
+        FeatureSpec.of(self.features)
         return self
 
     def transform(self, X: Iterable[Any]) -> np.ndarray:
         """The features, as float32 (notes x features)."""
-        notes = paths_and_sounds(_notes(X), self.sample_rate)
-        names = [note if isinstance(note, str) else f"note {n}" for n, note in enumerate(notes)]
-        jobs = [
-            Job(str(Path(note).absolute()) if isinstance(note, str) else note) for note in notes
+        sounds = [
+            Sound(note if isinstance(note, str) else f"note {n}", note)
+            for n, note in enumerate(paths_and_sounds(_notes(X), self.sample_rate))
         ]
-        with Workers(self.n_jobs or 1) as workers:
-            settings = Settings.of(self.features, self.keep_level)
-            settings, by_job = measure_sets(jobs, settings, Extraction(workers, self.cache))
-        rows = []
-        for name, results in zip(names, by_job, strict=True):
-            if isinstance(results, Failure):
-                raise AudioError(f"{name}: {results.reason}")
-            rows.append(np.hstack([result.values for result in results]))
-            for message in dict.fromkeys(each for result in results for each in result.warnings):
-                warn(f"{name}: {message}")
-        self._names = settings.names
-        return np.vstack(rows)
+        spec = FeatureSpec.of(self.features, self.keep_level)
+        with Runner(self.n_jobs or 1, cache=self.cache) as runner:
+            spec, results = measure_sets(sounds, spec, runner)
+        for sound, result in zip(sounds, results, strict=True):
+            if isinstance(result, Failure):
+                raise AudioError(f"{sound.name}: {result.reason}")
+        usable, _ = keep_usable(sounds, results, [], strict=True)
+        self._names = spec.names
+        return np.vstack([each.values for each in usable.values()])
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """The names of the features. A function's or a model's are known once it has run."""
-        settings = Settings.of(self.features)
-        if all(each.features for each in settings.sets):
-            return np.array(settings.names, dtype=object)
+        spec = FeatureSpec.of(self.features)
+        if all(each.features for each in spec.sets):
+            return np.array(spec.names, dtype=object)
         if not hasattr(self, "_names"):
             raise InputError("a function's or a model's columns are known only after transform")
         return np.array(self._names, dtype=object)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..data.paths import find_sounds
-from ..errors import InputError, report_skipped
-from ..recognition.model import BUNDLED, Model, answer_sounds, check_can_mix, load_model
+from ..recognition.model import BUNDLED, Model, load_model
+from ..recognition.prediction import check_can_mix, predict_sounds
 from ..report.predictions import (
     check_prediction_name,
     prediction_sections,
@@ -15,6 +15,7 @@ from ..report.predictions import (
 )
 from ..report.results import Result
 from ..util.output import PathLike, check_output
+from ..util.runner import Runner
 
 
 def predict(
@@ -69,25 +70,17 @@ def predict(
     outputs = [Path(each).expanduser() for each in given]
     for each in outputs:
         check_prediction_name(each, timeline, len(sounds))
-        check_output(each, [model, BUNDLED, *(sound for _, sound in sounds)])
+        check_output(each, [model, BUNDLED, *(sound.file for sound in sounds)])
     if not isinstance(model, Model):
         model = load_model(model)
     if mix:
         check_can_mix(model)
-    predictions, skipped = answer_sounds(
-        model.among(among),
-        sounds,
-        timeline=timeline,
-        mix=mix,
-        jobs=jobs,
-        scheduler=scheduler,
-        cache=cache,
-        verbose=verbose,
-    )
-    document = {"predictions": predictions, "skipped": unread + skipped}
-    report_skipped(unread + skipped, strict)
-    if not predictions:
-        raise InputError("no file could be used" if sounds else "no audio file was found")
+    model = model.among(among)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        predictions, skipped = predict_sounds(
+            model, sounds, unread, runner, timeline=timeline, mix=mix, strict=strict
+        )
+    document = {"predictions": predictions, "skipped": skipped}
     for each in outputs:
         write_predictions(document, each)
     return Result(document, prediction_sections)

@@ -92,7 +92,9 @@ def rank(
             problem = loader.with_copies(problem)
     if problem.is_measured and methods is STUDY_RANKERS:
         named = named_methods(MEASURED_RANKERS)
-    rankings = rank_features(problem, named, selection, seed, loader.workers.jobs, loader.verbose)
+    rankings = rank_features(
+        problem, named, selection, seed, loader.runner.jobs, loader.runner.verbose
+    )
     table = pd.concat({name: _frame(picks, "rank") for name, picks in rankings.items()}, axis=1)
     table.attrs = problem.summary
     return table
@@ -152,7 +154,7 @@ def select(
         problem = loader.problem(data)
         problem = loader.with_copies(problem) if uses_folds(selection) else problem
     fair_test = _fair_test(None if "selected" in problem.table.attrs else data, selection, options)
-    selected = pick(problem, selection, seed, loader.workers.jobs, loader.verbose)
+    selected = pick(problem, selection, seed, loader.runner.jobs, loader.runner.verbose)
     if output is not None:
         reduced = problem.reduced_to(list(selected.scores))
         reduced.attrs = problem.table.attrs

@@ -113,19 +113,19 @@ def _trained(loader: Loader, data: Data, plan: TrainingPlan) -> Model:
     if isinstance(table, Listing):
         target = target_among_labels(table.rows, loader.options)
         table = loader.table(replace(table, rows=users_rows(table.rows, target, True)))
-    settings = loader.made_with(table)
-    table = users_rows(table, target_among_labels(table, loader.options, settings.names), True)
+    spec = loader.made_with(table)
+    table = users_rows(table, target_among_labels(table, loader.options, spec.names), True)
     problem = loader.problem_of(loader.as_asked(table)).needing_classes("a model")
     problem = loader.with_copies(problem)
-    model = train_model(problem, settings, plan, loader.workers, loader.verbose)
+    model = train_model(problem, spec, plan, loader.runner)
     learnt = problem.table[~problem.origins.is_held_out]
-    model = with_signatures(model, signatures_of(learnt, loader.extraction).values())
+    model = with_signatures(model, signatures_of(learnt, loader.runner).values())
     return replace(model, skipped=problem.summary["skipped"])
 
 
 def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | PathLike) -> Model:
     """Audio is processed as in `predict`. A table must hold the model's features."""
-    options, extraction = loader.options, loader.extraction
+    options, runner = loader.options, loader.runner
     model = base if isinstance(base, Model) else load_model(base, features=options.features)
     model = keeping_loops(model)
     opened, library = loader.open(data, need_labels=True, want_audio=True), None
@@ -135,21 +135,21 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         if opened.is_scanned and model.categoriser and not options.layout:
             opened = _with_folders_as_categories(opened)
         listed = from_listing(opened, _taught_column(opened.rows, model, options))
-        library = Library(listed, model, extraction, options.strict)
+        library = Library(listed, model, runner, options.strict)
         library.answers(range(len(library)))  # all at once
         is_said = np.array([any(library.said(n)) for n in range(len(library))])
         report_passed_over(is_said)
         library = library.only(is_said)
         rows, skipped = library.rows_of(opened), library.skipped
         values, sounds = library.notes()
-        heard = replace(opened, root=Path(), rows=rows)
-        is_learnt = learnt_sounds(model, heard, library.described, extraction)
+        analysis = replace(opened, root=Path(), rows=rows)
+        is_learnt = learnt_sounds(model, analysis, library.analyses, runner)
     else:
-        rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
+        rows = loader.table(opened, model.spec) if isinstance(opened, Listing) else opened
         rows = users_rows(rows, _taught_column(rows, model, options), True)
         values, sounds = feature_values(model, rows, loader.asked), np.arange(len(rows))
         skipped = rows.attrs.get("skipped", [])
-        is_learnt = learnt_rows(model, rows, values, extraction)
+        is_learnt = learnt_rows(model, rows, values, runner)
     target = _taught_column(rows, model, options)
     if library and model.categoriser:  # a row may give only its category
         said, categories = zip(*map(library.said, range(len(library))), strict=True)
@@ -158,9 +158,9 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
     problem = replace(problem, sounds=library.copy_numbers) if library else problem
     origins, is_new = problem.origins, are_new(problem, is_learnt)
     if library:
-        signatures = [x.signature for x in compress(library.described, ~origins.is_held_out)]
+        signatures = [x.signature for x in compress(library.analyses, ~origins.is_held_out)]
     else:
-        signatures = [*signatures_of(rows[~origins.is_held_out], extraction).values()]
+        signatures = [*signatures_of(rows[~origins.is_held_out], runner).values()]
     names_instrument, of_categories = np.ones(len(rows), bool), {}
     if library and model.categoriser:
         names_instrument, is_stated = np.array(said) != "", np.array(categories, bool)
@@ -175,9 +175,7 @@ def _extended(loader: Loader, data: Data, plan: TrainingPlan, base: Model | Path
         if not names_instrument.any():
             return replace(with_signatures(model, signatures), skipped=skipped)
     if plan.augment:
-        altered = altered_rows(
-            rows, model.settings, plan.augment, plan.seed, loader.workers, loader.verbose
-        )
+        altered = altered_rows(rows, model.spec, plan.augment, plan.seed, loader.runner)
         values = np.vstack([values, *(np.array(x)[:, model.positions] for x in altered if x)])
         sounds = np.r_[sounds, np.repeat(np.arange(len(rows)), list(map(len, altered)))]
     origins, is_used = origins.only(names_instrument), names_instrument[sounds]
@@ -206,4 +204,4 @@ def _taught_column(rows: pd.DataFrame, model: Model, roles: Roles) -> str:
         return find_column(rows, roles.target)
     if model.target in rows and "instrument" not in model.taxa[0]:  # such as a model of families
         return model.target
-    return finest_label(rows) or target_among_labels(rows, roles, model.settings.names)
+    return finest_label(rows) or target_among_labels(rows, roles, model.spec.names)

@@ -1,4 +1,8 @@
-"""Which rows of a table are copies of each other."""
+"""Which rows of a table are copies of each other, by their sound or by their values."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -6,7 +10,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from ..audio.copies import same_sounds
 from ..features.catalogue import FEATURES
+from ..util.runner import Runner
 from .columns import note_names
 
 _MIN_FEATURES = 5
@@ -18,6 +24,35 @@ _HALF = 0.51  # of a unit, with room for the errors of floats
 _FEWEST_ROUNDED = 3  # rows
 _FEWEST_DISTINCT, _SAMPLED_ROWS = 12, 2_000
 _CHANCE_MARGIN = 6  # real tables of yes/no answers repeat a few times more often than expected
+_MIN_TO_CACHE = 500  # signatures
+_MIN_TO_STOP_WORKERS = 50_000  # signatures; so large a search needs the workers' memory
+
+
+def copy_groups(signatures: Sequence[np.ndarray], runner: Runner) -> list[list[int]]:
+    """The positions of the signatures in each set of copies. A long search is cached too."""
+    digest = hashlib.sha256()
+    for signature in signatures:
+        digest.update(signature.data)
+    key = digest.digest() + b"copies"
+    with runner.cache(len(signatures) >= _MIN_TO_CACHE) as cache:
+        if known := dict(cache.get([key])):
+            return known[key]["groups"]
+        if len(signatures) >= _MIN_TO_STOP_WORKERS:
+            runner.workers.stop_processes()
+        numbers, members = same_sounds(signatures), defaultdict(list)
+        for position in np.flatnonzero(np.bincount(numbers)[numbers] > 1).tolist():
+            members[numbers[position]].append(position)
+        groups = list(members.values())
+        cache.put({key: {"groups": groups}})
+    return groups
+
+
+def group_numbers(groups: list[list[int]], size: int) -> np.ndarray:
+    """A number that each position shares with the others of its group, or NaN if it is in none."""
+    numbers = np.full(size, np.nan)
+    for number, group in enumerate(groups):
+        numbers[group] = number
+    return numbers
 
 
 def duplicate_numbers(

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..features.batch import Extraction
-from ..features.catalogue import FEATURE_SETS, LEVEL_FREE_SETS, Settings
+from ..features.catalogue import FEATURE_SETS, LEVEL_FREE_SETS
+from ..features.spec import FeatureSpec
+from ..util.runner import Runner
 from .columns import catalogue_columns
 from .feature_types import typed_features
 from .measuring import listing_of, measure_rows
@@ -17,7 +18,7 @@ _TOLERANCE = 0.05  # of a feature's standard deviation, which allows for a sprea
 _MOST_CELLS = 0.9  # timbre44 and auditory44 agree in 86%
 
 
-def possible_settings(table: pd.DataFrame) -> list[Settings]:
+def possible_settings(table: pd.DataFrame) -> list[FeatureSpec]:
     """Each way to extract the catalogue's columns that the table holds."""
     held = set(catalogue_columns(table.columns).values())
     alike: dict[tuple[str, ...], list[str]] = {}  # sets whose columns have the same names
@@ -25,14 +26,14 @@ def possible_settings(table: pd.DataFrame) -> list[Settings]:
         if not held.isdisjoint(each.names):
             alike.setdefault(tuple(each.names), []).append(name)
     return [
-        Settings.of(names, keep_level)
+        FeatureSpec.of(names, keep_level)
         for names in product(*alike.values())
         for keep_level in ([False] if set(names) <= set(LEVEL_FREE_SETS) else [False, True])
         if names
     ]
 
 
-def identify(table: pd.DataFrame, name: str, extraction: Extraction) -> Settings | None:
+def identify(table: pd.DataFrame, name: str, runner: Runner) -> FeatureSpec | None:
     """The settings that give the table's values; None if it takes audio that is not at hand."""
     if len(candidates := possible_settings(table)) < 2:
         return next(iter(candidates), None)
@@ -42,7 +43,7 @@ def identify(table: pd.DataFrame, name: str, extraction: Extraction) -> Settings
         return None
     places = np.unique(np.linspace(0, len(listing.rows) - 1, _MEASURED_ROWS, dtype=int))
     listing.rows = listing.rows.iloc[places]
-    shares = [_agreement(table, measure_rows(listing, each, extraction)) for each in candidates]
+    shares = [_agreement(table, measure_rows(listing, each, runner)) for each in candidates]
     if not len(shares[0]):
         return None
     best = int(np.argmax([each.mean() for each in shares]))

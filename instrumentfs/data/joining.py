@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, Skipped, report_skipped, warn
-from ..features.catalogue import FEATURES, Settings
+from ..features.catalogue import FEATURES
+from ..features.spec import FeatureSpec
 from ..util.wording import count, some
 from .columns import file_column, optional_column, row_names
 from .feature_types import as_numbers
@@ -207,7 +208,7 @@ def with_joined(
     if not joined:
         return table
     attrs, sets = table.attrs, dict(table.attrs.get("joined", {}))
-    extracted = {*FEATURES, *(made.names if (made := Settings.recorded(attrs)) else ())}
+    extracted = {*FEATURES, *(made.names if (made := FeatureSpec.recorded(attrs)) else ())}
     for name, values in joined.items():
         values = values.loc[origins].set_axis(table.index)
         # One of these might be the target, which must not come back under another name.

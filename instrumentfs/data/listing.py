@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
+from ..audio.sound import Samples
 from ..errors import InputError
 from ..util.output import relative_path
 from ..util.wording import count, some
@@ -20,7 +21,6 @@ from .paths import (
     CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
     MODELS_COLUMNS,
-    Sound,
     as_path_text,
     folded,
     on_disk,
@@ -52,7 +52,7 @@ class Listing:
     how: str
     skipped: list[dict[str, str]] = field(default_factory=list)
     is_scanned: bool = False  # from a folder, so that no person has checked the labels
-    sounds: dict[str, Sound] = field(default_factory=dict)  # the arrays that some paths stand for
+    sounds: dict[str, Samples] = field(default_factory=dict)  # the arrays that some paths stand for
     # Each set of ready features. Its index is that of the rows, and may hold more.
     joined: dict[str, pd.DataFrame] = field(default_factory=dict)
     selected: dict[str, str] = field(default_factory=dict)  # the record of any selection among them
@@ -203,7 +203,7 @@ def joined_listings(listings: list[Listing]) -> Listing:
     """One listing of several, with paths from the current folder. A file is listed once."""
     if len(listings) == 1:
         return listings[0]
-    parts, skipped, sounds = [], [], dict[str, Sound]()
+    parts, skipped, sounds = [], [], dict[str, Samples]()
     for each in listings:
         rows = each.rows.assign(path=[_from_here(each.root, path) for path in each.rows["path"]])
         parts.append(rows)

@@ -9,13 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, report_skipped, warn
-from ..features.batch import Extraction
-from ..features.catalogue import DEFAULT_SET, Features, Settings
+from ..errors import InputError, warn
+from ..features.catalogue import DEFAULT_SET, Features
+from ..features.spec import FeatureSpec
 from ..util.output import PathLike, check_output, protect_inputs
+from ..util.runner import Runner
 from ..util.wording import count
-from ..util.workers import Workers
 from .columns import catalogue_columns, note_names
+from .copies import copy_groups
 from .identifying import identify, possible_settings, unknown_set
 from .joining import join, without_audio
 from .listing import Listing, Opened
@@ -34,18 +35,15 @@ class Loader:
         self.asked = None if features is None else self.settings_of(features)
         self.default: Features = DEFAULT_SET  # what is extracted if nothing is asked for
         self.may_be_blank = False  # whether a manifest's rows may lack the target
-        self.workers = Workers(self.options.jobs, self.options.scheduler)
-        self.verbose = bool(self.options.verbose)
-        self.extraction = Extraction(
-            self.workers, self.options.cache, self.options.verbose is not False
-        )
+        o = self.options
+        self.runner = Runner(o.jobs, o.scheduler, o.cache, o.verbose)
         self._outputs: list[PathLike] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.workers.__exit__(*error)
+        self.runner.__exit__(*error)
 
     @property
     def joined_files(self) -> list[PathLike]:
@@ -69,8 +67,8 @@ class Loader:
         if (asks_for_a_set or self.options.keep_level) and not needs_telling:
             raise InputError(f"{user} has its own extraction settings; leave those options out")
 
-    def settings_of(self, features: Features) -> Settings:
-        return Settings.of(features, self.options.keep_level)
+    def settings_of(self, features: Features) -> FeatureSpec:
+        return FeatureSpec.of(features, self.options.keep_level)
 
     def protect(
         self, output: PathLike, data: Data, check: Callable[..., None] = check_output
@@ -94,17 +92,18 @@ class Loader:
         (opened,) = self._joined([opened], unexcluded)
         return self._labelled(opened) if need_labels else opened
 
-    def table(self, opened: Opened, settings: Settings | None = None) -> pd.DataFrame:
-        """The table itself, or the listing's features: by `settings`, else as the options ask."""
+    def table(self, opened: Opened, spec: FeatureSpec | None = None) -> pd.DataFrame:
+        """The table itself, or the listing's features: by `spec`, else as the options ask."""
         if not isinstance(opened, Listing):
-            if settings is None:
+            if spec is None:
                 self._warn_of_unused_options(opened)
             return self.as_asked(opened)
         describe(opened)
-        settings = settings or self.asked or self.settings_of(self.default)
+        spec = spec or self.asked or self.settings_of(self.default)
         split = self.options.split_notes
-        table = extract_table(opened, settings, self.extraction, split_notes=split)
-        report_skipped(table.attrs["skipped"], self.options.strict)
+        table = extract_table(
+            opened, spec, self.runner, split_notes=split, strict=self.options.strict
+        )
         return table
 
     def problem(self, data: Data, named: Sequence[str] = (), want_audio: bool = False) -> Problem:
@@ -143,18 +142,18 @@ class Loader:
         sets = [self._opened(data, self.options, True), self._opened(test, options, True)]
         first, second = self._joined(sets, None)
         first = self._labelled(first)
-        settings = self._common_settings(first, second)
-        problem = self.problem_of(self.table(first, settings))
+        spec = self._common_settings(first, second)
+        problem = self.problem_of(self.table(first, spec))
         if isinstance(second, Listing):
             if not problem.is_audio:
                 raise InputError("the test set is audio, but the table's features are not ours")
-            second = self.table(labelled(second, Roles(problem.target)), settings)
+            second = self.table(labelled(second, Roles(problem.target)), spec)
         both = with_test_rows(problem, second, self.options.strict)
         if not both.is_audio:
             return both
         return replace(both, sounds=self._copy_numbers([problem.table, second]))
 
-    def made_with(self, table: pd.DataFrame, name: str = "the table") -> Settings:
+    def made_with(self, table: pd.DataFrame, name: str = "the table") -> FeatureSpec:
         """A table's extraction settings, with any given functions."""
         if (made := self._known_settings(table, name)) is None:
             if possible_settings(table):
@@ -162,12 +161,12 @@ class Loader:
             return self.settings_of(DEFAULT_SET)
         return made
 
-    def _known_settings(self, table: pd.DataFrame, name: str) -> Settings | None:
+    def _known_settings(self, table: pd.DataFrame, name: str) -> FeatureSpec | None:
         """By its record, or else by measuring it again, or else as the user says."""
         asked = self.asked
-        made = Settings.recorded(table.attrs)
+        made = FeatureSpec.recorded(table.attrs)
         if made is None and not (asked and any(x.is_own or x.embedding for x in asked.sets)):
-            made = identify(table, name, replace(self.extraction, verbose=False))
+            made = identify(table, name, self.runner.quiet())
         if made is None:
             return asked
         named = {each.name for each in asked.sets if not each.is_own} if asked else set()
@@ -208,7 +207,7 @@ class Loader:
         for output in self._outputs if isinstance(opened, Listing) else ():
             protect_inputs(output, opened.files)
 
-    def _common_settings(self, first: Opened, second: Opened) -> Settings | None:
+    def _common_settings(self, first: Opened, second: Opened) -> FeatureSpec | None:
         """Those of whichever set is a table of extracted features."""
         tables = {"the training table": first, "the test table": second}
         tables = {
@@ -221,10 +220,10 @@ class Loader:
         if len(known) == 2 and not any(known.values()):  # they are compared as plain tables are
             return None
         made = []
-        for name, settings in known.items():
-            if settings is None:
+        for name, spec in known.items():
+            if spec is None:
                 raise unknown_set(name)
-            made.append(settings.enough_for(tables[name].columns))
+            made.append(spec.enough_for(tables[name].columns))
         if len(made) == 2 and not made[0].agrees_with(made[1], made[0].names):
             raise InputError(
                 f"the training table holds {made[0]!r} features, and the test table {made[1]!r}; "
@@ -236,7 +235,7 @@ class Loader:
 
     def as_asked(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table, without any recorded sets beside those that were asked for."""
-        made, asked = Settings.recorded(table.attrs), self.asked
+        made, asked = FeatureSpec.recorded(table.attrs), self.asked
         if not (made and asked and set(asked.columns) < set(made.columns)):
             return table
         others = [
@@ -245,7 +244,7 @@ class Loader:
         return table.drop(columns=others, errors="ignore")
 
     def _warn_of_unused_options(self, table: pd.DataFrame) -> None:
-        made, options = Settings.recorded(table.attrs), self.options
+        made, options = FeatureSpec.recorded(table.attrs), self.options
         differs = self.asked and not (made and set(self.asked.columns) <= set(made.columns))
         level, split = (table.attrs.get(key) for key in ("keep_level", "split_notes"))
         if differs or (options.keep_level and not level) or (options.split_notes and not split):
@@ -258,11 +257,11 @@ class Loader:
         for number, table in enumerate(tables):
             own = note_names(table) if "path" in table else [""] * len(table)
             names += [f"{number} {name}" for name in own]
-            found = signatures_of(table, self.extraction)
+            found = signatures_of(table, self.runner)
             signatures |= {f"{number} {name}": each for name, each in found.items()}
             if not found:
                 sets += [[f"{number} {x}" for x in same] for same in table.attrs.get("copies", [])]
         heard = list(signatures)
-        sets += [[heard[n] for n in x] for x in self.extraction.copy_groups([*signatures.values()])]
+        sets += [[heard[n] for n in x] for x in copy_groups([*signatures.values()], self.runner)]
         numbers = {name: number for number, same in enumerate(sets) for name in same}
         return pd.Series(names).map(numbers).to_numpy(np.float64)

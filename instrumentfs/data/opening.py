@@ -12,8 +12,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..audio.not_sound import reason_by_name
+from ..audio.sound import Samples
 from ..errors import InputError
-from ..features.catalogue import Features, Settings
+from ..features.catalogue import Features
+from ..features.spec import FeatureSpec
 from ..util.output import PathLike
 from ..util.wording import count, some
 from .columns import (
@@ -40,7 +42,6 @@ from .listing import (
 )
 from .paths import (
     ANSWER_COLUMN,
-    Sound,
     as_path_text,
     is_audio_name,
     is_table_name,
@@ -135,7 +136,7 @@ def open_data(
     for item in (items := _items(data, options.sr)):
         if isinstance(item, pd.DataFrame):
             opened.append(_table_or_manifest(item, options, want_audio))
-        elif isinstance(item, Sound) or (is_audio_name(item) and not os.path.isdir(item)):  # noqa: PTH112
+        elif isinstance(item, Samples) or (is_audio_name(item) and not os.path.isdir(item)):  # noqa: PTH112
             loose.append(item)
         elif os.path.isdir(item):  # noqa: PTH112 (Path.is_dir raises on a name too long)
             folders.append(Path(item))
@@ -255,7 +256,7 @@ def _table_or_manifest(table: pd.DataFrame, options: DataOptions, want_audio: bo
     if table.empty:
         raise InputError("the table has no rows")
     table = with_text_names(table)
-    made, features = Settings.recorded(table.attrs), catalogue_columns(table.columns)
+    made, features = FeatureSpec.recorded(table.attrs), catalogue_columns(table.columns)
     # ZC is the catalogue's only integer feature, so a `Decay` column of 1 to 5 is a label.
     recorded = [*(made.names if made else ()), *joined_columns(table)]
     if any(name in table for name in recorded) or any(
@@ -293,13 +294,13 @@ def _without(rows: pd.DataFrame, exclude: Sequence[str]) -> pd.DataFrame:
     return rows[kept_paths(rows[column].astype(str).tolist(), exclude)]
 
 
-def _loose_files(items: list[str | Sound]) -> Listing:
+def _loose_files(items: list[str | Samples]) -> Listing:
     if len(items) == 1 and isinstance(items[0], str) and not os.path.lexists(items[0]):
         raise InputError(f"{items[0]} does not exist")
     names = [
         as_path_text(Path(item).as_posix()) if isinstance(item, str) else f"array {n}"
         for n, item in enumerate(items)
     ]
-    sounds = {name: x for name, x in zip(names, items, strict=True) if isinstance(x, Sound)}
+    sounds = {name: x for name, x in zip(names, items, strict=True) if isinstance(x, Samples)}
     rows = pd.DataFrame({"path": names})
     return Listing(Path(), rows, "Single files have no labels.", sounds=sounds)

@@ -10,11 +10,12 @@ from fnmatch import translate
 from itertools import compress
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..audio.not_sound import ARCHIVE, NOT_DOWNLOADED, name_in_icloud, reason_by_name
+from ..audio.sound import Samples, Sound
 from ..errors import InputError, Skipped, warn
 from ..util.wording import count, some
 
@@ -54,14 +55,7 @@ AUDIO_SUFFIXES = frozenset(f"{_SOUND} {_VIDEO}".split())
 _log = logging.getLogger(__name__)
 
 
-class Sound(NamedTuple):
-    """An array of samples that stands in for a file."""
-
-    samples: Any
-    rate: int
-
-
-def paths_and_sounds(given: Any, sr: int | None) -> list[str | Sound]:
+def paths_and_sounds(given: Any, sr: int | None) -> list[str | Samples]:
     """The items of one path, array or `(array, rate)` pair, or of a list of them."""
     is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes)
     if isinstance(given, np.ndarray):
@@ -72,25 +66,22 @@ def paths_and_sounds(given: Any, sr: int | None) -> list[str | Sound]:
     return [_path_or_sound(each, sr) for each in items]
 
 
-NamedSound = tuple[str, str | Sound]
-
-
 def find_sounds(
     given: Any, sr: int | None, exclude: Sequence[str] = ()
-) -> tuple[list[NamedSound], Skipped]:
+) -> tuple[list[Sound], Skipped]:
     """The files and arrays that `given` names or holds, and what in its folders cannot be read."""
-    sounds: list[NamedSound] = []
+    sounds: list[Sound] = []
     inner, skipped, inner_skipped = [], [], []
     for number, item in enumerate(paths_and_sounds(given, sr)):
-        if isinstance(item, Sound) or not os.path.isdir(item):  # noqa: PTH112 (never raises)
-            sounds.append((item if isinstance(item, str) else f"array {number}", item))
-            inner.append(Path(sounds[-1][0]).name)
+        if isinstance(item, Samples) or not os.path.isdir(item):  # noqa: PTH112 (never raises)
+            sounds.append(Sound(item if isinstance(item, str) else f"array {number}", item))
+            inner.append(Path(sounds[-1].name).name)
             continue
         found, unread = find_audio(Path(item))
         root = str(Path(item, "_"))[:-1]  # joined as text, since a Path for each file is slow
         names = [root + name.replace("/", os.sep) for name in found]
         sounds += [
-            (name, str(Path(on_disk(item, path))) if "\\" in path else name)
+            Sound(name, str(Path(on_disk(item, path))) if "\\" in path else name)
             for name, path in zip(names, found, strict=True)
         ]
         inner += found
@@ -105,7 +96,7 @@ def _is_pair(item: Any) -> bool:
     return is_two and isinstance(item[1], Real) and np.ndim(item[0]) > 0
 
 
-def _path_or_sound(item: Any, sr: int | None) -> str | Sound:
+def _path_or_sound(item: Any, sr: int | None) -> str | Samples:
     if isinstance(item, str | os.PathLike):
         return os.path.expanduser(item)  # noqa: PTH111 (a path is reported as it was typed)
     if _is_pair(item):
@@ -117,7 +108,7 @@ def _path_or_sound(item: Any, sr: int | None) -> str | Sound:
             "an array of samples needs its sample rate, as in sr=44100; a table of features must "
             "be a DataFrame"
         )
-    return Sound(item, round(float(sr)))
+    return Samples(item, round(float(sr)))
 
 
 def kept_paths(paths: Sequence[str], exclude: Sequence[str]) -> list[bool]:

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, Skipped, report_skipped, warn
-from ..features.catalogue import FEATURE_SETS, FEATURES, Settings
+from ..features.catalogue import FEATURE_SETS, FEATURES
+from ..features.spec import FeatureSpec
 from ..util.targets import TASKS
 from ..util.wording import count, some
 from .columns import (
@@ -125,15 +126,15 @@ class Problem:
         return is_extracted or any(name in FEATURES for name in self.names)
 
     @property
-    def made_with(self) -> Settings | None:
+    def made_with(self) -> FeatureSpec | None:
         """The table's recorded settings, without the sets that give no feature."""
-        made = Settings.recorded(self.table.attrs)
+        made = FeatureSpec.recorded(self.table.attrs)
         return made and made.enough_for(self.names)
 
     @cached_property
     def feature_sets(self) -> dict[str, tuple[str, ...]]:
         """Each set that the table was made with, or seems to be, and its features in use."""
-        made, names = Settings.recorded(self.table.attrs), set(self.names)
+        made, names = FeatureSpec.recorded(self.table.attrs), set(self.names)
         sets = made.columns if made else {name: each.names for name, each in FEATURE_SETS.items()}
         sets = sets | self.table.attrs.get("joined", {})
         used = {name: tuple(filter(names.__contains__, columns)) for name, columns in sets.items()}
@@ -237,7 +238,7 @@ def make_problem(table: pd.DataFrame, named: Sequence[str] = (), /, **roles: Any
     given = _with_declared_roles(given, table, attrs.get("roles", {}))
     catalogue = catalogue_columns(name for name in table.columns if name not in joined)
     table = table.rename(columns=catalogue)
-    made = Settings.recorded(attrs)
+    made = FeatureSpec.recorded(attrs)
     known = {*catalogue.values(), *(name for name in (made.names if made else ()) if name in table)}
     computed = set(known)
     if joined and "label_columns" in attrs:  # which are then no features, as after extraction

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..features.catalogue import FEATURE_SETS, FEATURES, Settings
+from ..features.catalogue import FEATURE_SETS, FEATURES
+from ..features.spec import FeatureSpec
 from ..util.wording import count, some
 from .columns import (
     as_pandas,
@@ -116,7 +117,7 @@ def _from_table(name: str, title: str, table: pd.DataFrame, labels: Collection[s
     if (path := file_column(table) or next(filter(is_name_of_files, table), None)) is None:
         raise InputError("it has no path column; add one, or save the rows in order as .npy")
     start, known = optional_column(table, "start"), {each.casefold() for each in labels}
-    if Settings.recorded(table.attrs):
+    if FeatureSpec.recorded(table.attrs):
         known.update(map(str.casefold, table.attrs.get("label_columns", ())))
     names = [x for x in table if x != path and x.casefold() not in known and not is_label(table[x])]
     values = typed_features(table[names].drop(columns=row_naming_columns(table[names])))

@@ -1,10 +1,10 @@
 """Cross-validate many recipes at once, a fold to a worker. Only training rows reach a `fit`."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,11 +19,11 @@ from threadpoolctl import threadpool_limits
 from ..data.origins import Origins
 from ..data.problem import Problem
 from ..errors import InputError, collected_warnings, warn
-from ..util.own_code import run_own_code
-from ..util.progress import progress
-from ..util.workers import Crashed, Workers
+from ..util.runner import Runner
+from ..util.workers import Crashed
 from .confidence import confidences
 from .models.classifiers import is_plain, make_classifier, make_preparer, takes_raw_columns
+from .models.projections import fit_projection
 from .models.registry import (
     CLASSIFIERS,
     PROJECTIONS,
@@ -57,18 +57,6 @@ class Outcome(NamedTuple):
     confidence: np.ndarray  # NaN, unless the recipe asks for it
 
 
-class _Rows(NamedTuple):
-    """A problem as a worker gets it.
-
-    The labels of `origins` are class numbers or a measured target. `values` are the classes as the
-    user wrote them, for the user's own estimators.
-    """
-
-    features: pd.DataFrame
-    values: np.ndarray
-    origins: Origins
-
-
 class _Fitted(NamedTuple):
     """One recipe in one fold."""
 
@@ -87,9 +75,8 @@ class Validator:
 
     problem: Problem
     split: Split
-    workers: Workers
+    runner: Runner
     seed: int = 0
-    verbose: bool = False
     _outcomes: dict[Recipe, Outcome] = field(default_factory=dict, init=False)
 
     def run(self, recipes: Iterable[Recipe], description: str = "Cross-validating") -> None:
@@ -102,14 +89,10 @@ class Validator:
                 make_classifier(classifier, measured=self.problem.is_measured)
             if tune:
                 _grid(classifier, self.problem.is_measured)
-        results: dict[int, _FoldResult] = {}
-        with progress(description, len(self.split.folds), show=self.verbose) as advance:
-            for number, result in self._run_folds(new):
-                if isinstance(result, Crashed):
-                    raise InputError("a worker keeps dying, perhaps short of memory; try --jobs 1")
-                results[number] = result
-                advance(1)
-        self._gather(new, [results[number] for number in sorted(results)])
+        results = self._run_folds(new, description)
+        if any(isinstance(each, Crashed) for each in results):
+            raise InputError("a worker keeps dying, perhaps short of memory; try --jobs 1")
+        self._gather(new, results)
 
     def outcome(self, recipe: Recipe) -> Outcome:
         self.run([recipe])
@@ -128,18 +111,21 @@ class Validator:
         """The accuracy or, for a measured target, R squared."""
         return float(self.row_scores(recipe).mean())
 
-    def _run_folds(self, recipes: list[Recipe]) -> Iterator[tuple[int, _FoldResult | Crashed]]:
-        rows = _as_rows(self.problem)
-        tasks = [(rows, fold, self.seed) for fold in self.split.folds]
-        is_quick = len(rows.features) * len(recipes) < _QUICK_ROWS and all(
+    def _run_folds(self, recipes: list[Recipe], description: str) -> list[_FoldResult]:
+        problem, runner, folds = self.problem, self.runner, self.split.folds
+        is_quick = len(problem.labels) * len(recipes) < _QUICK_ROWS and all(
             recipe.classifier in _QUICK_CLASSIFIERS and not recipe.selection and not recipe.tune
             for recipe in recipes
         )
-        if not self.workers.scheduler and (is_quick or min(self.workers.jobs, len(tasks)) == 1):
-            return enumerate(_run_fold(recipes, *task) for task in tasks)
-        if any(recipe.holds_own_code for recipe in recipes):
-            return run_own_code(self.workers, _run_fold, recipes, tasks)
-        return self.workers.run(_run_fold, [(recipes, *task) for task in tasks])
+        labels, classes = _coded_labels(problem)
+        origins = problem.origins._replace(labels=labels)
+        return runner.map(
+            partial(_run_fold, recipes),
+            [(problem.features, origins, classes, fold, self.seed) for fold in folds],
+            description,
+            here=not runner.is_remote and (is_quick or min(runner.jobs, len(folds)) == 1),
+            has_own_code=any(recipe.holds_own_code for recipe in recipes),
+        )
 
     def _gather(self, recipes: list[Recipe], results: list[_FoldResult]) -> None:
         for message in dict.fromkeys(note for _, notes in results for note in notes):
@@ -175,17 +161,25 @@ def check_recipe(recipe: Recipe) -> None:
         _grid(recipe.classifier, measured=False)
 
 
-def _as_rows(problem: Problem) -> _Rows:
-    labels, values = problem.labels, np.array([], dtype=object)
-    if not problem.is_measured:
-        values = np.array(problem.classes, dtype=object)
-        labels = pd.Index(values).get_indexer(problem.labels)
-        if (written := problem.table[problem.target].to_numpy()).dtype.kind in "biu":
-            values = written[np.unique(labels, return_index=True)[1]]
-    return _Rows(problem.features, values, problem.origins._replace(labels=labels))
+def _coded_labels(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """Class numbers, or a measured target; and the classes as written, for a user's estimator."""
+    if problem.is_measured:
+        return problem.labels, np.array([], dtype=object)
+    classes = np.array(problem.classes, dtype=object)
+    codes = pd.Index(classes).get_indexer(problem.labels)
+    if (written := problem.table[problem.target].to_numpy()).dtype.kind in "biu":
+        classes = written[np.unique(codes, return_index=True)[1]]
+    return codes, classes
 
 
-def _run_fold(recipes: list[Recipe], rows: _Rows, fold: Fold, seed: int) -> _FoldResult:
+def _run_fold(
+    recipes: list[Recipe],
+    features: pd.DataFrame,
+    origins: Origins,
+    classes: np.ndarray,
+    fold: Fold,
+    seed: int,
+) -> _FoldResult:
     """Fit and test each recipe. One thread, so that every machine adds in the same order."""
     with (
         threadpool_limits(1),
@@ -193,7 +187,7 @@ def _run_fold(recipes: list[Recipe], rows: _Rows, fold: Fold, seed: int) -> _Fol
         collected_warnings() as notes,
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)
-        work = _FoldWork(rows, fold, seed)
+        work = _FoldFitter(features, origins, classes, fold, seed)
         fitted = [work.fit(recipe) for recipe in recipes]
     return fitted, notes
 
@@ -209,16 +203,20 @@ def _grid(classifier: Classifier, measured: bool) -> dict[str, tuple[Any, ...]]:
     return left
 
 
-class _FoldWork:
-    def __init__(self, rows: _Rows, fold: Fold, seed: int) -> None:
-        self.train, self.test = rows.features.iloc[fold.train], rows.features.iloc[fold.test]
-        self.origins = rows.origins.take(fold.train)
-        self.labels, self.values, self.seed = self.origins.labels, rows.values, seed
+class _FoldFitter:
+    """Fits recipes to one fold's training rows. What they have in common is fitted once."""
+
+    def __init__(
+        self, features: pd.DataFrame, origins: Origins, classes: np.ndarray, fold: Fold, seed: int
+    ) -> None:
+        self.train, self.test = features.iloc[fold.train], features.iloc[fold.test]
+        self.origins = origins.take(fold.train)
+        self.labels, self.classes, self.seed = self.origins.labels, classes, seed
         self.is_measured = self.labels.dtype.kind == "f"
         self.has_one_class = len(set(self.labels)) < 2
         # Standardising treats each column alone, so plain numbers need it only once.
         self.standardised: TrainAndTest | None = None
-        if is_plain(rows.features):
+        if is_plain(features):
             train, test = self.train.to_numpy(np.float64), self.test.to_numpy(np.float64)
             scaler = StandardScaler().fit(train)
             self.standardised = scaler.transform(train), scaler.transform(test)
@@ -255,7 +253,7 @@ class _FoldWork:
             predicted = np.array([np.bincount(row).argmax() for row in votes])
             probability = np.column_stack([np.nan_to_num(x.confidence, nan=1.0) for x in voters])
             # A voter's remaining probability is divided equally among the other classes.
-            others = (1 - probability) / max(len(self.values) - 1, 1)
+            others = (1 - probability) / max(len(self.classes) - 1, 1)
             chances = np.where(votes == predicted[:, None], probability, others)
             return _Fitted(predicted, chances.mean(axis=1), {})
         if (columns := recipe.columns) and not self.has_one_class:
@@ -305,17 +303,15 @@ class _FoldWork:
             return (self.labels - mean) / scale, lambda predicted: predicted * scale + mean
         if self.is_measured or is_named:
             return self.labels, lambda predicted: predicted
-        return self.values[self.labels], self._class_numbers
+        return self.classes[self.labels], self._class_numbers
 
     def _class_numbers(self, predicted: np.ndarray) -> np.ndarray:
-        numbers = pd.Index(self.values).get_indexer(predicted)
+        numbers = pd.Index(self.classes).get_indexer(predicted)
         if (numbers < 0).any():
             raise ValueError(f"it predicted {predicted[numbers < 0][0]!r}, which is no class")
         return numbers
 
     def _project(self, columns: Columns, name: str, size: int) -> TrainAndTest:
-        from .models.projections import fit_projection
-
         train, test = self._rows(columns)
         entry = PROJECTIONS[name]
         rows = sample_rows(self.labels, entry.max_rows, self.seed, entry.title)

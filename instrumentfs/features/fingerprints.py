@@ -5,14 +5,18 @@ import math
 import os
 import stat
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from ..audio.limits import MAX_RECORDING_SECONDS
+from ..audio.streams import open_stream, unreadable
 from ..errors import AudioError
 from ..util.cache import Cache
 from ..util.progress import progress
-from ..util.workers import Crashed, Workers
-from .jobs import CRASHED
+from ..util.runner import Runner
+from ..util.workers import Crashed
+from .failures import CRASHED
 
 _CHUNK_BYTES = 1 << 20
 _LARGE_BYTES = 64 << 20
@@ -30,18 +34,18 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprints(
-    paths: list[str], store: Cache, max_seconds: float, workers: Workers, verbose: bool
+    paths: list[str], cache: Cache, max_seconds: float, runner: Runner
 ) -> dict[str, Fingerprint]:
     """One for each path. The cache remembers the digest that went with a path and its stamp."""
-    known = store.get_digests(paths)
+    known = cache.get_digests(paths)
     found = {path: Fingerprint(*each) for path, each in known.items() if _stamp_of(path) == each[1]}
 
     def read(new: list[str], most_bytes: float) -> None:
         batches = [new[n : n + _FILES_PER_TASK] for n in range(0, len(new), _FILES_PER_TASK)]
         # Counting the cores imports loky, which is too slow for a call on one note.
-        pool = ThreadPoolExecutor(workers.jobs if len(batches) > 1 else 1)
+        pool = ThreadPoolExecutor(runner.jobs if len(batches) > 1 else 1)
         settled: dict[str, tuple[bytes, bytes]] = {}
-        show = verbose and len(new) > _MANY_FILES
+        show = not runner.is_quiet and len(new) > _MANY_FILES
         try:
             with progress("Reading files", len(new), show=show) as advance:
                 for batch in pool.map(lambda batch: [_read(x, most_bytes) for x in batch], batches):
@@ -52,17 +56,27 @@ def fingerprints(
                     advance(len(batch))
         finally:
             pool.shutdown(cancel_futures=True)
-        store.put_digests(settled)
+        cache.put_digests(settled)
 
     read([path for path in paths if path not in found], _LARGE_BYTES)
     # Refuse a large file that is past a limit before reading its gigabytes.
     large = [path for path in paths if path not in found]
-    for number, error in workers.run(_header_error, [(path, max_seconds) for path in large]):
+    for number, error in runner.as_completed(
+        _header_error, [(path, max_seconds) for path in large]
+    ):
         if error:
             reason = CRASHED if isinstance(error, Crashed) else error
             found[large[number]] = Fingerprint(b"", b"", reason)
     read([path for path in large if path not in found], math.inf)
     return found
+
+
+def digests(files: Sequence[str], runner: Runner) -> list[bytes]:
+    """Each file's SHA-256, or no bytes if it cannot be read."""
+    whole = [os.path.join(os.getcwd(), file) for file in files]  # noqa: PTH109, PTH118
+    with runner.cache(bool(files)) as cache:
+        found = fingerprints(whole, cache, MAX_RECORDING_SECONDS, runner)
+    return [found[file].digest for file in whole]
 
 
 def is_unchanged(path: str, fingerprint: Fingerprint) -> bool:
@@ -90,8 +104,6 @@ def _is_settled(status: os.stat_result) -> bool:
 
 def _header_error(path: str, max_seconds: float) -> str:
     """What a file's header shows to be wrong with it, if anything."""
-    from ..audio.streams import open_stream
-
     try:
         with open_stream(path, max_seconds):
             return ""
@@ -119,8 +131,6 @@ def _read(path: str, most_bytes: float) -> tuple[str, Fingerprint, bool] | None:
             while chunk := file.read(min(status.st_size + 1, _CHUNK_BYTES)):
                 digest.update(chunk)
     except OSError as error:
-        from ..audio.streams import unreadable
-
         return path, Fingerprint(b"", b"", str(unreadable(error, path))), False
     except ValueError as error:
         return path, Fingerprint(b"", b"", str(error)), False

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..audio.condition import RATE, Note
 from ..errors import AudioError
+from ..util.wording import some
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -33,6 +34,14 @@ def own_values(function: Callable[..., Any], name: str, note: Note) -> dict[str,
     if not values:
         raise AudioError(f"{name} gave no values")
     return values
+
+
+def own_row(function: Callable[..., Any], name: str, columns: list[str], note: Note) -> np.ndarray:
+    """The function's values for the columns that it is known to give."""
+    values = own_values(function, name, note)
+    if missing := [column for column in columns if column not in values]:
+        raise AudioError(f"{name} did not give {some(missing)}")
+    return np.array([values[column] for column in columns], np.float32)
 
 
 def probe(function: Callable[..., Any], name: str) -> dict[str, float]:

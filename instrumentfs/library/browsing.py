@@ -10,20 +10,24 @@ from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+import soundfile
+import soxr
+from sklearn.manifold import TSNE
+from sklearn.utils.extmath import randomized_svd
 
+from ..audio.limits import MAX_RECORDING_SECONDS
+from ..audio.streams import open_stream
 from ..data.labels import MISSING
 from ..data.paths import as_path_text
 from ..data.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
 from ..errors import AudioError, warn
+from ..recognition.analysis import Analysis
 from ..recognition.categories import names as category_names
 from ..recognition.categories.names import CATEGORIES, OF_THEIR_OWN
-from ..recognition.descriptions import Heard
 from ..recognition.doubts import AMBIGUOUS
 from ..recognition.model import NO_CLASS, NONE_OF_THESE, class_name
 from ..util.output import relative_path, whole_file
-from ..util.progress import progress
 from ..util.wording import some
-from ..util.workers import Crashed
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
 from .verdicts import could_be_phrase, leading_name
@@ -70,7 +74,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
             n: _address(x) for n, x in enumerate(inner) if not root or as_path_text(x) != x
         },
         "clips": _clips(library, files, folder),
-        "vorbis": [n for n in positions if _is_in(_VORBIS, files[n], library.described[n])],
+        "vorbis": [n for n in positions if _is_in(_VORBIS, files[n], library.analyses[n])],
         "classes": [*model.classes, *CATEGORIES] if model.categoriser else model.classes,
         "families": families | {each["label"]: each["family"] for each in verdicts},
         "knownFamilies": list(dict.fromkeys(FAMILY_OF.values())),
@@ -87,15 +91,15 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
         "ownCategories": OF_THEIR_OWN if model.categoriser else (),
-        "phrases": [n for n in positions if could_be_phrase(library.described[n])],
-        "tempos": [each.bpm for each in library.described],
+        "phrases": [n for n in positions if could_be_phrase(library.analyses[n])],
+        "tempos": [each.bpm for each in library.analyses],
         "doubts": {
             n: _doubt(answers[n], verdicts[n]) for n in positions if verdicts[n]["doubtful"]
         },
         "confidence": list(map(_confidence, answers, verdicts)),
         "pitches": [each["pitch"] or "" for each in answers],
-        "seconds": [round(each.seconds, 2) for each in library.described],
-        "outlines": [base64.b64encode(each.outline.data).decode() for each in library.described],
+        "seconds": [round(each.seconds, 2) for each in library.analyses],
+        "outlines": [base64.b64encode(each.outline.data).decode() for each in library.analyses],
         "groups": [_copies(library, group) for group in find_duplicates(library)],
         "unreadable": [each | {"path": as_path_text(each["path"])} for each in library.skipped],
         "map": np.round(1000 * points).astype(int).ravel().tolist(),
@@ -106,7 +110,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
 def _copies(library: Library, group: Duplicates) -> list[dict[str, Any]]:
     copies = []
     for sound, match, has in zip(group.sounds, group.matches, group.has, strict=True):
-        heard, title, remarks = library.described[sound], match, []
+        analysis, title, remarks = library.analyses[sound], match, []
         if not group.has_keeper:
             title, remarks = "keep all", [f"it has {', '.join(has)}" if has else group.reason]
         elif sound == group.sounds[0]:
@@ -114,9 +118,9 @@ def _copies(library: Library, group: Duplicates) -> list[dict[str, Any]]:
         copies.append(
             {
                 "sound": sound,
-                "format": f"{heard.format}, {heard.rate} Hz",
+                "format": f"{analysis.format}, {analysis.rate} Hz",
                 "title": title,
-                "remark": "; ".join(remarks + heard.warnings),
+                "remark": "; ".join(remarks + analysis.warnings),
                 "isKept": title != match,
             }
         )
@@ -147,8 +151,6 @@ def map_positions(vectors: np.ndarray) -> np.ndarray:
     landmarks = vectors[chosen]
     points = np.pad(vectors, [(0, 0), (0, 2)])[:, :2].astype(np.float64)
     if len(np.unique(landmarks.round(3), axis=0)) >= _FEWEST_FOR_TSNE:
-        from sklearn.manifold import TSNE
-
         tsne = TSNE(perplexity=min(30, len(chosen) // 4), max_iter=500, random_state=0)
         known = np.asarray(tsne.fit_transform(landmarks))
         for first in range(0, len(vectors), _BLOCK):
@@ -167,8 +169,6 @@ def _reduced(vectors: np.ndarray, dimensions: int) -> np.ndarray:
     """Unit vectors reduced by truncated SVD, which nearly preserves their dot products."""
     if dimensions >= vectors.shape[1]:
         return vectors
-    from sklearn.utils.extmath import randomized_svd
-
     sample = vectors[:: 1 + len(vectors) // _BLOCK]
     axes = randomized_svd(sample, min(dimensions, *sample.shape), random_state=0)[2]
     reduced = vectors @ axes.T
@@ -194,7 +194,7 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
     """The address of an MP3 for each sound that a browser could not play. Old ones are removed."""
     names = {
         n: f"{CLIPS}/{hashlib.sha256(each.signature.data).hexdigest()[:20]}.mp3"
-        for n, each in enumerate(library.described)
+        for n, each in enumerate(library.analyses)
         if not _is_in(_PLAYABLE, files[n], each)
     }
     needed = {folder / name for name in names.values()}
@@ -202,34 +202,21 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
         old.unlink()
     missing = {name: files[n] for n, name in names.items() if not (folder / name).exists()}
     tasks = [(file, folder / name) for name, file in missing.items()]
-    workers, verbose = library.extraction.workers, library.extraction.verbose
     is_few = len(tasks) < _MIN_CLIPS_FOR_WORKERS
-    finished = (
-        enumerate(_write_clip(*x) for x in tasks) if is_few else workers.run(_write_clip, tasks)
-    )
-    failed = []
-    with progress("Making clips", len(tasks), show=verbose and not is_few) as advance:
-        for number, is_written in finished:
-            failed += [tasks[number][0]] * (isinstance(is_written, Crashed) or not is_written)
-            advance(1)
+    written = library.runner.map(_write_clip, tasks, "" if is_few else "Making clips", here=is_few)
+    failed = [file for (file, _), x in zip(tasks, written, strict=True) if x is not True]
     if failed:
         warn(f"no clip could be made, so the page cannot play: {some(failed)}")
     return names
 
 
-def _is_in(playable: dict[str, str], file: str, heard: Heard) -> bool:
+def _is_in(playable: dict[str, str], file: str, analysis: Analysis) -> bool:
     formats = playable.get(Path(file).suffix.lower(), "")
-    is_usual = heard.channels <= 2 and heard.rate <= 96_000
-    return is_usual and re.fullmatch(formats, heard.format) is not None
+    is_usual = analysis.channels <= 2 and analysis.rate <= 96_000
+    return is_usual and re.fullmatch(formats, analysis.format) is not None
 
 
 def _write_clip(file: str, target: Path) -> bool:
-    import soundfile
-    import soxr
-
-    from ..audio.limits import MAX_RECORDING_SECONDS
-    from ..audio.streams import open_stream
-
     blocks: list[np.ndarray] = []
     try:
         with open_stream(file, MAX_RECORDING_SECONDS) as stream:

@@ -12,30 +12,32 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..audio.sound import Sound
+from ..data.copies import copy_groups, group_numbers
 from ..data.paths import (
     ANSWER_COLUMN,
     CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
-    NamedSound,
-    Sound,
     as_path_text,
     find_sounds,
     is_table_name,
     on_disk,
     paths_and_sounds,
 )
-from ..errors import InputError, Skipped, name_skipped, report_skipped, warn
-from ..features.batch import Extraction
-from ..features.jobs import Failure
-from ..recognition.answers import Answer, weights_of
+from ..errors import InputError, Skipped, report_skipped
+from ..features.failures import keep_usable
+from ..features.fingerprints import digests
+from ..recognition.analysis import analyse_sounds
+from ..recognition.answers import Answer
 from ..recognition.categories.names import OF_THEIR_OWN, find_category
-from ..recognition.descriptions import Heard, describe
 from ..recognition.doubts import recording_doubts
-from ..recognition.model import Model, answer_described, class_name, load_model
+from ..recognition.model import Model, class_name, load_model
 from ..recognition.network import log_softmax, standardise
+from ..recognition.notes import note_weights
+from ..recognition.prediction import answer_analyses
 from ..util.output import PathLike, identity, is_same_file, relative_path
+from ..util.runner import Runner
 from ..util.wording import some
-from ..util.workers import Workers
 from .verdicts import Given, Verdict, says_category, says_label, stated, verdict_of
 
 if TYPE_CHECKING:
@@ -53,7 +55,7 @@ _log = logging.getLogger(__name__)
 class LibraryInput:
     """Sounds by name, before any is read. `labels` are a manifest's, with "" where it has none."""
 
-    sounds: list[NamedSound]
+    sounds: list[Sound]
     skipped: Skipped = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     corrected: set[str] | None = None  # if the labels are predictions, those that were changed
@@ -63,7 +65,7 @@ class LibraryInput:
 
     @property
     def files(self) -> list[str]:
-        return [sound for _, sound in self.sounds if isinstance(sound, str)]
+        return [sound.file for sound in self.sounds if sound.file]
 
 
 def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -> LibraryInput:
@@ -103,7 +105,7 @@ def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
     if ANSWER_COLUMN in listing.rows:
         corrected = set(compress(names, ~is_unchecked(listing.rows)))
     return LibraryInput(
-        list(sounds.items()),
+        [Sound(*x) for x in sounds.items()],
         listing.skipped,
         labels,
         corrected,
@@ -123,16 +125,16 @@ def openable_names(listing: "Listing") -> list[str]:
 
 def without_links(listed: LibraryInput) -> LibraryInput:
     """List each file once, whatever links lead to it, and never by a symbolic link if possible."""
-    kept: dict[str, NamedSound] = {}  # by the first name that was met
+    kept: dict[str, Sound] = {}  # by the first name that was met
     alike: dict[object, list[str]] = {}
-    for name, sound in listed.sounds:
+    for name, sound, *_ in listed.sounds:
         first = name
         if isinstance(sound, str) and (place := _file_identity(sound)):
             names = alike.setdefault(place, [])
             first = next((x for x in names if is_same_file(str(kept[x][1]), sound)), name)
             names += [name] * (first == name)
         if first not in kept or (first != name and _is_linked(kept[first][1]) > _is_linked(sound)):
-            kept[first] = name, sound
+            kept[first] = Sound(name, sound)
     return replace(listed, sounds=list(kept.values()))
 
 
@@ -153,31 +155,19 @@ class Library:
     """Described sounds. Every list and array has an entry for each usable one, in order."""
 
     def __init__(
-        self, listed: LibraryInput, model: Model, extraction: Extraction, strict: bool = False
+        self, listed: LibraryInput, model: Model, runner: Runner, strict: bool = False
     ) -> None:
-        self.model, self.extraction = model, extraction
-        self.paths: list[str] = []
-        self.sounds: list[str | Sound] = []
-        self.described: list[Heard] = []
-        self.skipped: Skipped = []
-        skipped = list(listed.skipped)
-        described = describe([sound for _, sound in listed.sounds], model.settings, extraction)
-        for (name, sound), each in zip(listed.sounds, described, strict=True):
-            if isinstance(each, Failure):
-                skipped.append({"path": name, "reason": each.reason})
-            else:
-                self.paths.append(name)
-                self.sounds.append(sound)
-                self.described.append(each)
-        if not self.paths:
-            raise InputError(f"no file could be used: {name_skipped(skipped) or 'none was found'}")
-        self.skip(skipped, strict)
+        self.model, self.runner = model, runner
+        results = analyse_sounds(listed.sounds, model.spec, runner)
+        usable, self.skipped = keep_usable(listed.sounds, results, listed.skipped, strict)
+        self.paths = [listed.sounds[n].name for n in usable]
+        self.sounds = [listed.sounds[n].source for n in usable]
+        self.analyses = list(usable.values())
         self._listed, self._spelt = listed, cache(partial(class_name, model))
         self.given_labels = [self._spelt(listed.labels.get(path, "")) for path in self.paths]
         if others := {x for x in listed.categories.values() if x and not find_category(x)}:
             _log.info("These are no categories, so they are passed over: %s.", some(sorted(others)))
         self._answers: dict[int, Answer] = {}
-        self._warn_of_files()
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -194,19 +184,19 @@ class Library:
     def answers(self, positions: Sequence[int]) -> list[Answer]:
         """What `predict` says of each sound. A batch is several times quicker than single calls."""
         if new := [n for n in positions if n not in self._answers]:
-            described = [self.described[n] for n in new]
-            self._answers |= zip(new, answer_described(self.model, described), strict=True)
+            analyses = [self.analyses[n] for n in new]
+            self._answers |= zip(new, answer_analyses(self.model, analyses), strict=True)
         return [self._answers[n] for n in positions]
 
     def faults(self, position: int) -> list[str]:
         """What is wrong with a recording, whether or not that puts its answer in doubt."""
-        notes = self.described[position].notes
+        notes = self.analyses[position].notes
         is_hit = self.answer(position).get("family") == "drums"
-        return recording_doubts(notes, weights_of(notes), is_hit)
+        return recording_doubts(notes, note_weights(notes), is_hit)
 
     def verdict(self, position: int) -> Verdict:
-        heard = self.described[position]
-        return verdict_of(self._given(position), self.answer(position), heard, self.model)
+        analysis = self.analyses[position]
+        return verdict_of(self._given(position), self.answer(position), analysis, self.model)
 
     def said(self, position: int) -> tuple[str, str | None]:
         """The user's own label and category. One that is outweighed, or a model's, is left out."""
@@ -220,7 +210,7 @@ class Library:
     def only(self, kept: np.ndarray) -> "Library":
         """The sounds that are marked in `kept`. It must come before any cached property."""
         part = copy(self)
-        for name in ("paths", "sounds", "described", "given_labels"):
+        for name in ("paths", "sounds", "analyses", "given_labels"):
             setattr(part, name, list(compress(getattr(self, name), kept)))
         part._answers = {}
         return part
@@ -245,17 +235,17 @@ class Library:
     def digests(self, positions: Sequence[int]) -> list[bytes]:
         """The SHA-256 of each one's file. What is no readable file gets bytes of its own."""
         files = {n: x for n in positions if isinstance(x := self.sounds[n], str)}
-        found = dict(zip(files, self.extraction.digests(list(files.values())), strict=True))
+        found = dict(zip(files, digests(list(files.values()), self.runner), strict=True))
         return [found.get(n) or os.urandom(32) for n in positions]
 
     @cached_property
     def copy_groups(self) -> list[list[int]]:
         """The sounds whose signatures match: close enough to share a fold, but not confirmed."""
-        return self.extraction.copy_groups([each.signature for each in self.described])
+        return copy_groups([each.signature for each in self.analyses], self.runner)
 
     @property
     def copy_numbers(self) -> np.ndarray:
-        return self.extraction.copy_numbers([each.signature for each in self.described])
+        return group_numbers(self.copy_groups, len(self))
 
     def rows_of(self, listing: "Listing") -> "pd.DataFrame":
         """The listing's row for each sound, with its path as `paths` has it."""
@@ -266,8 +256,8 @@ class Library:
 
     def notes(self) -> tuple[np.ndarray, np.ndarray]:
         """The model's features of every note, and the position of each one's sound."""
-        sounds = np.repeat(np.arange(len(self)), [len(each.notes) for each in self.described])
-        values = np.concatenate([each.values for each in self.described])
+        sounds = np.repeat(np.arange(len(self)), [len(each.notes) for each in self.analyses])
+        values = np.concatenate([each.values for each in self.analyses])
         return values[:, self.model.positions], sounds
 
     @cached_property
@@ -290,28 +280,20 @@ class Library:
             yield block
 
     def profiles(self, positions: slice = slice(None)) -> np.ndarray:
-        return np.array([each.profile for each in self.described[positions]], np.float32)
+        return np.array([each.profile for each in self.analyses[positions]], np.float32)
 
     def _pooled(self, function: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
         """The function of each note's features, averaged with its weight in its sound."""
         for first in range(0, len(self), _SOUNDS_AT_ONCE):
-            part = self.described[first : first + _SOUNDS_AT_ONCE]
+            part = self.analyses[first : first + _SOUNDS_AT_ONCE]
             sizes = np.array([len(each.notes) for each in part])
             values = np.concatenate([each.values for each in part])
             rows = function(values.take(self.model.positions, axis=1))
             firsts = np.cumsum(sizes) - sizes
             for n in np.flatnonzero(sizes > 1).tolist():
-                weights = (weights_of(part[n].notes) + 1e-30).astype(np.float32)
+                weights = (note_weights(part[n].notes) + 1e-30).astype(np.float32)
                 rows[firsts[n]] = weights / weights.sum() @ rows[firsts[n] :][: sizes[n]]
             yield rows[firsts] if len(rows) > len(part) else rows
-
-    def _warn_of_files(self) -> None:
-        files: dict[str, list[str]] = {}
-        for path, each in zip(self.paths, self.described, strict=True):
-            for message in each.warnings:
-                files.setdefault(message, []).append(path)
-        for message, paths in files.items():
-            warn(f"{some(paths)}: {message}")
 
 
 def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
@@ -376,11 +358,11 @@ class Listener:
 
     def __enter__(self) -> None:
         self._model = self.model if isinstance(self.model, Model) else load_model(self.model)
-        self._extraction = Extraction(Workers(self.jobs, self.scheduler), self.cache, self.verbose)
+        self._extraction = Runner(self.jobs, self.scheduler, self.cache, self.verbose)
 
     def __exit__(self, *error: object) -> None:
-        self._extraction.workers.__exit__(*error)
+        self._extraction.__exit__(*error)
 
     def hear(self, listed: LibraryInput, *, quietly: bool = False) -> Library:
-        extraction = replace(self._extraction, verbose=False) if quietly else self._extraction
-        return Library(listed, self._model, extraction, self.strict)
+        runner = self._extraction.quiet() if quietly else self._extraction
+        return Library(listed, self._model, runner, self.strict)

@@ -21,12 +21,12 @@ from ..audio.contents import Contents, measure_contents
 from ..audio.decode import channels_of, from_array, mono_pieces
 from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.null_test import Take, residual_db
+from ..audio.sound import Samples
 from ..audio.streams import CUT_OFF, Stream, open_stream
-from ..data.paths import Sound
 from ..errors import AudioError
 from ..recognition.doubts import CLIPPED
-from ..util.cache import Cache, Record
-from ..util.progress import progress
+from ..util.cache import Record
+from ..util.workers import Crashed
 from .collection import Library
 from .keeping import Advice, Copy, advise
 
@@ -79,7 +79,7 @@ def find_duplicates(library: Library) -> list[Duplicates]:
     closest: dict[tuple[int, str, int], int] = {}
     pairs = []
     for n in sorted(nearest, key=nearest.__getitem__):
-        kind = nearest[n][1], library.described[n].format, copies[n].rate
+        kind = nearest[n][1], library.analyses[n].format, copies[n].rate
         pairs.append((closest.setdefault(kind, n), n))
     for (_, n), residual in zip(pairs, _residuals(library, pairs, digests), strict=True):
         if residual == math.inf:
@@ -116,7 +116,7 @@ def describe_group(library: Library, group: Duplicates) -> dict[str, Any]:
     """Which to `keep`, if any, the `reason`, the `match`, and the facts of each file."""
     files = [
         {"path": library.paths[n]}
-        | {x: getattr(library.described[n], x) for x in ("format", "rate", "seconds")}
+        | {x: getattr(library.analyses[n], x) for x in ("format", "rate", "seconds")}
         | {"match": group.match if n == group.sounds[0] else match, "has": has}
         for n, match, has in zip(group.sounds, group.matches, group.has, strict=True)
     ]
@@ -133,15 +133,15 @@ def _copies(library: Library, digests: dict[int, bytes]) -> dict[int, Copy]:
     neighbours = Counter(PurePath(path).parent for path in library.paths) if digests else Counter()
     copies = {}
     for n in set(digests) - {job[0] for job in jobs if job not in measured}:
-        heard, sound, path = library.described[n], library.sounds[n], library.paths[n]
+        analysis, sound, path = library.analyses[n], library.sounds[n], library.paths[n]
         status = Path(sound).stat() if isinstance(sound, str) else None
         found = measured.get((n,))
         copies[n] = Copy(
             path,
-            heard.rate,
-            heard.channels,
-            bit_rate=status.st_size / heard.seconds if status else 0,
-            is_damaged=CUT_OFF in heard.warnings,
+            analysis.rate,
+            analysis.channels,
+            bit_rate=status.st_size / analysis.seconds if status else 0,
+            is_damaged=CUT_OFF in analysis.warnings,
             is_clipped=CLIPPED in library.faults(n),
             neighbours=neighbours[PurePath(path).parent],
             modified=status.st_mtime if status else 0,
@@ -160,7 +160,7 @@ def _cached(
 ) -> dict[Sounds, Record]:
     """The function of each job's sounds, unless one could no longer be read."""
     keys = {job: b"".join([*map(digests.__getitem__, job), title.encode()]) for job in jobs}
-    with Cache(library.extraction.cache) as store:
+    with library.runner.cache() as store:
         known = dict(store.get(list(set(keys.values()))))
         missing = {key: job for job, key in keys.items() if key not in known}
         outcomes = _run_all(library, title, function, list(missing.values()))
@@ -172,25 +172,23 @@ def _cached(
 def _run_all(
     library: Library, title: str, function: Callable[..., Record], jobs: list[Sounds]
 ) -> list[Record | None]:
-    def source(position: int) -> str | Sound:
+    def source(position: int) -> str | Samples:
         sound = library.sounds[position]
         return os.path.abspath(sound) if isinstance(sound, str) else sound  # noqa: PTH100
 
     sources = [[source(n) for n in job] for job in jobs]
     tasks = [(sources[n : n + _JOBS_PER_TASK],) for n in range(0, len(jobs), _JOBS_PER_TASK)]
-    extraction, is_few = library.extraction, len(jobs) < _MIN_JOBS_FOR_WORKERS
-    run = partial(_run, function)
-    here = enumerate(run(*task) for task in tasks)
-    outcomes: list[Record | None] = [None] * len(jobs)
-    with progress(title, len(jobs), show=extraction.verbose and not is_few) as advance:
-        for number, batch in here if is_few else extraction.workers.run(run, tasks):
-            if isinstance(batch, list):  # unless its worker crashed
-                outcomes[number * _JOBS_PER_TASK : (number + 1) * _JOBS_PER_TASK] = batch
-                advance(len(batch))
+    is_few = len(jobs) < _MIN_JOBS_FOR_WORKERS
+    batches = library.runner.map(
+        partial(_run, function), tasks, "" if is_few else title, here=is_few
+    )
+    outcomes: list[Record | None] = []
+    for (given,), batch in zip(tasks, batches, strict=True):
+        outcomes += [None] * len(given) if isinstance(batch, Crashed) else batch
     return outcomes
 
 
-def _run(function: Callable[..., Record], jobs: list[list[str | Sound]]) -> list[Record | None]:
+def _run(function: Callable[..., Record], jobs: list[list[str | Samples]]) -> list[Record | None]:
     outcomes: list[Record | None] = []
     for sounds in jobs:
         try:
@@ -200,8 +198,8 @@ def _run(function: Callable[..., Record], jobs: list[list[str | Sound]]) -> list
     return outcomes
 
 
-def _measure(sound: str | Sound) -> Record:
-    if isinstance(sound, Sound):
+def _measure(sound: str | Samples) -> Record:
+    if isinstance(sound, Samples):
         contents = measure_contents([channels_of(*sound)], sound.rate, is_lossless=True)
         return {"contents": contents, "stored": {}}
     with open_stream(sound, MAX_RECORDING_SECONDS) as stream:
@@ -209,25 +207,25 @@ def _measure(sound: str | Sound) -> Record:
         return {"contents": contents, "stored": stream.stored()}
 
 
-def _null_test(one: str | Sound, other: str | Sound) -> Record:
+def _null_test(one: str | Samples, other: str | Samples) -> Record:
     """Channel against channel, unless one is mono: that is compared with the other's mix."""
     with ExitStack() as files:
         opened = [
             x
-            if isinstance(x, Sound)
+            if isinstance(x, Samples)
             else files.enter_context(open_stream(x, MAX_RECORDING_SECONDS))
             for x in (one, other)
         ]
         channels = {
-            channels_of(*x).shape[1] if isinstance(x, Sound) else x.channels for x in opened
+            channels_of(*x).shape[1] if isinstance(x, Samples) else x.channels for x in opened
         }
         if len(channels) > 1 and 1 not in channels:
             return {"db": math.inf}
         return {"db": residual_db(*(_take(each, len(channels) > 1) for each in opened))}
 
 
-def _take(sound: Sound | Stream, as_mono: bool) -> Take:
-    if isinstance(sound, Sound):
+def _take(sound: Samples | Stream, as_mono: bool) -> Take:
+    if isinstance(sound, Samples):
         block = from_array(*sound).samples[:, None] if as_mono else channels_of(*sound)
         return Take([block], sound.rate, _CD_DEPTH)
     blocks = (x[:, np.newaxis] for x in mono_pieces(sound, [])) if as_mono else sound.blocks()

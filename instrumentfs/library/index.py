@@ -24,7 +24,7 @@ def hear_likeliest(listener: Listener, listed: LibraryInput, queries: Library, k
     """
     files = listed.files
     is_suited = len(files) == len(listed.sounds) and len(files) in _INDEXED_SIZES
-    is_cacheable = listener.cache and not any(each.is_own for each in queries.model.settings.sets)
+    is_cacheable = listener.cache and not any(each.is_own for each in queries.model.spec.sets)
     if not (is_cacheable and is_suited and len(queries) <= _MOST_QUERIES):
         return listener.hear(listed)
     key, stamp = _key(queries, files), joint_stamp(files)
@@ -43,7 +43,7 @@ def hear_likeliest(listener: Listener, listed: LibraryInput, queries: Library, k
 
 def _key(queries: Library, files: list[str]) -> bytes:
     """One for each model and folder, so that a new index takes the place of a stale one."""
-    digest = hashlib.sha256(repr([queries.model.settings, queries.model.features]).encode())
+    digest = hashlib.sha256(repr([queries.model.spec, queries.model.features]).encode())
     categoriser = queries.model.categoriser
     for weights in (*queries.model.network, *(categoriser.network if categoriser else ())):
         digest.update(b"" if weights is None else weights.tobytes())
@@ -62,7 +62,7 @@ def _index_of(library: Library, files: list[str], stamp: str) -> Record:
         places = numbers[done : (done := done + len(block))]
         scales[places] = np.abs(block).max(axis=1) / 127
         rows[places] = np.rint(block / scales[places, None])
-    untroubled = numbers[[not each.warnings for each in library.described]]
+    untroubled = numbers[[not each.warnings for each in library.analyses]]
     troubled = np.setdiff1d(np.arange(len(files)), untroubled)
     return {"stamp": stamp, "troubled": troubled, "scales": scales, "rows": rows}
 

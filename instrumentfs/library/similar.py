@@ -78,7 +78,7 @@ def find_similar(
     Unless classes are asked for, a sure loop, effect, chord or vocal gets only its own kind.
     """
     classes, matches = filters.class_names(library), []
-    seconds = np.array([each.seconds for each in library.described])
+    seconds = np.array([each.seconds for each in library.analyses])
     longest = np.inf if filters.max_length is None else filters.max_length
     allowed = np.flatnonzero((seconds >= (filters.min_length or 0)) & (seconds <= longest))
     for number, similarity in enumerate(_similarities(queries, library)):
@@ -135,7 +135,7 @@ def _match(library: Library, position: int, similarity: float) -> dict[str, Any]
         "similarity": min(float(similarity), 1.0),
         **{key: verdict[key] for key in ("label", "category", "by_category", "bpm")},
         "pitch": library.answer(position)["pitch"],
-        "seconds": library.described[position].seconds,
+        "seconds": library.analyses[position].seconds,
     }
 
 

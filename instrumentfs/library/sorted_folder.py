@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..data.paths import folded
 from ..errors import InputError, Skipped, warn
+from ..features.fingerprints import digests
 from ..util.output import is_scratch_name, whole_file
 from .collection import Library, LibraryInput
 
@@ -70,12 +71,12 @@ class SortedFolder:
         """The sounds that lie outside the folder; and by name, the files that lie inside it."""
         root = os.path.join(os.path.realpath(self.path), "")  # noqa: PTH118
         kept, inside = [], {}
-        for name, file in listed.sounds:
-            entry, real = self._resolved(str(file))
+        for sound in listed.sounds:
+            entry, real = self._resolved(str(sound.file))
             if real.startswith(root):
-                inside[name] = self.path / real.removeprefix(root)
+                inside[sound.name] = self.path / real.removeprefix(root)
             elif not entry.startswith(root):
-                kept.append((name, file))
+                kept.append(sound)
         if listed.sounds and not kept:
             raise InputError(
                 f"every sound is in {self.path} itself; name a new folder for the sorted ones"
@@ -147,9 +148,7 @@ class SortedFolder:
         sizes = {os.path.getsize(each.original) for each in holdings} if self.files else ()  # noqa: PTH202
         files = [file for file in self.files if file.stat().st_size in sizes]
         copies: dict[str, list[Path]] = defaultdict(list)
-        for file, digest in zip(
-            files, library.extraction.digests(list(map(str, files))), strict=True
-        ):
+        for file, digest in zip(files, digests(list(map(str, files)), library.runner), strict=True):
             copies[digest.hex()].append(file)
         for is_its_copy in (
             lambda each, file: each.placing and self.place(file) in each.placing.places,
@@ -169,7 +168,7 @@ class SortedFolder:
             if each.paths or not each.placing:
                 continue
             for file in (free[place] for place in each.placing.places if place in free):
-                if library.extraction.digests([str(file)])[0].hex() == each.placing.sha256:
+                if digests([str(file)], library.runner)[0].hex() == each.placing.sha256:
                     each.paths, each.is_stale = [file], True
 
 

@@ -13,7 +13,8 @@ import numpy as np
 
 from ..data.taxonomy import FAMILY_OF
 from ..errors import InputError, warn
-from ..recognition.model import answer_described, load_model
+from ..recognition.model import load_model
+from ..recognition.prediction import answer_analyses
 from ..util.output import scratch_path
 from ..util.wording import count, some
 from .collection import Library
@@ -75,9 +76,9 @@ def _plan(
         """Without a record: whether it is among the doubtful, or where the bundled model says."""
         if path.relative_to(folder.path).parts[0] == DOUBTFUL:
             return True
-        if model.settings != bundled.settings:
+        if model.spec != bundled.spec:
             return False
-        (answer,) = answer_described(bundled, [library.described[position]])
+        (answer,) = answer_analyses(bundled, [library.analyses[position]])
         places = [answer | {"doubtful": False, "by_category": x} for x in (False, True)]
         return any(path.parent == _subfolder(folder.path, each) for each in places)
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..data.taxonomy import find_family, find_instrument
+from ..recognition.analysis import Analysis
 from ..recognition.answers import Answer
 from ..recognition.categories.names import (
     HIT,
@@ -14,7 +15,6 @@ from ..recognition.categories.names import (
     VOCAL,
     find_category,
 )
-from ..recognition.descriptions import Heard
 from ..recognition.model import NO_CLASS, Model
 
 Verdict = dict[str, Any]
@@ -33,7 +33,7 @@ class Given(NamedTuple):
     first_category: str  # among predictions, where they record it
 
 
-def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verdict:
+def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -> Verdict:
     """A `label`, `family`, `category` and `bpm`. With `by_category`, the category leads.
 
     `doubtful` is about whichever leads.
@@ -44,7 +44,7 @@ def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verd
     is_category_stated = bool(instrument or category)
     # A sound of no class keeps the category that it had.
     if instrument.casefold() not in ("", *NO_CLASS) and not category and model.categoriser:
-        category = _category_of_instrument(family, answer["category"], heard)
+        category = _category_of_instrument(family, answer["category"], analysis)
     category = category or answer["category"]
     if by_category := category in OF_THEIR_OWN and model.categoriser is not None:
         is_unsure = answer["category_uncertain"] and category == answer["category"]
@@ -59,7 +59,7 @@ def verdict_of(given: Given, answer: Answer, heard: Heard, model: Model) -> Verd
         "doubtful": is_guess or (is_unsure and not is_stated),
         "category": category,
         "by_category": by_category,
-        "bpm": heard.bpm if category == LOOP else None,
+        "bpm": analysis.bpm if category == LOOP else None,
     }
 
 
@@ -104,19 +104,19 @@ def says_category(given: Given, answer: Answer) -> bool:
     return find_category(given.category) not in (None, first)
 
 
-def _category_of_instrument(family: str, heard_as: str, heard: Heard) -> str:
+def _category_of_instrument(family: str, heard_as: str, analysis: Analysis) -> str:
     """A sound that a manifest names as an instrument is no loop, whatever the model thinks."""
     if family == "voice":
         return VOCAL
     if heard_as in OF_INSTRUMENTS:
         return heard_as
-    if could_be_phrase(heard):
+    if could_be_phrase(analysis):
         return PHRASE
     return HIT if family == "drums" else NOTE
 
 
-def could_be_phrase(heard: Heard) -> bool:
-    return len(heard.notes) >= _NOTES_IN_A_PHRASE
+def could_be_phrase(analysis: Analysis) -> bool:
+    return len(analysis.notes) >= _NOTES_IN_A_PHRASE
 
 
 def leading_name(verdict: Verdict) -> str:

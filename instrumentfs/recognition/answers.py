@@ -10,9 +10,9 @@ import numpy as np
 from ..data.taxonomy import find_family, find_instrument
 from . import doubts
 from .calibration import Calibration
-from .descriptions import HeardNote, evidence
 from .mixes.networks import PITCHED
 from .network import Outputs, same_family
+from .notes import NoteEvent, note_weights
 
 Answer = dict[str, Any]
 
@@ -77,15 +77,9 @@ def families_of(classes: list[str], taxa: list[dict[str, str]]) -> list[str]:
     ]
 
 
-def weights_of(notes: list[HeardNote]) -> np.ndarray:
-    """Each note's weight in its recording's answer."""
-    seconds = np.array([note.end - note.start for note in notes])
-    return evidence(seconds, np.array([note.peak for note in notes]))
-
-
 def pooled_answers(
     answerer: Answerer,
-    groups: list[list[HeardNote]],
+    groups: list[list[NoteEvent]],
     outputs: Outputs,
     several: Sequence[float | None] = (),
     solos: Sequence[np.ndarray | None] = (),
@@ -95,7 +89,7 @@ def pooled_answers(
     `several` has each group's chance of holding several instruments, and `solos` its
     `solo_shares`, where those are known.
     """
-    weights = list(map(weights_of, groups))
+    weights = list(map(note_weights, groups))
     firsts = np.cumsum([0, *map(len, groups[:-1])])
     whole = outputs.pooled(np.concatenate(weights), firsts)
     for scores, shares in zip(whole.scores, solos, strict=False):
@@ -124,7 +118,7 @@ def _add_second_opinion(scores: np.ndarray, classes: list[str], shares: np.ndarr
 def _with_notes(
     answerer: Answerer,
     answer: Answer,
-    notes: list[HeardNote],
+    notes: list[NoteEvent],
     weights: np.ndarray,
     each_note: np.ndarray,
     several: float | None,
@@ -206,13 +200,13 @@ def note_name(hz: float, is_piano: bool = False) -> str:
     return f"{_NOTE_NAMES[step]}{octave - 1}"
 
 
-def stretches(answerer: Answerer, notes: list[HeardNote], outputs: Outputs) -> list[Answer]:
+def stretches(answerer: Answerer, notes: list[NoteEvent], outputs: Outputs) -> list[Answer]:
     """Segment the notes into stretches of one instrument: `start`, `end` and an answer for each."""
     gaps = np.array([after.start - before.end for before, after in pairwise(notes)])
     costs = np.where(gaps < _SHORT_GAP_SECONDS, _CHANGE_IN_PHRASE, _CHANGE_AFTER_GAP)
     pauses = gaps > _PAUSE_SECONDS
     # The square root evens out the weights, so that short or quiet notes can cause a change too.
-    scores = _scores(answerer, outputs) * np.sqrt(weights_of(notes))[:, None]
+    scores = _scores(answerer, outputs) * np.sqrt(note_weights(notes))[:, None]
     states = best_path(scores, costs * ~pauses)
     edges = [0, *(np.flatnonzero((np.diff(states) != 0) | pauses) + 1).tolist(), len(notes)]
 

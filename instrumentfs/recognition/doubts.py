@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .descriptions import HeardNote
+from .notes import NoteEvent
 
 CLIPPED, NOISY, SHORT = "clipped", "noisy", "too short"
 SEVERAL, UNKNOWN, AMBIGUOUS = "several instruments", "unlike anything known", "ambiguous"
@@ -16,7 +16,7 @@ _CONFIDENT_PROBABILITY = 0.6
 _NOTES_IN_A_LOOP = 4
 
 
-def recording_doubts(notes: list[HeardNote], weights: np.ndarray, is_hit: bool) -> list[str]:
+def recording_doubts(notes: list[NoteEvent], weights: np.ndarray, is_hit: bool) -> list[str]:
     """The faults of the recording. A drum is short and noisy by nature."""
     clipped, noise = weights @ [(note.clipped, note.noise) for note in notes] / weights.sum()
     seconds = sum(note.end - note.start for note in notes)

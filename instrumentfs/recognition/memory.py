@@ -12,11 +12,12 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from ..data.columns import note_names
+from ..data.copies import copy_groups
 from ..data.listing import Listing
 from ..data.measuring import measure_rows, signatures_of
 from ..data.problem import Problem
-from ..features.batch import Extraction
-from .descriptions import Heard
+from ..util.runner import Runner
+from .analysis import Analysis
 from .model import Model
 from .network import MARKS, note_marks
 
@@ -31,30 +32,30 @@ def with_signatures(model: Model, signatures: Iterable[np.ndarray]) -> Model:
 
 
 def learnt_sounds(
-    model: Model, listing: Listing, described: Sequence[Heard], extraction: Extraction
+    model: Model, listing: Listing, analyses: Sequence[Analysis], runner: Runner
 ) -> np.ndarray:
-    """Whether it has learnt any of each recording, where `described` has one for each row."""
-    sounds = np.repeat(np.arange(len(described)), [len(each.values) for each in described])
-    values = np.concatenate([each.values for each in described])[:, model.positions]
-    is_learnt = _sound_alike(model, [each.signature for each in described], extraction)
+    """Whether it has learnt any of each recording, where `analyses` has one for each row."""
+    sounds = np.repeat(np.arange(len(analyses)), [len(each.values) for each in analyses])
+    values = np.concatenate([each.values for each in analyses])[:, model.positions]
+    is_learnt = _sound_alike(model, [each.signature for each in analyses], runner)
     is_learnt[sounds[_are_marked(model, values)]] = True
     # Prediction may cut a file into notes, or cut its lead-in, where training measured it whole.
-    is_cut = np.array([len(each.notes) > 1 or each.notes[0].start > 0 for each in described])
+    is_cut = np.array([len(each.notes) > 1 or each.notes[0].start > 0 for each in analyses])
     rows = listing.rows[["path"]].reset_index(drop=True)[is_cut & ~is_learnt]
     if len(rows):
-        quiet = replace(extraction, verbose=False)
-        whole = measure_rows(replace(listing, rows=rows), model.settings, quiet)
+        quiet = runner.quiet()
+        whole = measure_rows(replace(listing, rows=rows), model.spec, quiet)
         is_learnt[whole.index[_are_marked(model, whole[model.features].to_numpy(float))]] = True
     return is_learnt
 
 
 def learnt_rows(
-    model: Model, table: pd.DataFrame, values: np.ndarray, extraction: Extraction
+    model: Model, table: pd.DataFrame, values: np.ndarray, runner: Runner
 ) -> np.ndarray:
     """Whether it has learnt each row of a table, whose features for this model are `values`."""
     is_learnt = _are_marked(model, values)
-    if model.signatures is not None and (found := signatures_of(table, extraction)):
-        alike = pd.Series(_sound_alike(model, [*found.values()], extraction), [*found])
+    if model.signatures is not None and (found := signatures_of(table, runner)):
+        alike = pd.Series(_sound_alike(model, [*found.values()], runner), [*found])
         is_learnt |= alike.reindex(note_names(table), fill_value=False).to_numpy()
     return is_learnt
 
@@ -65,10 +66,10 @@ def are_new(problem: Problem, is_learnt: np.ndarray) -> np.ndarray:
     return ~np.isin(recordings, recordings[is_learnt])
 
 
-def _sound_alike(model: Model, signatures: list[np.ndarray], extraction: Extraction) -> np.ndarray:
+def _sound_alike(model: Model, signatures: list[np.ndarray], runner: Runner) -> np.ndarray:
     is_alike = np.zeros(len(signatures), bool)
     if model.signatures is not None:
-        for group in extraction.copy_groups([*signatures, *model.signatures]):
+        for group in copy_groups([*signatures, *model.signatures], runner):
             if max(group) >= len(signatures):
                 is_alike[[n for n in group if n < len(signatures)]] = True
     return is_alike

@@ -1,6 +1,6 @@
-"""The public `Model` class, and prediction with it."""
+"""The public `Model` class."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,24 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.paths import NamedSound, find_sounds
+from ..data.paths import find_sounds
 from ..data.taxonomy import find_family, find_instrument, usual_spelling
-from ..errors import AudioError, InputError, Skipped, name_skipped, report_skipped, warn
-from ..features.batch import Extraction
-from ..features.catalogue import FEATURES, Features, Settings
-from ..features.jobs import Failure
+from ..errors import InputError, Skipped
+from ..features.catalogue import FEATURES, Features
+from ..features.spec import FeatureSpec
 from ..util.output import PathLike
+from ..util.runner import Runner
 from ..util.wording import some
-from ..util.workers import Workers
-from .answers import Answer, Answerer, answers, families_of, pooled_answers, stretches
+from .answers import Answerer, answers, families_of
 from .calibration import Calibration
 from .categories.categoriser import Categoriser, LoopLayers
-from .categories.names import LOOP, OF_THEIR_OWN
-from .descriptions import Heard, describe
-from .mixes.answers import covered, mix_answer
-from .mixes.networks import PITCHED, bundled_weights
-from .mixes.pooling import Pitches
 from .network import Exemplars, Network
+from .prediction import predict_sounds
 from .storage import bundled_categoriser, read_model, write_model
 
 if TYPE_CHECKING:
@@ -34,8 +29,6 @@ if TYPE_CHECKING:
 BUNDLED = Path(__file__).with_name("bundled.ifs")
 NONE_OF_THESE = "other"
 NO_CLASS = (NONE_OF_THESE, "none")  # as users spell it
-
-_RECORDINGS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +54,7 @@ class Model:
     classes: list[str]
     target: str
     taxa: list[dict[str, str]] = field(repr=False)  # each class's family and instrument
-    settings: Settings
+    spec: FeatureSpec
     features: list[str] = field(repr=False)
     network: Network = field(repr=False)
     calibration: Calibration = field(repr=False)
@@ -83,22 +76,17 @@ class Model:
         """Each class's family, or the class itself unless the classes are instruments."""
         return families_of(self.classes, self.taxa)
 
-    @property
-    def meanings(self) -> list[dict[str, str]]:
-        """`taxa`, under the name that it was released with."""
-        return self.taxa
-
     @cached_property
     def positions(self) -> np.ndarray:
-        """The index of each of `features` among all those that `settings` computes."""
-        return np.array([self.settings.names.index(name) for name in self.features])
+        """The index of each of `features` among all those that `spec` computes."""
+        return np.array([self.spec.names.index(name) for name in self.features])
 
     @cached_property
-    def _answerer(self) -> Answerer:
+    def answerer(self) -> Answerer:
         return Answerer(self.classes, self.taxa, self.calibration, self.traits)
 
     @cached_property
-    def _for_loops(self) -> "Model":
+    def for_loops(self) -> "Model":
         """The model that finds and names loops: this one, without its lessons on other sounds."""
         if self.loops is None or self.categoriser is None:
             return self
@@ -191,12 +179,10 @@ class Model:
         InputError
             If no file can be used.
         """
-        sounds, unread = find_sounds(paths, sr)
-        predictions, skipped = answer_sounds(self.among(among), sounds, jobs=jobs)
-        skipped += unread
-        if not predictions:
-            raise InputError(f"no file could be used: {name_skipped(skipped) or 'none was found'}")
-        report_skipped(skipped)
+        with Runner(jobs) as runner:
+            predictions, skipped = predict_sounds(
+                self.among(among), *find_sounds(paths, sr), runner
+            )
         table = _frame(predictions)
         table.attrs["skipped"] = skipped
         return table
@@ -212,12 +198,12 @@ class Model:
 
         table = as_pandas(table)
         reader = self.reader_of(table)
-        stated = None if features is None else Settings.of(features, self.settings.keep_level)
+        stated = None if features is None else FeatureSpec.of(features, self.spec.keep_level)
         return reader.predict_values(feature_values(reader, table, stated)).set_axis(table.index)
 
     def predict_values(self, values: np.ndarray) -> "pd.DataFrame":
         """The same, for a matrix whose columns are `features`."""
-        return _frame(answers(self._answerer, self.network.run(values)))
+        return _frame(answers(self.answerer, self.network.run(values)))
 
     def reader_of(self, table: "pd.DataFrame") -> "Model":
         """This model, or its fallback if the table holds only the features of that."""
@@ -229,9 +215,8 @@ class Model:
         sounds = find_sounds(path, sr)[0]
         if len(sounds) != 1:
             raise InputError(f"a timeline is of one recording, not {len(sounds)}")
-        predictions, skipped = answer_sounds(self, sounds, timeline=True)
-        if skipped:
-            raise AudioError(f"{skipped[0]['path']}: {skipped[0]['reason']}")
+        with Runner(1) as runner:
+            predictions, _ = predict_sounds(self, sounds, [], runner, timeline=True)
         return _frame(predictions[0]["timeline"])
 
     def save(self, path: PathLike) -> None:
@@ -266,7 +251,7 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     model = Model(**fields, fallback=fallback and Model(**fallback))
     if features is None:
         return model
-    return replace(model, settings=model.settings.with_functions(features))
+    return replace(model, spec=model.spec.with_functions(features))
 
 
 def class_name(model: Model, label: str) -> str:
@@ -279,7 +264,7 @@ def class_name(model: Model, label: str) -> str:
 
 
 def feature_values(
-    model: Model, table: "pd.DataFrame", stated: Settings | None = None
+    model: Model, table: "pd.DataFrame", stated: FeatureSpec | None = None
 ) -> np.ndarray:
     """The model's features from a table, which must have been made as the model makes them.
 
@@ -292,132 +277,18 @@ def feature_values(
     if missing := [name for name in model.features if name not in table]:
         raise InputError(
             f"the model reads features that the table lacks ({some(missing)}); extract them "
-            f"with --features {model.settings.features}"
+            f"with --features {model.spec.features}"
         )
-    held, read = Settings.recorded(table.attrs), model.features
+    held, read = FeatureSpec.recorded(table.attrs), model.features
     if held:
-        model.settings.warn_of_changes(held)
+        model.spec.warn_of_changes(held)
     elif possible_settings(own := table[[*table.filter(ORIGIN_COLUMNS), *read]]):
         read = [name for name in read if name in FEATURES]  # the others are known by their names
-        if not (held := identify(own, "the table", Extraction(Workers(1))) or stated):
+        if not (held := identify(own, "the table", Runner(1)) or stated):
             raise unknown_set("the table")
-    if held and not model.settings.agrees_with(held, read):
-        raise InputError(f"the model reads {model.settings!r} features, not {held!r}")
+    if held and not model.spec.agrees_with(held, read):
+        raise InputError(f"the model reads {model.spec!r} features, not {held!r}")
     return finite_values(typed_features(table[model.features]))
-
-
-def answer_sounds(
-    model: Model,
-    sounds: list[NamedSound],
-    *,
-    timeline: bool = False,
-    mix: bool = False,
-    jobs: int | None = 1,
-    scheduler: str | None = None,
-    cache: bool = True,
-    verbose: bool = False,
-) -> tuple[list[Answer], Skipped]:
-    """Pool each recording's notes into one answer, which may also hold its `timeline`.
-
-    With `mix` it gains `instruments`, and the timeline is theirs.
-    """
-    if mix:
-        covered(model.classes)  # refuses before any work
-    by_note = timeline and not mix
-    with Workers(jobs, scheduler) as workers:
-        extraction = Extraction(workers, cache, verbose)
-        described, skipped = describe_sounds(model, sounds, extraction, by_note, mix)
-    heard = [each for _, each in described]
-    found = (answer_mixes if mix else answer_described)(model, heard, timeline)
-    return [{"path": path} | x for (path, _), x in zip(described, found, strict=True)], skipped
-
-
-def describe_sounds(
-    model: Model,
-    sounds: list[NamedSound],
-    extraction: Extraction,
-    every_note: bool = False,
-    mix: bool = False,
-) -> tuple[list[tuple[str, Heard]], Skipped]:
-    """The usable sounds' names and descriptions, and the others' reasons."""
-    described = describe(
-        [sound for _, sound in sounds], model.settings, extraction, every_note, mix
-    )
-    usable, skipped = [], []
-    for (path, _), heard in zip(sounds, described, strict=True):
-        if isinstance(heard, Failure):
-            skipped.append({"path": path, "reason": heard.reason})
-            continue
-        for message in heard.warnings:
-            warn(f"{path}: {message}")
-        usable.append((path, heard))
-    return usable, skipped
-
-
-def check_can_mix(model: Model) -> None:
-    if not set(PITCHED) <= set(model.classes):
-        raise InputError("--mix goes with the bundled model, or with one that extends it")
-
-
-def answer_described(
-    model: Model, described: Sequence[Heard], timeline: bool = False
-) -> Iterator[Answer]:
-    """An answer for each described recording."""
-    found = _batch_answers(model, described, timeline)
-    if model.loops is None:
-        return found
-    none = dict.fromkeys(model.classes, 0.0)
-    return (
-        answer | first | {"probabilities": none | first["probabilities"]}
-        if first["category"] == LOOP
-        else answer
-        for answer, first in zip(found, _batch_answers(model._for_loops, described), strict=True)
-    )
-
-
-def _batch_answers(
-    model: Model, described: Sequence[Heard], timeline: bool = False
-) -> Iterator[Answer]:
-    """The recordings are run in batches, which is far quicker."""
-    categoriser = model.categoriser or bundled_categoriser()
-    for first in range(0, len(described), _RECORDINGS_AT_ONCE):
-        part = described[first : first + _RECORDINGS_AT_ONCE]
-        groups = [each.notes for each in part]
-        values = np.concatenate([each.values for each in part])
-        outputs, end = model.network.run(values[:, model.positions]), 0
-        solos = [each.solo for each in part] if model.categoriser else []
-        several = [each.several for each in part]
-        pooled = pooled_answers(model._answerer, groups, outputs, several, solos)
-        profiles = np.array([each.profile for each in part], np.float32)
-        is_sure = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
-        categories = categoriser.answers(profiles, [each.bpm for each in part], is_sure)
-        for answer, notes, category in zip(pooled, groups, categories, strict=True):
-            is_own = category["category"] in OF_THEIR_OWN
-            answer.update(category, by_category=is_own and model.categoriser is not None)
-            if timeline:
-                rows = slice(end, end := end + len(notes))
-                answer["timeline"] = stretches(model._answerer, notes, outputs.take(rows))
-            yield answer
-
-
-def _is_sure_instrument(answer: Answer) -> bool:
-    return not answer["uncertain"] and answer.get("family") != "voice"
-
-
-def answer_mixes(
-    model: Model, described: Sequence[Heard], timeline: bool = False
-) -> Iterator[Answer]:
-    """Each recording's usual answer, with its `instruments`."""
-    among = covered(model.classes)
-    # `mix_answer` weighs the two models itself, so it needs the answers without a second opinion.
-    by_notes = answer_described(model, [replace(each, solo=None) for each in described])
-    for heard, answer, alone in zip(
-        described, answer_described(model, described), by_notes, strict=True
-    ):
-        pitches = Pitches(*(getattr(heard, name) for name in Pitches._fields))
-        yield answer | mix_answer(
-            pitches, bundled_weights(), among, timeline, alone["probabilities"]
-        )
 
 
 def _frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..audio.sound import Sound
 from ..data.columns import LABEL_COLUMNS, finest_label, optional_column
+from ..data.copies import copy_groups, group_numbers
 from ..data.feature_types import as_numbers
 from ..data.labels import as_text, spelling_key
 from ..data.listing import Listing, is_unchecked
@@ -23,24 +25,18 @@ from ..data.problem import (
     without_small_classes,
 )
 from ..data.taxonomy import find_family, find_instrument
-from ..errors import InputError, report_skipped, warn
+from ..errors import InputError, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
+from ..features.failures import keep_usable
 from ..util.output import PathLike
 from ..util.wording import count, some
-from .descriptions import Heard
+from .analysis import Analysis, analyse_sounds
 from .memory import are_new, learnt_rows, learnt_sounds
 from .mixes.networks import INSTRUMENTS
 from .mixes.scoring import COLUMN, read_names, set_scores, written
-from .model import (
-    Model,
-    answer_described,
-    answer_mixes,
-    check_can_mix,
-    describe_sounds,
-    feature_values,
-    load_model,
-)
+from .model import Model, feature_values, load_model
+from .prediction import answer_analyses, answer_mixes, check_can_mix
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +48,7 @@ def evaluate_model(
 
     Only the notes that the model has not learnt are scored, against labels that are not its own.
     """
-    options, extraction = loader.options, loader.extraction
+    options, runner = loader.options, loader.runner
     loader.refuse_join()
     if options.split_notes:
         raise InputError("a saved model has its own extraction settings; leave those options out")
@@ -67,20 +63,22 @@ def evaluate_model(
         return _evaluate_mixes(model, opened, column, loader)
     if isinstance(opened, Listing) and not opened.spans:
         describe(opened)
-        rows, heard = _listen(model, opened, loader)
-        answers = pd.DataFrame(answer_described(model, heard))
-        is_learnt = learnt_sounds(model, replace(opened, rows=rows), heard, extraction)
-        sounds = extraction.copy_numbers([each.signature for each in heard])
+        rows, analysis = _listen(model, opened, loader)
+        answers = pd.DataFrame(answer_analyses(model, analysis))
+        is_learnt = learnt_sounds(model, replace(opened, rows=rows), analysis, runner)
+        sounds = group_numbers(
+            copy_groups([each.signature for each in analysis], runner), len(rows)
+        )
     else:
-        rows = loader.table(opened, model.settings) if isinstance(opened, Listing) else opened
+        rows = loader.table(opened, model.spec) if isinstance(opened, Listing) else opened
         reader = model.reader_of(rows)
         values = feature_values(reader, rows, loader.asked)
         answers = reader.predict_values(values)
         # A fallback has learnt the same notes as the model that holds it.
         knower = replace(reader, signatures=model.signatures)
-        is_learnt, sounds = learnt_rows(knower, rows, values, extraction), None
+        is_learnt, sounds = learnt_rows(knower, rows, values, runner), None
     is_own = not options.target and model.target in rows and not model.taxa[0]
-    target = model.target if is_own else target_among_labels(rows, options, model.settings.names)
+    target = model.target if is_own else target_among_labels(rows, options, model.spec.names)
     roles, rows = replace(options, target=target), rows.assign(_row=range(len(rows)))
     whole = replace(problem_of_labels(rows, roles), sounds=sounds)
     is_checked, is_new = _are_checked(model, rows, target, answers), are_new(whole, is_learnt)
@@ -152,13 +150,13 @@ def _evaluate_mixes(
     names = {cell: read_names(cell) for cell in label_column(listing.rows, column)}
     if unknown := {x["instrument"] for each in names.values() for x in each} - {None, *INSTRUMENTS}:
         warn(f"--mix does not know {some(sorted(unknown))}, so they count as missed")
-    rows, heard = _listen(model, listing, loader, mix=True)
+    rows, analysis = _listen(model, listing, loader, mix=True)
     truth = [names[cell] for cell in label_column(rows, column)]
-    found = [each["instruments"] for each in answer_mixes(model, heard)]
+    found = [each["instruments"] for each in answer_mixes(model, analysis)]
     sets = pd.DataFrame({"path": rows["path"].to_numpy(), column: list(map(written, truth))})
     sets["predicted"] = list(map(written, found))
     is_checked = (sets[column] != sets["predicted"]).to_numpy() | (ANSWER_COLUMN not in rows)
-    is_learnt = learnt_sounds(model, replace(listing, rows=rows), heard, loader.extraction)
+    is_learnt = learnt_sounds(model, replace(listing, rows=rows), analysis, loader.runner)
     is_kept, facts = _fair_rows(model, is_checked, ~is_learnt)
     result = set_scores(list(compress(truth, is_kept)), list(compress(found, is_kept)))
     result |= {"target": column, "task": "multi-label", "skipped": rows.attrs["skipped"]}
@@ -167,17 +165,13 @@ def _evaluate_mixes(
 
 def _listen(
     model: Model, listing: Listing, loader: Loader, mix: bool = False
-) -> tuple[pd.DataFrame, list[Heard]]:
+) -> tuple[pd.DataFrame, list[Analysis]]:
     """The usable rows, and their descriptions."""
     paths = listing.rows["path"]
-    sounds = [(path, listing.sounds.get(path) or on_disk(listing.root, path)) for path in paths]
-    described, failed = describe_sounds(model, sounds, loader.extraction, mix=mix)
-    rows = replace(listing, skipped=listing.skipped + failed).as_table()
-    report_skipped(rows.attrs["skipped"], loader.options.strict)
-    if not described:
-        raise InputError("no file could be used")
-    is_used = ~paths.isin([each["path"] for each in failed]).to_numpy()
-    return rows[is_used], [each for _, each in described]
+    sounds = [Sound(x, listing.sounds.get(x) or on_disk(listing.root, x)) for x in paths]
+    results = analyse_sounds(sounds, model.spec, loader.runner, mix=mix)
+    usable, skipped = keep_usable(sounds, results, listing.skipped, loader.options.strict)
+    return replace(listing, skipped=skipped).as_table().iloc[list(usable)], list(usable.values())
 
 
 def _score_answers(

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..features.catalogue import FEATURE_SETS, Settings
+from ..features.catalogue import FEATURE_SETS
+from ..features.spec import FeatureSpec
 from ..util.output import PathLike, to_json, write_output
 from .calibration import Calibration
 from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser, LoopLayers
@@ -80,16 +81,16 @@ def _write_categoriser(archive: zipfile.ZipFile, categoriser: Categoriser) -> No
 
 
 def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> None:
-    settings = fields["settings"]
+    spec = fields["spec"]
     keys = ("feature_versions", "own_features", "own_probes", "embeddings")
-    parts = {key: value for key, value in settings.record().items() if key in keys}
-    is_plain = list(parts["feature_versions"]) == [settings.features] and "embeddings" not in parts
+    parts = {key: value for key, value in spec.record().items() if key in keys}
+    is_plain = list(parts["feature_versions"]) == [spec.features] and "embeddings" not in parts
     header = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "feature_set": {"name": settings.features, "version": settings.version}
+        "feature_set": {"name": spec.features, "version": spec.version}
         | ({} if is_plain else parts),
-        "settings": {"keep_level": settings.keep_level},
+        "settings": {"keep_level": spec.keep_level},
         "calibration": fields["calibration"]._asdict(),
         "meanings": fields["taxa"],
         **{name: fields[name] for name in (*_PLAIN_FIELDS, "traits")},
@@ -165,7 +166,7 @@ def _read_categoriser(archive: zipfile.ZipFile, path: Path) -> Categoriser:
         raise InputError(f"{path} has categories from a newer instrumentfs; upgrade to open it")
     _require(tuple(header["categories"]) == CATEGORIES, "categories")
     network, exemplars, _ = _read_arrays(archive, _CATEGORIES)
-    n_values = N_OWN_VALUES + len(Settings.of("broad").names)
+    n_values = N_OWN_VALUES + len(FeatureSpec.of("broad").names)
     _check_network(network, n_values, len(CATEGORIES), 0)
     _require(len(network.output_bias) == len(CATEGORIES), "array shapes")
     temperature, least = float(header["temperature"]), float(header["min_confidence"])
@@ -224,17 +225,17 @@ def _check_version(header: dict[str, Any], path: Path) -> None:
 def _fields(header: dict[str, Any], network: Network) -> dict[str, Any]:
     made = header["feature_set"]
     record = {"feature_set": made["name"], "feature_versions": {made["name"]: int(made["version"])}}
-    settings = Settings.recorded(record | made | {"keep_level": header["settings"]["keep_level"]})
-    assert settings is not None
+    spec = FeatureSpec.recorded(record | made | {"keep_level": header["settings"]["keep_level"]})
+    assert spec is not None
     classes, taxa, traits = header["classes"], header["meanings"], header.get("traits", [])
     texts = [header["target"], *classes, *traits, *(x for each in taxa for x in each.values())]
     _require(all(isinstance(text, str) for text in texts), "names")
     _require(len(set(classes)) == len(classes) == len(taxa) > 1, "classes")
     _require({tuple(sorted(each)) for each in taxa} in _KINDS_OF_CLASSES, "classes")
-    _require(set(header["features"]) <= set(settings.names), "features")
+    _require(set(header["features"]) <= set(spec.names), "features")
     _check_network(network, len(header["features"]), len(classes), len(traits))
     return {
-        "settings": settings,
+        "spec": spec,
         "network": network,
         "calibration": _calibration(header["calibration"]),
         "taxa": taxa,

@@ -122,7 +122,7 @@ def teach_categories(
 
     The layer that finds loops learns only from the sounds that it, or the user, calls loops.
     """
-    old, judge, layers = model.categoriser, model._for_loops.categoriser, model.loops
+    old, judge, layers = model.categoriser, model.for_loops.categoriser, model.loops
     if not (old and judge and layers):
         raise ValueError("the model needs a categoriser, and its layers from keeping_loops")
     codes, sounds = np.array(list(map(CATEGORIES.index, origins.labels))), np.arange(len(profiles))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,11 @@ from ..evaluation.recipes import Selection
 from ..evaluation.scores import score
 from ..evaluation.selecting import is_selector, method_name, run_selection
 from ..evaluation.splits import split
-from ..features.catalogue import Settings
-from ..util.own_code import run_own_code
+from ..features.spec import FeatureSpec
 from ..util.progress import progress
+from ..util.runner import Runner
 from ..util.wording import some
-from ..util.workers import Crashed, Workers
+from ..util.workers import Crashed
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
 from .model import Model
@@ -61,33 +62,35 @@ class TrainingPlan:
 
 def train_model(
     problem: Problem,
-    settings: Settings,
+    spec: FeatureSpec,
     options: TrainingPlan,
-    workers: Workers,
-    verbose: bool = False,
+    runner: Runner,
 ) -> Model:
     """Train a model, with an estimate and a calibration from notes that each fold left out."""
-    computed = set(settings.names)
+    computed = set(spec.names)
     if foreign := [column for column in problem.names if column not in computed]:
         raise InputError(
             f"a model must compute its features from audio, and {some(foreign)} are not in the "
-            f"{settings.features} set; leave out joined or added columns with --ignore, or train "
+            f"{spec.features} set; leave out joined or added columns with --ignore, or train "
             "on audio, or on a table from instrumentfs extract"
         )
-    settings = settings.enough_for(problem.names)
-    if options.augment and (missing := settings.missing_functions):
+    spec = spec.enough_for(problem.names)
+    if options.augment and (missing := spec.missing_functions):
         raise InputError(f"augment needs your function {some(missing)}; give it under features")
     selected = problem.table.attrs.get("selected")
     if selected:  # its folds give no estimate, but they still set the limits of doubt
         plan = split(problem.origins, options.folds, options.seed)
     else:
         plan = checked_split(problem, options.folds, options.seed)
-    examples = make_examples(problem, settings, options.augment, options.seed, workers, verbose)
+    examples = make_examples(problem, spec, options.augment, options.seed, runner)
     taxa = taxa_of(problem.classes, problem.target)
     families = families_of(problem.classes, taxa)
 
     parts = []
-    with threadpool_limits(1), progress("Training", len(plan.folds) + 1, show=verbose) as advance:
+    with (
+        threadpool_limits(1),
+        progress("Training", len(plan.folds) + 1, show=runner.verbose) as advance,
+    ):
         for train, test in plan.folds:
             network, columns = _fit(problem, examples, train, families, options)
             parts.append(network.run(examples.values[test][:, columns]))
@@ -112,13 +115,12 @@ def train_model(
         classes=problem.classes,
         target=problem.target,
         taxa=taxa,
-        settings=settings.enough_for(features),
+        spec=spec.enough_for(features),
         features=features,
         network=network,
         calibration=calibrate(*held_out, families, not (selected or plan.mixes_recordings)),
         estimate=estimate,
-        training={"features": settings.features, "keep_level": settings.keep_level}
-        | options.described(),
+        training={"features": spec.features, "keep_level": spec.keep_level} | options.described(),
         exemplars=choose_exemplars(
             examples._replace(values=examples.values[:, columns]).take(
                 np.isin(examples.notes, all_rows)
@@ -157,14 +159,14 @@ def _select(problem: Problem, rows: np.ndarray, selection: Selection, seed: int)
 
 
 def altered_values(
-    note: Note, settings: Settings, copies: int, rng: np.random.Generator
+    note: Note, spec: FeatureSpec, copies: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The features of altered copies of a note, less any copy that came out too short."""
     rows = []
     for _ in range(copies):
         try:
             copy = condition(alter(note.samples, rng), RATE)
-            rows.append(settings.compute(Note(copy.samples, note.gain)))
+            rows.append(spec.compute(Note(copy.samples, note.gain)))
         except AudioError:
             continue
     return rows
@@ -172,26 +174,25 @@ def altered_values(
 
 def make_examples(
     problem: Problem,
-    settings: Settings,
+    spec: FeatureSpec,
     copies: int,
     seed: int,
-    workers: Workers,
-    verbose: bool = False,
+    runner: Runner,
 ) -> Examples:
     """The problem's rows and then `copies` altered ones of each, with its row number as `notes`."""
     labels = pd.Index(problem.classes).get_indexer(problem.labels)
     groups = np.zeros(len(labels), int) if problem.groups is None else problem.groups.astype(str)
     rows, blocks = np.arange(len(labels)), [finite_values(problem.features)]
     if copies:
-        columns = [settings.names.index(name) for name in problem.names]
-        altered = altered_rows(problem.table, settings, copies, seed, workers, verbose)
+        columns = [spec.names.index(name) for name in problem.names]
+        altered = altered_rows(problem.table, spec, copies, seed, runner)
         blocks += [np.array(each)[:, columns] for each in altered if each]
         rows = np.concatenate([rows, np.repeat(rows, [len(each) for each in altered])])
     return Examples(np.concatenate(blocks), labels[rows], groups[rows], rows)
 
 
 def altered_rows(
-    table: pd.DataFrame, settings: Settings, copies: int, seed: int, workers: Workers, verbose: bool
+    table: pd.DataFrame, spec: FeatureSpec, copies: int, seed: int, runner: Runner
 ) -> list[list[np.ndarray]]:
     if "path" not in table:
         raise InputError("--augment needs the audio, and the table has no path column")
@@ -205,19 +206,18 @@ def altered_rows(
         for path, rows in files.items()
     ]
     altered: dict[int, list[np.ndarray]] = {}
-    if settings.has_embedding:  # whose model is loaded once, in this process
-        workers = Workers(1)
-    with progress("Altering", len(tasks), show=verbose) as advance:
-        for position, result in run_own_code(workers, _alter_file, settings, tasks):
-            if isinstance(result, Crashed):
-                raise InputError(f"{tasks[position][0]} crashed the decoder; remove it")
-            altered |= result
-            advance(1)
+    # A pretrained model is loaded once, in this process.
+    alter_file, here = partial(_alter_file, spec), spec.has_embedding
+    results = runner.map(alter_file, tasks, "Altering", here=here, has_own_code=spec.has_own_code)
+    for (file, *_), result in zip(tasks, results, strict=True):
+        if isinstance(result, Crashed):
+            raise InputError(f"{file} crashed the decoder; remove it")
+        altered |= result
     return [altered[row] for row in range(len(table))]
 
 
 def _alter_file(
-    settings: Settings, path: Path, spans: dict[int, list[float] | None], copies: int, seed: int
+    spec: FeatureSpec, path: Path, spans: dict[int, list[float] | None], copies: int, seed: int
 ) -> dict[int, list[np.ndarray]]:
     """The copies for each row of one file. A row's copies depend on the seed and the row alone."""
     altered = {}
@@ -227,9 +227,9 @@ def _alter_file(
             start, end = (round(time * recording.rate) for time in span) if span else (0, None)
             if not len(samples := recording.samples[start:end]):
                 raise AudioError("the table's start and end lie outside it")
-            note = condition(samples, recording.rate, keep_level=settings.keep_level)
+            note = condition(samples, recording.rate, keep_level=spec.keep_level)
             rng = np.random.default_rng([seed, row])
-            altered[row] = altered_values(note, settings, copies, rng)
+            altered[row] = altered_values(note, spec, copies, rng)
     except AudioError as error:
         raise InputError(f"--augment needs the audio of {path}, but {error}") from error
     return altered

@@ -18,7 +18,7 @@ from ..errors import warn
 Record = dict[str, Any]
 
 # The number changes when decoding, splitting or this layout does; feature sets have their own.
-_FILE_NAME = "features-8.sqlite"
+_FILE_NAME = "features-9.sqlite"
 _TABLES = {"records": "header, arrays", "files": "digest, stamp"}
 _WAIT_SECONDS = 30
 _KEYS_PER_QUERY = 500
@@ -102,9 +102,6 @@ class Cache:
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            for earlier in self._path.parent.glob("features-[1-6].sqlite"):
-                with suppress(OSError):
-                    earlier.unlink()
             self._database = sqlite3.connect(self._path, timeout=_WAIT_SECONDS)
             self._database.text_factory = bytes
             # The journal covers a killed process, and the checksums a power cut.

@@ -1,11 +1,16 @@
-"""A Dask cluster whose failures are reported in plain words."""
+"""Dask's executor, with the checks that it lacks: that there are workers, and of this version."""
 
 import logging
+import pickle
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
+from functools import partial
 from typing import Any
 
+import cloudpickle
+
+from .. import __version__
 from ..errors import InputError
 
 _CONNECT_SECONDS = 10
@@ -19,17 +24,15 @@ class WorkerDied(Exception):
 
 
 class Cluster:
-    """A connection to a scheduler that has workers, each with this version of the package."""
+    """A connection to a scheduler. It is made once the scheduler has a worker."""
 
     def __init__(self, address: str) -> None:
         try:
             import distributed
         except ImportError as error:
             raise InputError('a cluster needs an extra: pip install "dask[distributed]"') from error
-        self._address = address
-        self._run = _task_runner()
-        self._version = self._run()[0]
-        self._no_workers_since: float | None = None
+        self._name = f"the Dask scheduler at {address}"
+        self._checked: set[str] = set()
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -37,93 +40,66 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address} ({error})") from error
         try:
-            self.threads = self._check_workers()
+            self.threads = self.check_workers()
         except BaseException:
             self.close()
             raise
         self._executor = self._client.get_executor(pure=False)
 
-    def submit(self, function: Callable[..., Any], task: tuple) -> Future:
-        import cloudpickle
-
-        # As bytes, the task needs the package neither on the scheduler nor to reach a worker.
-        return self._executor.submit(self._run, cloudpickle.dumps((function, task)), self._version)
+    def submit(self, function: Callable[..., Any], *task: Any) -> Future:
+        # As bytes, so that Dask does not search the arguments for tasks of its own.
+        return self._executor.submit(_run, cloudpickle.dumps(partial(function, *task)))
 
     def result(self, future: Future) -> Any:
         from distributed import KilledWorker
 
         try:
-            version, result = future.result()
+            return future.result()
         except KilledWorker as error:
             raise WorkerDied from error
         except CancelledError as error:
-            raise self._scheduler_lost() from error
-        self._check_version(version, "a Dask worker")  # it may have joined late
-        return result
+            raise InputError(f"{self._name} has stopped answering") from error
 
-    def watch(self) -> None:
-        """Call while nothing finishes. Says when the last worker has gone, and later gives up."""
-        try:
-            has_workers = self._client.status == "running" and bool(self._client.nthreads())
-        except (OSError, CancelledError) as error:
-            raise self._scheduler_lost() from error
-        if self._client.status != "running":
-            raise self._scheduler_lost()
-        if has_workers:
-            self._no_workers_since = None
-        elif self._no_workers_since is None:
-            self._no_workers_since = time.monotonic()
+    def check_workers(self) -> int:
+        """Wait a while for a worker, check any new one's version, and count all their threads."""
+        deadline = time.monotonic() + _WORKER_WAIT_SECONDS
+        if not (threads := self._threads()) and self._checked:
             _log.warning(
                 "The last Dask worker has gone. Waiting %g s for one.", _WORKER_WAIT_SECONDS
             )
-        elif time.monotonic() - self._no_workers_since > _WORKER_WAIT_SECONDS:
-            raise InputError(
-                f"the Dask scheduler at {self._address} has no workers left; start one, and rerun"
+        while not threads:
+            if time.monotonic() > deadline:
+                raise InputError(f"{self._name} has no workers; start one, and run again")
+            time.sleep(0.1)
+            threads = self._threads()
+        if new := list(threads.keys() - self._checked):
+            # A lambda is sent by value, so it runs even where the package is missing.
+            versions = self._client.run(
+                lambda: __import__("instrumentfs").__version__, workers=new, on_error="return"
             )
+            for worker, version in versions.items():
+                if version != __version__ and not isinstance(version, OSError):  # it has just gone
+                    is_missing = isinstance(version, Exception)
+                    fault = "cannot import instrumentfs" if is_missing else f"has version {version}"
+                    raise InputError(
+                        f"the Dask worker at {worker} {fault}; install instrumentfs {__version__} "
+                        "on every worker"
+                    )
+            self._checked.update(new)
+        return sum(threads.values())
 
     def close(self) -> None:
         self._client.close()
 
-    def _check_workers(self) -> int:
-        """Check that there are workers of the right version, and return their total threads."""
+    def _threads(self) -> dict[str, int]:
+        """Each worker's number of threads."""
         try:
-            self._client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
-        except TimeoutError as error:
-            raise InputError(f"the Dask scheduler at {self._address} has no workers") from error
-        for worker, (version, _) in self._client.run(self._run, on_error="ignore").items():
-            self._check_version(version, f"the Dask worker at {worker}")
-        return max(sum(self._client.nthreads().values()), 1)
-
-    def _check_version(self, version: str | None, worker: str) -> None:
-        if version != self._version:
-            fault = f"has instrumentfs {version}" if version else "cannot import instrumentfs"
-            raise InputError(f"{worker} {fault}; install version {self._version} on every worker")
-
-    def _scheduler_lost(self) -> InputError:
-        return InputError(f"the Dask scheduler at {self._address} has stopped answering")
+            if self._client.status == "running":
+                return self._client.nthreads()
+        except (OSError, CancelledError):
+            pass
+        raise InputError(f"{self._name} has stopped answering")
 
 
-def _task_runner() -> Callable[..., tuple[str | None, Any]]:
-    """An inner function is pickled by value, so it runs even where the package is missing."""
-
-    def run(task: bytes = b"", wanted: str | None = None) -> tuple[str | None, Any]:
-        """The package's version here and, if that is the one wanted, the task's result."""
-        import importlib.metadata
-        import pickle
-
-        try:
-            package = importlib.import_module("instrumentfs")
-        except ImportError:
-            return None, None
-        try:
-            version = getattr(package, "__version__", None) or importlib.metadata.version(
-                "instrumentfs"
-            )
-        except importlib.metadata.PackageNotFoundError:
-            version = "unknown"
-        if version != wanted:
-            return version, None
-        function, arguments = pickle.loads(task)
-        return version, function(*arguments)
-
-    return run
+def _run(task: bytes) -> Any:
+    return pickle.loads(task)()

@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from .cluster import Cluster, WorkerDied
@@ -51,10 +50,7 @@ class Workers:
 
         return loky.cpu_count()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         if self._cluster:
             self._cluster.close()
         else:
@@ -80,8 +76,8 @@ class Workers:
                     running[future] = waiting.popleft()
                 # With a time limit, Ctrl-C gets through on Windows too.
                 done = wait(running, 1, FIRST_COMPLETED).done
-                if self._cluster and not done:
-                    self._cluster.watch()
+                if self._cluster:
+                    self._cluster.check_workers()
                 for future in done:
                     result, first_alone = self._result(future), False
                     yield running.pop(future), result
@@ -92,11 +88,11 @@ class Workers:
             for position in suspects:
                 yield position, self._run_alone(function, tasks[position])
 
-    def prepare(self, module: str) -> None:
-        """Have this machine's workers import a module, while the caller does something else."""
+    def prepare(self, needed: object) -> None:
+        """Have this machine's workers import a class or function, while the caller goes on."""
         for _ in range(self.jobs if self.jobs > 1 and not self._cluster else 0):
             with suppress(BrokenExecutor):  # `run` replaces the pool
-                self._submit(_load, (module,), self.jobs)
+                self._submit(repr, (needed,), self.jobs)  # unpickling imports it
 
     def _run_alone(self, function: Callable[..., Any], task: tuple) -> Any:
         """Retry a task by itself. It counts as `Crashed` only if it kills the pool twice more."""
@@ -109,7 +105,7 @@ class Workers:
 
     def _submit(self, function: Callable[..., Any], task: tuple, tasks: int) -> Future:
         if self._cluster:
-            return self._cluster.submit(function, task)
+            return self._cluster.submit(function, *task)
         if self._executor is not None:
             return self._executor.submit(function, *task)
         import loky
@@ -159,10 +155,6 @@ def _interrupts_held() -> Iterator[None]:
         yield
     if caught:
         signal.raise_signal(signal.SIGINT)
-
-
-def _load(module: str) -> None:
-    import_module(module)
 
 
 def _initialise_worker(parent: int) -> None:

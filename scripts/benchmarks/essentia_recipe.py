@@ -1,4 +1,4 @@
-"""The nearest thing to the 44 features in Essentia, for `extraction.py`.
+"""The nearest thing to the 44 features in Essentia, for `runner.py`.
 
 It is written to be quick: algorithms are built once, and one spectrum serves every feature. It
 does less than `timbre44`, which conditions the note and takes four transforms.

@@ -23,13 +23,13 @@ from threadpoolctl import threadpool_limits
 import instrumentfs as ifs
 from instrumentfs.audio.decode import decode
 from instrumentfs.audio.fourier import frame, hann
+from instrumentfs.audio.sound import Sound
 from instrumentfs.data.paths import find_audio
 from instrumentfs.features.batch import keep_freed_memory
-from instrumentfs.features.catalogue import Settings
-from instrumentfs.features.jobs import Job
-from instrumentfs.features.measure import measure_batch
-from instrumentfs.recognition.listening import listen_to_batch
-from instrumentfs.recognition.model import answer_described
+from instrumentfs.features.pipeline import extract_notes
+from instrumentfs.features.spec import FeatureSpec
+from instrumentfs.recognition.analysis import analyse
+from instrumentfs.recognition.prediction import answer_analyses
 from measuring import markdown_table, run_command
 
 RATE = 44_100
@@ -48,14 +48,14 @@ def in_turn(function: Callable[[str], object]) -> Contender:
 
 
 def contenders(baselines: Path | None) -> dict[str, Contender]:
-    found: dict[str, Contender] = {
-        name: lambda files, name=name: measure_batch(Settings.of(name), list(map(Job, files)))
-        for name in ("timbre44", "auditory44")
+    found = {
+        name: in_turn(lambda file, spec=spec: extract_notes(Sound(file, file), spec))
+        for name, spec in [(name, FeatureSpec.of(name)) for name in ("timbre44", "auditory44")]
     }
     model = ifs.load_model()
     # The two steps of `predict`, here and not in a worker, whose time this process would not count.
     found["predict"] = lambda files: list(
-        answer_described(model, listen_to_batch(model.settings, list(map(Job, files))))
+        answer_analyses(model, [analyse(Sound(file, file), model.spec) for file in files])
     )
     found["decoding and one transform"] = in_turn(floor)
     if baselines:

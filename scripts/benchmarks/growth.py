@@ -4,7 +4,7 @@
 
 TABLE is what `extract` wrote for a large library, such as that of `scale.py --scratch`.
 Set INSTRUMENTFS_CACHE to a scratch cache that holds that extraction, and delete it afterwards: to
-spare the listening, each sound's description is made up. It is that of one of a thousand real
+spare the listening, each sound's analysis is made up. It is that of one of a thousand real
 sounds, with a little noise. The signatures, which `duplicates` compares, are each file's own.
 """
 
@@ -18,34 +18,34 @@ import numpy as np
 import pandas as pd
 
 import instrumentfs as ifs
-from instrumentfs.features.batch import Extraction
-from instrumentfs.features.catalogue import Settings
-from instrumentfs.features.jobs import Job
-from instrumentfs.recognition import descriptions, listening
-from instrumentfs.util.workers import Workers
+from instrumentfs.audio.sound import Sound
+from instrumentfs.features.batch import EXTRACTING, run_task
+from instrumentfs.features.spec import FeatureSpec
+from instrumentfs.recognition import analysis
+from instrumentfs.util.runner import Runner
 from measuring import markdown_table, run_command
 
 
-class InThisProcess(Workers):
-    def run(self, function, tasks, **options):
-        return enumerate(function(*task) for task in tasks)
+class InThisProcess(Runner):
+    def as_completed(self, function, tasks, **options):
+        return super().as_completed(function, tasks, here=True)
 
 
-def make_up_descriptions(files: list[str]) -> None:
-    settings, rng = ifs.load_model().settings, np.random.default_rng(0)
-    with Workers() as workers:
-        extraction = Extraction(workers)
-        real = descriptions.describe(files[:1_000], settings, extraction)
-        extracted = extraction.measure(list(map(Job, files)), Settings.of())
+def make_up_analyses(files: list[str]) -> None:
+    spec, rng = ifs.load_model().spec, np.random.default_rng(0)
+    sounds = [Sound(file, file) for file in files]
+    with Runner() as runner:
+        real = analysis.analyse_sounds(sounds[:1_000], spec, runner)
+        extracted = run_task(EXTRACTING, sounds, FeatureSpec.of(), runner)
     signatures = {file: each.signatures[0] for file, each in zip(files, extracted, strict=True)}
 
-    def made_up(job: Job) -> descriptions.Heard:
+    def made_up(sound: Sound, spec: FeatureSpec, mix: bool) -> analysis.Analysis:
         like = real[rng.integers(len(real))]
         values = like.values + 0.1 * rng.standard_normal(like.values.shape, np.float32)
-        return replace(like, values=values, signature=signatures[job.sound])
+        return replace(like, values=values, signature=signatures[sound.name])
 
-    listening.listen_to_batch = lambda settings, jobs: list(map(made_up, jobs))
-    descriptions.describe(files, settings, Extraction(InThisProcess(1)))
+    analysis.analyse = made_up
+    analysis.analyse_sounds(sounds, spec, InThisProcess(1))
 
 
 def main() -> None:
@@ -54,12 +54,10 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[200_000])
     options = parser.parse_args()
     if "INSTRUMENTFS_CACHE" not in os.environ:
-        parser.error(
-            "set INSTRUMENTFS_CACHE, so that no made-up description reaches your own cache"
-        )
+        parser.error("set INSTRUMENTFS_CACHE, so that no made-up analysis reaches your own cache")
     table = ifs.read_table(options.table).sample(max(options.sizes), random_state=0)
     files = [f"{table.attrs['root']}/{path}" for path in table["path"]]
-    make_up_descriptions(files)
+    make_up_analyses(files)
     columns = {}
     with tempfile.TemporaryDirectory() as scratch:
         features, manifest = Path(scratch, "features.csv"), Path(scratch, "manifest.csv")

@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="notes, all of them readable")
     parser.add_argument("--minutes", type=float, default=60, help="of the long recording")
     options = parser.parse_args()
-    files = [name for name, _ in find_sounds(options.folder, None)[0]]
+    files = [sound.name for sound in find_sounds(options.folder, None)[0]]
 
     runs = [predict(files[0]) for _ in range(_REPEATS)]
     seconds, cpu, _ = map(statistics.median, zip(*runs, strict=True))

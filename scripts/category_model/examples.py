@@ -8,7 +8,10 @@ import numpy as np
 from instrumentfs.audio.augment import log_uniform
 from instrumentfs.audio.condition import RATE
 from instrumentfs.errors import AudioError
-from instrumentfs.features.catalogue import RECOGNITION_SET, Settings
+from instrumentfs.features.catalogue import RECOGNITION_SET
+from instrumentfs.features.pipeline import Audio
+from instrumentfs.features.spec import FeatureSpec
+from instrumentfs.recognition.analysis import analyse_notes
 from instrumentfs.recognition.categories.names import (
     CHORD,
     EFFECT,
@@ -18,14 +21,13 @@ from instrumentfs.recognition.categories.names import (
     PHRASE,
     VOCAL,
 )
-from instrumentfs.recognition.listening import hear_notes
 from model_sources.parallel import in_parallel
 
 from . import composing, studio
 from .composing import Composer, Made
 from .material import Original
 
-_SETTINGS = Settings.of(RECOGNITION_SET)
+_SETTINGS = FeatureSpec.of(RECOGNITION_SET)
 # For each thousand examples: treated copies of the originals, and made-up sounds.
 _COPIES = {NOTE: 110, HIT: 130, PHRASE: 40, LOOP: 30, CHORD: 25, VOCAL: 190, EFFECT: 140}
 _MADE_UP = {NOTE: 60, PHRASE: 25, LOOP: 80, CHORD: 130, EFFECT: 40}
@@ -69,7 +71,7 @@ def make_examples(
             if is_treated:
                 sound = sound if number is None else _varied(sound, category, rng)
                 sound = studio.mastered(sound, rng, is_loop=category == LOOP)
-            heard = hear_notes([sound], RATE, _SETTINGS)[0]
+            heard = analyse_notes(Audio([sound], RATE, []), _SETTINGS)[0]
         except AudioError:  # a cut that is too short or silent
             return None
         plain = None if is_treated else number

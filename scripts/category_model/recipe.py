@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from instrumentfs.features.catalogue import FEATURES, RECOGNITION_SET, Settings
+from instrumentfs.features.catalogue import FEATURES, RECOGNITION_SET
+from instrumentfs.features.spec import FeatureSpec
 from instrumentfs.recognition.calibration import calibrate
 from instrumentfs.recognition.categories.categoriser import N_OWN_VALUES, Categoriser
 from instrumentfs.recognition.categories.names import CATEGORIES, HIT, LOOP, NOTE
@@ -45,7 +46,9 @@ def fit_without(
     rows = _as_arrays(kept)
     weights = np.array([1 if each.original is None else 0.5 for each in kept])
     weights *= (_SHARES / np.bincount(rows.labels, weights, len(_SHARES)))[rows.labels]
-    groups = [""] * N_OWN_VALUES + [FEATURES[x].group for x in Settings.of(RECOGNITION_SET).names]
+    groups = [""] * N_OWN_VALUES + [
+        FEATURES[x].group for x in FeatureSpec.of(RECOGNITION_SET).names
+    ]
     views = [~np.isin(groups, unseen) for unseen in _UNSEEN]
     effort = {"members": len(views), "steps": steps, "units": _UNITS, "seed": seed}
     network = fit_network(rows, _FAMILIES, shares=weights, views=views, **effort)

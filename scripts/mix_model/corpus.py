@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from instrumentfs.recognition.mixes import patches
-from instrumentfs.recognition.mixes.hearing import LEAST_SALIENCE, likeliest_pitches
 from instrumentfs.recognition.mixes.networks import Weights
 from instrumentfs.recognition.mixes.patches import BINS_A_KEY, LOWEST_KEY, SPAN, STEP
+from instrumentfs.recognition.mixes.tracking import LEAST_SALIENCE, likeliest_pitches
 
 from .ensembles import NAMES, Performance
 

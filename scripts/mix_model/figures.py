@@ -26,7 +26,7 @@ REAL, MADE_UP = "real", "made-up"
 _EXCERPT_SECONDS = 30
 
 
-class Heard(NamedTuple):
+class Analysis(NamedTuple):
     pitches: Pitches
     instruments: set[str]
     kind: str
@@ -50,12 +50,12 @@ def real_recordings(
         yield one[:size] + other[:size], {first, second}
 
 
-def _truth(heard: Heard) -> np.ndarray:
+def _truth(heard: Analysis) -> np.ndarray:
     plays = np.isin(INSTRUMENTS, list(heard.instruments))
     return np.r_[plays, plays @ MEMBERSHIP > 0]
 
 
-def fit_pooling(tests: list[Heard], rng: np.random.Generator) -> Weights:
+def fit_pooling(tests: list[Analysis], rng: np.random.Generator) -> Weights:
     """The networks that turn the evidence into confidences, and into the chance of several."""
 
     def fit(name: str, rows: np.ndarray, truth: np.ndarray, hidden: list[int]) -> Weights:
@@ -66,7 +66,7 @@ def fit_pooling(tests: list[Heard], rng: np.random.Generator) -> Weights:
         return fit_detector(name, batch, hidden, 1_500, decay=0.1)
 
     tests = tests + 2 * [each for each in tests if each.kind == REAL]  # which are few
-    rows = [pooling.evidence(each.pitches) for each in tests]
+    rows = [pooling.summarise(each.pitches) for each in tests]
     weights = fit("pooling", np.vstack(rows), np.concatenate(list(map(_truth, tests))), [24])
     ensembles = np.array([pooling.ensemble_evidence(each, weights) for each in rows])
     return weights | fit(
@@ -74,7 +74,7 @@ def fit_pooling(tests: list[Heard], rng: np.random.Generator) -> Weights:
     )
 
 
-def _timeline_f1(tests: list[Heard], timelines: list[list[Entry]]) -> float:
+def _timeline_f1(tests: list[Analysis], timelines: list[list[Entry]]) -> float:
     """The micro F1 of which instrument plays in which second."""
     true = {
         (number, name, second)
@@ -92,7 +92,7 @@ def _timeline_f1(tests: list[Heard], timelines: list[list[Entry]]) -> float:
     return 2 * len(true & found) / max(len(true) + len(found), 1)
 
 
-def figures(tests: list[Heard], weights: Weights) -> dict[str, Any]:
+def figures(tests: list[Analysis], weights: Weights) -> dict[str, Any]:
     """The scores of each kind of test, for mixes and solos apart."""
     found = {}
     for kind, is_mix in sorted({(each.kind, len(each.instruments) > 1) for each in tests}):
@@ -100,7 +100,7 @@ def figures(tests: list[Heard], weights: Weights) -> dict[str, Any]:
         whole = [mix_answer(each.pitches, weights, timeline=True) for each in chosen]
         answers = [each["instruments"] for each in whole]
         scores = set_scores([read_names(";".join(each.instruments)) for each in chosen], answers)
-        several = [pooling.chance_of_several(pooling.evidence(x.pitches), weights) for x in chosen]
+        several = [pooling.chance_of_several(pooling.summarise(x.pitches), weights) for x in chosen]
         listed = [
             (entry["confidence"], entry["instrument"] in each.instruments)
             for each, answer in zip(chosen, answers, strict=True)

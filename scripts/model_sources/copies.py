@@ -14,14 +14,15 @@ from instrumentfs.audio.augment import MAX_SECONDS, equalised, noise
 from instrumentfs.audio.condition import RATE, Note, condition
 from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
-from instrumentfs.features.catalogue import RECOGNITION_SET, Settings
+from instrumentfs.features.catalogue import RECOGNITION_SET
+from instrumentfs.features.spec import FeatureSpec
 from instrumentfs.recognition.answers import ENSEMBLE
 from instrumentfs.recognition.training import altered_values
 
 from .dynamics import louder, softer
 from .manifest import CUT, OTHER, RECORDED, SourceNote
 
-SETTINGS = Settings.of(RECOGNITION_SET)
+SETTINGS = FeatureSpec.of(RECOGNITION_SET)
 
 # Copies in one round. The winds and the bowed strings are the hardest to tell apart.
 _COPIES = {"brass": 900, "woodwind": 900, "string": 1000, "piano": 600, "plucked": 600, "": 1200}

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from instrumentfs.evaluation.models.classifiers import logistic_penalty
-from instrumentfs.features.catalogue import Settings
+from instrumentfs.features.spec import FeatureSpec
 from instrumentfs.recognition.answers import ENSEMBLE, TRAITS, families_of, taxa_of
 from instrumentfs.recognition.calibration import Calibration, calibrate
 from instrumentfs.recognition.model import Model
@@ -65,9 +65,9 @@ class ModelBuilder:
         rows: list[Row],
         folds: list[list[str]],
         effort: Effort,
-        settings: Settings = SETTINGS,
+        spec: FeatureSpec = SETTINGS,
     ) -> None:
-        self.folds, self.effort, self.settings = folds, effort, settings
+        self.folds, self.effort, self.spec = folds, effort, spec
         table = pd.DataFrame([row[1:] for row in rows], columns=Row._fields[1:])
         origins = pd.DataFrame([(note.source, note.kind) for note in notes]).iloc[table["note"]]
         table["source"], table["kind"] = origins.to_numpy().T
@@ -78,7 +78,7 @@ class ModelBuilder:
         labels = pd.Index([*self.classes, OTHER]).get_indexer(table["instrument"])
         self.table = table.assign(family=np.array([*self.families, OTHER])[labels])
         # The first of the broad features are those of the robust set.
-        values = np.array([row.values[: len(settings.names)] for row in rows])
+        values = np.array([row.values[: len(spec.names)] for row in rows])
         groups = pd.factorize(table["source"])[0]
         self.examples = Examples(values, labels, groups, table["note"].to_numpy())
         self._networks: dict[int | None, Network] = {}
@@ -94,8 +94,8 @@ class ModelBuilder:
             classes=self.classes,
             target="instrument",
             taxa=self.taxa,
-            settings=self.settings,
-            features=self.settings.names,
+            spec=self.spec,
+            features=self.spec.names,
             network=self._network(fold),
             calibration=self._calibration([n for n in range(len(self.folds)) if n != fold]),
             estimate={},

@@ -43,8 +43,8 @@ def test_a_table_remembers_how_it_was_made(suffix, auditory, notes, others, comm
     assert (back.attrs["feature_set"], back.attrs["keep_level"]) == ("auditory44", True)
 
     done = command("train", file, "-o", tmp_path / "m.ifs", "--folds", 2)
-    settings = ifs.load_model(tmp_path / "m.ifs").settings
-    assert (settings.features, settings.keep_level) == ("auditory44", True)
+    spec = ifs.load_model(tmp_path / "m.ifs").spec
+    assert (spec.features, spec.keep_level) == ("auditory44", True)
     assert "assumed" not in done.err
     direct = ifs.evaluate(notes, "nb", test=others, features="auditory44", keep_level=True, jobs=1)
     assert ifs.evaluate(file, "nb", test=others, jobs=1).predictions.equals(direct.predictions)
@@ -68,7 +68,7 @@ def test_a_table_without_its_record_is_measured_again(name, keep_level, notes, t
     table = table.assign(path=f"{notes}/" + table["path"])
     table.to_csv(old := tmp_path / "old.csv", index=False, float_format="%.4g")
     model = ifs.train(old, **QUICK)
-    assert (model.settings.features, model.settings.keep_level) == (name, keep_level)
+    assert (model.spec.features, model.spec.keep_level) == (name, keep_level)
     assert list(model.predict_features(pd.read_csv(old))["label"]) == list(table["label"])
     other = ifs.train(notes, features=name, keep_level=not keep_level, **QUICK)
     with pytest.raises(ifs.InputError, match="the model reads"):
@@ -83,7 +83,7 @@ def test_a_table_without_its_record_or_its_audio_must_be_explained(auditory, oth
     auditory.to_csv(old := tmp_path / "old.csv", index=False)
     told = {"features": "auditory44", "keep_level": True}
     model = ifs.train(old, **told, **QUICK)
-    assert model.settings.features == "auditory44"
+    assert model.spec.features == "auditory44"
     for attempt in (
         lambda: ifs.train(old, **QUICK),
         lambda: ifs.evaluate(old, test=others, jobs=1),

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from instrumentfs.errors import InputError
-from instrumentfs.util.workers import Workers
+from instrumentfs.util.runner import Runner
 from processes import Watched, wait_until
 from signals import write_classes
 
@@ -52,15 +52,15 @@ def test_results_equal_one_machines_though_a_worker_is_killed(cluster, command, 
     assert command(*arguments, "--scheduler", address).json == command(*arguments, "--jobs", 1).json
 
 
-def tripled_by_a_lambda(workers):
+def tripled_by_a_lambda(runner):
     notebook = {"__name__": "__main__"}
     exec("def apply(function, number): return function(number)", notebook)
-    return dict(workers.run(notebook["apply"], [(lambda x: 3 * x, n) for n in range(3)]))
+    return dict(runner.as_completed(notebook["apply"], [(lambda x: 3 * x, n) for n in range(3)]))
 
 
 def test_tasks_carry_lambdas_and_notebook_functions():
-    with Workers(1) as workers:
-        assert tripled_by_a_lambda(workers) == {0: 0, 1: 3, 2: 6}
+    with Runner(1) as runner:
+        assert tripled_by_a_lambda(runner) == {0: 0, 1: 3, 2: 6}
 
 
 def test_the_first_task_can_run_alone():
@@ -69,19 +69,19 @@ def test_the_first_task_can_run_alone():
         time.sleep(seconds)
         return start, time.time()
 
-    with Workers(2) as workers:
-        spans = dict(workers.run(span, [(1,), (0,), (0,)], first_alone=True))
+    with Runner(2) as runner:
+        spans = dict(runner.as_completed(span, [(1,), (0,), (0,)], first_alone=True))
     assert spans[0][1] <= min(spans[1][0], spans[2][0])
 
 
 @pytest.mark.parametrize("lost", ["workers", "scheduler"])
 def test_losing_the_cluster_ends_the_run(lost, cluster, monkeypatch, caplog):
     _, address, (scheduler, *others) = cluster
-    with Workers(scheduler=address) as workers:
-        assert tripled_by_a_lambda(workers) == {0: 0, 1: 3, 2: 6}
+    with Runner(scheduler=address) as runner:
+        assert tripled_by_a_lambda(runner) == {0: 0, 1: 3, 2: 6}
         monkeypatch.setattr("instrumentfs.util.cluster._WORKER_WAIT_SECONDS", 0.5)
         monkeypatch.setattr("instrumentfs.util.cluster._log.handlers", [caplog.handler])
-        results = workers.run(time.sleep, [(0,), (600,)])
+        results = runner.as_completed(time.sleep, [(0,), (600,)])
         next(results)
         for process in others if lost == "workers" else [scheduler]:
             process.kill()
@@ -102,13 +102,13 @@ def test_a_worker_without_this_version_is_named(cluster):
     address = cluster[1]
     with distributed.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2)
-        with Workers(scheduler=address) as workers:
-            client.run(pretend, "0.0.1")
-            with pytest.raises(InputError, match=r"has instrumentfs 0\.0\.1"):
-                tripled_by_a_lambda(workers)
+        _, late = client.nthreads()
+        client.run(pretend, "0.0.1", workers=[late])
+        with pytest.raises(InputError, match=rf"{late} has version 0\.0\.1"):
+            Runner(scheduler=address)
         client.run(pretend, None)
         with pytest.raises(InputError, match=r"worker at tcp://\S+ cannot import instrumentfs"):
-            Workers(scheduler=address)
+            Runner(scheduler=address)
 
 
 INTERRUPT_ON_STARTING = """
@@ -118,14 +118,14 @@ if "--process-name" in sys.orig_argv:
 """
 INTERRUPTED = """
 import signal, time
-from instrumentfs.util.workers import Workers
+from instrumentfs.util.runner import Runner
 def stop(*_):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     time.sleep(1)  # for a worker to print its traceback
     raise SystemExit(130)
 signal.signal(signal.SIGINT, stop)
-with Workers(2) as workers:
-    list(workers.run(time.sleep, [(60,), (60,)]))
+with Runner(2) as runner:
+    list(runner.as_completed(time.sleep, [(60,), (60,)]))
 """
 
 

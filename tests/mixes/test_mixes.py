@@ -12,9 +12,9 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import instrumentfs as ifs
 from instrumentfs.data.demo_trio import write_trio
-from instrumentfs.recognition import listening
+from instrumentfs.recognition import analysis
 from instrumentfs.recognition.answers import _add_second_opinion
-from instrumentfs.recognition.mixes import answers, hearing, networks, patches, pooling, scoring
+from instrumentfs.recognition.mixes import answers, networks, patches, pooling, scoring, tracking
 from signals import RATE, tone, write
 
 TRIO = {"flute": (0, 10), "cello": (3, 16), "clarinet": (8, 16)}
@@ -65,7 +65,7 @@ def test_a_second_opinion_moves_probability_only_among_the_instruments_that_it_k
 
 
 def test_a_single_note_is_not_listened_to_twice(demo_files, monkeypatch):
-    monkeypatch.setattr(listening, "hear_pitches", None)
+    monkeypatch.setattr(analysis, "track_pitches", None)
     for file in demo_files[::16]:
         assert len(ifs.predict(file, cache=False, strict=True)["predictions"]) == 1
 
@@ -132,12 +132,12 @@ def test_a_sure_family_stands_in_for_unsure_instruments():
 
 def test_pieces_give_what_the_whole_gives(trio, monkeypatch):
     samples, weights = soundfile.read(trio, dtype="float32")[0], networks.bundled_weights()
-    whole = hearing.hear_pitches(samples, RATE, weights)
-    monkeypatch.setattr(hearing, "_BLOCK", 30 * patches.STEP * patches.HOP)
-    listener = hearing.PitchListener(RATE, weights)
+    whole = tracking.track_pitches(samples, RATE, weights)
+    monkeypatch.setattr(tracking, "_BLOCK", 30 * patches.STEP * patches.HOP)
+    tracker = tracking.PitchTracker(RATE, weights)
     for piece in np.array_split(samples, 23):
-        listener.add(piece)
-    parts = listener.finish()
+        tracker.add(piece)
+    parts = tracker.finish()
     assert len(parts.level) == len(whole.level) == 160
     np.testing.assert_allclose(parts.level, whole.level, atol=0.6)
     assert np.abs(parts.presence.sum(axis=1) - whole.presence.sum(axis=1)).mean() < 0.1

@@ -13,7 +13,7 @@ def test_train_prints_and_stores_its_estimate(command, manifest, kinds, tmp_path
     assert "each source left out in turn" in out
     assert f"{model.estimate['balanced_accuracy']:.1%}" in out
     assert all(kind in out for kind in kinds)
-    assert (model.settings.features, len(model.features)) == ("broad", 8)
+    assert (model.spec.features, len(model.features)) == ("broad", 8)
 
 
 def test_a_folder_keeps_its_order_in_worker_processes(command, manifest, model_file, table):

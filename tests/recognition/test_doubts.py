@@ -3,8 +3,8 @@ import pytest
 
 from instrumentfs.recognition.answers import Answerer, answers, note_name, taxa_of
 from instrumentfs.recognition.calibration import Calibration
-from instrumentfs.recognition.faults import clipped_share
 from instrumentfs.recognition.network import Outputs
+from instrumentfs.recognition.notes import clipped_share
 from instrumentfs.report.predictions import prediction_table
 
 CLASSES = ["horn", "trombone", "violin", "guitar"]

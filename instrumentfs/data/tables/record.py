@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, warn
-from ...features.catalogue import Settings
+from ...features.spec import FeatureSpec
 from ...util.output import relative_path
 
 Record = dict[str, Any]
@@ -94,8 +94,8 @@ def _is_worth_keeping(record: Mapping[Any, Any]) -> bool:
 
 
 def _features(table: pd.DataFrame, record: Record) -> pd.DataFrame:
-    settings = Settings.recorded(record)
-    return (table.filter(settings.names) if settings else table).select_dtypes("number")
+    spec = FeatureSpec.recorded(record)
+    return (table.filter(spec.names) if spec else table).select_dtypes("number")
 
 
 def _mismatch(record: Record, table: pd.DataFrame) -> str:

@@ -9,12 +9,13 @@ import pandas as pd
 from ...data.columns import optional_column
 from ...data.feature_types import as_numbers
 from ...data.labels import as_text
-from ...data.measuring import Extraction, pitches_and_lengths
+from ...data.measuring import pitches_and_lengths
 from ...data.paths import is_audio_name
 from ...data.problem import Problem
 from ...errors import warn
 from ...features.catalogue import FEATURES
 from ...selection.measures import code_entropy, joined
+from ...util.runner import Runner
 from ...util.wording import some
 from ..selecting import Picks
 from .plan import StudySettings
@@ -33,12 +34,12 @@ _RISKS = {
 
 
 def confounds(
-    problem: Problem, ranking: Picks, extraction: Extraction, settings: StudySettings
+    problem: Problem, ranking: Picks, runner: Runner, settings: StudySettings
 ) -> dict[str, Any]:
     """Each numeric feature's confounds, best feature first. Warns of top ones that follow one."""
     numeric = problem.features.select_dtypes("number").reset_index(drop=True).astype(np.float64)
     numeric = numeric[[each["feature"] for each in ranking if each["feature"] in numeric]]
-    pitch, length, origin = _pitch_and_length(problem, extraction, settings)
+    pitch, length, origin = _pitch_and_length(problem, runner, settings)
     columns = {}
     if pitch is not None:
         columns["pitch"] = rank_correlations(numeric, pitch)
@@ -148,13 +149,13 @@ def _shuffled_within(values: np.ndarray, bands: np.ndarray, rng: Any) -> np.ndar
 
 
 def _pitch_and_length(
-    problem: Problem, extraction: Extraction, settings: StudySettings
+    problem: Problem, runner: Runner, settings: StudySettings
 ) -> tuple[pd.Series | None, pd.Series | None, dict[str, Any]]:
     """From the audio, or else the table's `pitch` and `duration`; with where they came from."""
     table = problem.table.reset_index(drop=True)
     has_notes = "path" in table and (problem.is_audio or is_audio_name(str(table["path"][0])))
     notes = table if has_notes else table[[]]
-    audio = pitches_and_lengths(notes, extraction, settings.sounds)
+    audio = pitches_and_lengths(notes, runner, settings.sounds)
     pitch, length = _usable(audio["pitch"].where(audio["pitch"] > 0)), _usable(audio["length"])
     origin: dict[str, Any] = {
         "pitch_from": None if pitch is None else "audio",

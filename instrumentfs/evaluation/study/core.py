@@ -8,12 +8,12 @@ from typing import Any
 from sklearn import config_context
 
 from ...data.columns import ORIGIN_COLUMNS
-from ...data.measuring import Extraction
 from ...data.packaged import CREDIT, demo_notes
 from ...data.problem import Problem
 from ...errors import collected_warnings
 from ...features.definitions import STUDY_FEATURES
 from ...util.invocation import spelt
+from ...util.runner import Runner
 from ...util.wording import sentence, some
 from ..checks import checked_split, study_cautions
 from ..experiments import brief, paired, per_group
@@ -34,25 +34,24 @@ from .sources import rank_within_sources, source_agreement
 
 
 def conduct_study(
-    problem: Problem, settings: StudySettings, extraction: Extraction, earlier: Iterable[str] = ()
+    problem: Problem, settings: StudySettings, runner: Runner, earlier: Iterable[str] = ()
 ) -> dict[str, Any]:
     """Every result. `warnings` holds what the checks found, and any step's or `earlier` warning."""
     with collected_warnings() as raised, config_context(transform_output="default"):
         found = checked_split(problem, settings.folds, settings.seed)
-        results = _results(problem, found, settings, extraction)
+        results = _results(problem, found, settings, runner)
     messages = dict.fromkeys([*raised, *earlier])
     results["warnings"] = [*study_cautions(problem, found), *map(sentence, messages)]
     return results
 
 
 def _results(
-    problem: Problem, found: Split, settings: StudySettings, extraction: Extraction
+    problem: Problem, found: Split, settings: StudySettings, runner: Runner
 ) -> dict[str, Any]:
     names, seed = problem.names, settings.seed
-    extraction = replace(extraction, verbose=settings.verbose)
-    extraction.workers.prepare(Validator.__module__)
-    main = Validator(problem, found, extraction.workers, seed, settings.verbose)
-    # These come first so that the workers find the selectors' kernels already compiled.
+    runner.workers.prepare(Validator)
+    main = Validator(problem, found, runner, seed)
+    # These come first so that the workers find the selectors' loops already compiled.
     rankings = rank_features(
         problem, STUDY_RANKERS, Selection("", discretize=settings.discretize), seed
     )
@@ -65,7 +64,7 @@ def _results(
     ranked = [each["feature"] for each in rankings["ig"]]
     sourced = problem if found.group else problem.ungrouped()
     within = rank_within_sources(sourced, settings.discretize, seed)
-    confounded = confounds(sourced, rankings["ig"], extraction, settings)
+    confounded = confounds(sourced, rankings["ig"], runner, settings)
     origin = provenance(problem, settings)
     results = {
         "data": _describe(problem),

@@ -7,7 +7,6 @@ from ...data.columns import optional_column
 from ...data.feature_types import typed_features
 from ...data.labels import as_text, is_missing
 from ...data.measuring import under_every_set
-from ...features.batch import Extraction
 from ..curves import accuracy_curves, affordable, beta_gamma_plane, every_method
 from ..experiments import brief, paired
 from ..models.registry import DEFAULT_CLASSIFIER
@@ -37,7 +36,7 @@ def full_results(
         "selecting_first": _selecting_first(main),
         "plane": beta_gamma_plane(main),
         "representations": _representations(main),
-        "front_ends": _front_ends(main, random, settings),
+        "front_ends": _front_ends(main, random),
         "instruments": _instruments(main, random, settings.folds),
         "redundancy": redundancy(problem, ranked),
         "distributions": distributions(problem, ranked),
@@ -105,21 +104,18 @@ def _representations(main: Validator) -> dict[str, Any]:
     }
 
 
-def _front_ends(
-    main: Validator, random: Validator | None, settings: StudySettings
-) -> dict[str, Any]:
+def _front_ends(main: Validator, random: Validator | None) -> dict[str, Any]:
     """The same notes and folds under each feature set."""
     recipe = Recipe(DEFAULT_CLASSIFIER)
     found: dict[str, Any] = {}
     if not main.problem.is_audio:
         return found
-    extraction = Extraction(main.workers, settings.cache, main.verbose)
-    for name, features in under_every_set(main.problem.table, extraction).items():
+    for name, features in under_every_set(main.problem.table, main.runner).items():
         found[name] = {"n_features": features.shape[1]}
         for key, validator in (("main", main), ("random", random)):
             if validator is not None:
                 problem = replace(validator.problem, features=typed_features(features))
-                quiet = replace(validator, problem=problem, verbose=False)
+                quiet = replace(validator, problem=problem, runner=main.runner.quiet())
                 found[name][key] = brief(quiet.scores(recipe))
     return found
 

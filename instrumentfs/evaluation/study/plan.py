@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import NamedTuple
 
-from ...data.paths import Sound
+from ...audio.sound import Samples
 from ...data.problem import Problem
 from ..curves import affordable
 from ..experiments import feature_groups
@@ -26,7 +26,7 @@ _SELECTED, _OF = 17, 44  # the published study selects 17 of its 44 features
 
 @dataclass(frozen=True)
 class StudySettings:
-    """`audio` puts clips beside the mistakes. `cache` applies to steps that reread the audio.
+    """`audio` puts clips beside the mistakes.
 
     The first of `classifiers` gives the headline figures, and any others join the study's own.
     `select` and `k` take the place of forward search and its 17 features.
@@ -36,15 +36,13 @@ class StudySettings:
     seed: int = 0
     full: bool = False
     audio: bool = True
-    verbose: bool = False
-    cache: bool = True
     discretize: str | None = None
     classifiers: tuple[Classifier, ...] = (DEFAULT_CLASSIFIER,)
     tune: bool = False
     select: MethodLike = None
     k: Size = None
     command: str = ""
-    sounds: Mapping[str, Sound] = field(default_factory=dict)  # the notes that came as arrays
+    sounds: Mapping[str, Samples] = field(default_factory=dict)  # the notes that came as arrays
 
     @property
     def headline(self) -> Recipe:

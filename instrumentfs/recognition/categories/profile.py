@@ -9,8 +9,7 @@ import scipy.fft
 from ...audio.condition import RATE, Note
 from ...audio.fourier import magnitudes, padded
 from ...features.framing import hann
-from ..answers import weights_of
-from ..descriptions import HeardNote
+from ..notes import NoteEvent, note_weights
 from .tempo import Tempo, loop_tempo
 
 _FRAME_RATE, _WINDOW, _FEWEST_FRAMES = 100, 512, 16
@@ -25,7 +24,7 @@ _THIRD_OF_SEMITONE = np.rint(36 * np.log2(_CHORD_BINS)).astype(int) % 36
 
 
 def sound_profile(
-    whole: Note, seconds: float, notes: list[HeardNote], broad: np.ndarray
+    whole: Note, seconds: float, notes: list[NoteEvent], broad: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """The profile, and the tempo that the sound has if it is a loop.
 
@@ -43,7 +42,7 @@ def sound_profile(
     onsets = np.maximum(onsets - middle.sum() / len(middle), 0)
     tempo = loop_tempo(onsets, _FRAME_RATE, seconds)
     cepstra = _CEPSTRUM @ np.log(bands + np.float32(2e-3))
-    weights = weights_of(notes) + 1e-30
+    weights = note_weights(notes) + 1e-30
     weights /= weights.sum()
     parts = [
         _extent(whole, seconds),
@@ -146,7 +145,7 @@ def _harmony(samples: np.ndarray, envelope: np.ndarray) -> np.ndarray:
     return np.concatenate([np.log(ranked[1:10] + 0.01), np.sqrt(intervals), [in_tune]])
 
 
-def _melody(notes: list[HeardNote], weights: np.ndarray) -> np.ndarray:
+def _melody(notes: list[NoteEvent], weights: np.ndarray) -> np.ndarray:
     """How many notes there are, how long, and whether their pitches vary and are in one tuning."""
     lengths = np.log([min(note.end - note.start, _LONGEST_SECONDS) for note in notes])
     keys = 12 * np.log2([note.hz or 1 for note in notes])

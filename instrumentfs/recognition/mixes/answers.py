@@ -16,9 +16,9 @@ from .pooling import (
     audible,
     chance_of_several,
     confidences,
-    evidence,
     moving_mean,
     solo_shares,
+    summarise,
     voices,
 )
 
@@ -66,7 +66,7 @@ def mix_answer(
         pitches = _only(pitches, is_allowed, others=False)
     n_passages = max(round(len(pitches.level) / _PASSAGE), 1)
     edges = np.linspace(0, len(pitches.level), n_passages + 1).astype(int)
-    passages = [evidence(pitches.part(slice(*each))) for each in pairwise(edges)]
+    passages = [summarise(pitches.part(slice(*each))) for each in pairwise(edges)]
     by_passage = np.array([confidences(rows, weights) for rows in passages])
     by_passage *= np.logical_or.reduceat(audible(pitches), edges[:-1])[:, None]
     by_passage *= is_allowed @ _MEMBERS > 0

@@ -54,7 +54,7 @@ def solo_shares(pitches: Pitches) -> np.ndarray:
     return np.append(totals, presence.sum() - totals.sum()).clip(0) / (presence.sum() + 1e-6) + 0.02
 
 
-def evidence(pitches: Pitches) -> np.ndarray:
+def summarise(pitches: Pitches) -> np.ndarray:
     """A row of measures for each of `INSTRUMENTS`, and then for each of `FAMILIES`."""
     presence, shares = (each[audible(pitches)] for each in voices(pitches))
     polyphony = presence[:, :-1].sum(axis=1)
@@ -116,7 +116,7 @@ def moving_mean(values: np.ndarray, size: int) -> np.ndarray:
 
 
 def confidences(rows: np.ndarray, weights: Weights) -> np.ndarray:
-    """The probability that each name is there, from its row of `evidence`."""
+    """The probability that each name is there, from its row of `summarise`'s measures."""
     return sigmoid(perceptron(weights, "pooling", rows)[:, 0])
 
 
@@ -127,6 +127,6 @@ def ensemble_evidence(rows: np.ndarray, weights: Weights) -> np.ndarray:
 
 
 def chance_of_several(rows: np.ndarray, weights: Weights) -> float:
-    """The probability that more than one kind of instrument plays, from a passage's `evidence`."""
+    """The probability that more than one kind of instrument plays, from a passage's summary."""
     row = ensemble_evidence(rows, weights)
     return float(sigmoid(perceptron(weights, "several", row[None]))[0, 0])

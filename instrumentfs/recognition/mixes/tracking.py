@@ -18,7 +18,7 @@ _SAME_NOTE_BINS = 3
 _BLOCK, _MARGIN = 200 * STEP * HOP, (SPAN // 2 + STEP) * HOP  # samples; a block is 20 s
 
 
-class PitchListener:
+class PitchTracker:
     """Takes the mono pieces of a recording, and holds only a block of it at a time."""
 
     def __init__(self, rate: int, weights: Weights) -> None:
@@ -29,7 +29,7 @@ class PitchListener:
     def add(self, piece: np.ndarray, is_last: bool = False) -> None:
         self._held = np.concatenate([self._held, self._resampler.resample_chunk(piece, is_last)])
         while len(self._held) > _BLOCK + 2 * _MARGIN:
-            self._parts.append(_hear_block(self._held[: _BLOCK + 2 * _MARGIN], self._weights))
+            self._parts.append(_track_block(self._held[: _BLOCK + 2 * _MARGIN], self._weights))
             self._held = self._held[_BLOCK:]
 
     def passing(self, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -40,14 +40,14 @@ class PitchListener:
 
     def finish(self) -> Pitches:
         self.add(np.zeros(0, np.float32), is_last=True)
-        self._parts.append(_hear_block(np.pad(self._held, (0, _MARGIN)), self._weights))
+        self._parts.append(_track_block(np.pad(self._held, (0, _MARGIN)), self._weights))
         return Pitches(*map(np.concatenate, zip(*self._parts, strict=True)))
 
 
-def hear_pitches(samples: np.ndarray, rate: int, weights: Weights) -> Pitches:
-    listener = PitchListener(rate, weights)
-    listener.add(np.ascontiguousarray(samples, np.float32))
-    return listener.finish()
+def track_pitches(samples: np.ndarray, rate: int, weights: Weights) -> Pitches:
+    tracker = PitchTracker(rate, weights)
+    tracker.add(np.ascontiguousarray(samples, np.float32))
+    return tracker.finish()
 
 
 def likeliest_pitches(
@@ -62,7 +62,7 @@ def likeliest_pitches(
     return PITCH_BINS[best], np.take_along_axis(peaks, best, axis=1)
 
 
-def _hear_block(samples: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...]:
+def _track_block(samples: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...]:
     scale = max(float(np.abs(samples).max()), 1e-30)
     levels, top = patches.spectrogram(samples / np.float32(scale))
     frames = np.arange(_MARGIN, len(samples) - _MARGIN, STEP * HOP) // HOP

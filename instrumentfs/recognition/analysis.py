@@ -1,0 +1,186 @@
+"""Analyse a recording of any length, in one pass, for the networks and the library's tools."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from ..audio.condition import RATE, Note, condition
+from ..audio.limits import MAX_RECORDING_SECONDS
+from ..audio.signatures import signature
+from ..audio.sound import Sound
+from ..errors import InputError
+from ..features.batch import Task, run_task
+from ..features.broad.compute import broad, pitch_among
+from ..features.failures import Failure
+from ..features.pipeline import Audio, measure_notes, read
+from ..features.pitch import estimate_pitch
+from ..features.spec import FeatureSpec
+from ..util.runner import Runner
+from ..util.wording import some
+from .categories.profile import sound_profile
+from .mixes import pooling
+from .mixes.networks import DECISIONS_A_SECOND, bundled_weights
+from .mixes.tracking import PitchTracker, track_pitches
+from .notes import FULL_NOTE_SECONDS, NoteEvent, clipped_share, find_notes, noise_level
+
+_SIGNATURE_SECONDS = 60
+_OUTLINE = 48  # points in the waveform's thumbnail
+_JUDGED_SECONDS = 30  # in which several instruments are listened for
+_SHORTEST_MIX_SECONDS, _LONGEST_NOTE_SECONDS = 2.5, 9
+_FAINTEST = 0.005  # of the loudest note's peak
+
+
+@dataclass
+class Analysis:
+    """All that is measured of a recording. It is cached, so its fields are plain data."""
+
+    # Of each note.
+    notes: list[NoteEvent]
+    values: np.ndarray  # float32, notes x features
+    clips: Sequence[np.ndarray]  # their samples, on their way to a pretrained model
+    # Of the whole sound.
+    seconds: float
+    rate: int
+    channels: int
+    format: str
+    signature: np.ndarray  # bytes, by which its copies are found
+    outline: np.ndarray  # the peak of each of a few equal stretches, from 0 to 255
+    profile: np.ndarray  # from which its category is told
+    bpm: float  # if it is a loop
+    warnings: list[str] = field(default_factory=list)
+    # From the model for mixes, unless it is a single note: the chance of several instruments, and
+    # the `solo_shares`.
+    several: float | None = None
+    solo: np.ndarray | None = None
+    # The fields of `Pitches`, if a mix was asked for.
+    presence: np.ndarray | None = None
+    shares: np.ndarray | None = None
+    drums: np.ndarray | None = None
+    level: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self.notes = list(map(NoteEvent._make, self.notes))  # the cache gives plain lists
+
+
+def analyse_sounds(
+    sounds: Sequence[Sound], spec: FeatureSpec, runner: Runner, *, mix: bool = False
+) -> list[Analysis | Failure]:
+    """`analyse` each sound, in the workers or from the cache."""
+    if missing := spec.missing_functions:
+        raise InputError(
+            f"this model needs your feature function {some(missing)}, and a model never stores "
+            f"code; in Python, open it with load_model(path, features=[{', '.join(missing)}])"
+        )
+    name, function = "mix" if mix else "analysis", partial(analyse, mix=mix)
+    task = Task(name, "Listening", function, Analysis, MAX_RECORDING_SECONDS, is_interactive=True)
+    return run_task(task, sounds, spec, runner)
+
+
+def analyse(sound: Sound, spec: FeatureSpec, *, mix: bool = False) -> Analysis:
+    """Measure its notes: all if it is to be split, and otherwise the longest and loudest.
+
+    With `mix`, also track the pitches that sound together in it.
+    """
+    with read(sound, in_pieces=True) as audio:
+        tracker = PitchTracker(audio.rate, bundled_weights()) if mix else None
+        audio = audio._replace(pieces=tracker.passing(audio.pieces)) if tracker else audio
+        found, opening = analyse_notes(audio, spec, every_note=sound.split)
+    found.warnings = list(dict.fromkeys(audio.warnings))
+    if tracker:
+        found = replace(found, **(pitches := tracker.finish())._asdict())
+    if "broad" in spec.columns and _may_be_several(found.notes):
+        if tracker:
+            first = max(round((found.notes[0].start - 1) * DECISIONS_A_SECOND), 0)
+            judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
+        else:
+            excerpt = np.concatenate(opening)[: _JUDGED_SECONDS * audio.rate]
+            judged = track_pitches(excerpt, audio.rate, bundled_weights())
+        found.several = pooling.chance_of_several(pooling.summarise(judged), bundled_weights())
+        found.solo = pooling.solo_shares(judged).astype(np.float32)
+    return found
+
+
+def analyse_notes(
+    audio: Audio, spec: FeatureSpec, *, every_note: bool = False
+) -> tuple[Analysis, list[np.ndarray]]:
+    """The analysis without the model for mixes, and the pieces of the sound's first minute."""
+    rate, overview, computed = audio.rate, _Overview(audio.rate), spec.without_embeddings
+    audio = audio._replace(pieces=overview.passing(audio.pieces))
+    cut = partial(find_notes, every_note=every_note, ignore_hum="broad" in spec.columns)
+    notes, rows, broad_rows, clips = [], [], [], []
+    for segment, note, values, _ in measure_notes(audio, spec, cut, hits=True):
+        times, hz = (segment.start / rate, segment.end / rate), _pitch(note, computed, values)
+        defects = clipped_share(segment.samples), noise_level(note)
+        notes.append(NoteEvent(*times, segment.peak, hz, *defects))
+        rows.append(values)
+        broad_rows.append(_broad_values(note, computed, values))
+        if spec.has_embedding:
+            clips.append(note.played)
+    is_whole = len(segment.samples) == overview.frames  # so a lone note is conditioned only once
+    whole = note if is_whole else condition(np.concatenate(overview.opening), rate, hits=True)
+    faintest = _FAINTEST * max(each.peak for each in notes)
+    is_kept = [each.peak >= faintest for each in notes]
+    notes, seconds = list(compress(notes, is_kept)), overview.frames / rate
+    profile, bpm = sound_profile(whole, seconds, notes, np.array(broad_rows, np.float32)[is_kept])
+    analysis = Analysis(
+        notes=notes,
+        values=np.array(rows, np.float32)[is_kept],
+        clips=list(compress(clips, is_kept)),
+        seconds=seconds,
+        rate=rate,
+        channels=audio.channels,
+        format=audio.format,
+        signature=np.frombuffer(signature(whole), np.uint8),
+        outline=overview.outline(),
+        profile=profile,
+        bpm=bpm,
+    )
+    return analysis, overview.opening
+
+
+class _Overview:
+    """Keeps a sound's length, peaks and first minute, as its pieces pass to another reader."""
+
+    def __init__(self, rate: int) -> None:
+        self.frames, self.opening = 0, list[np.ndarray]()
+        self._rate, self._peaks = rate, list[np.ndarray]()
+
+    def passing(self, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        for piece in pieces:
+            room = _SIGNATURE_SECONDS * self._rate - sum(map(len, self.opening))
+            if room and (self.opening or piece.any()):
+                silence = 0 if self.opening else max(int((piece != 0).argmax()) - self._rate, 0)
+                self.opening.append(piece[silence : silence + room])
+            self.frames += len(piece)
+            steps = np.arange(0, len(piece), self._rate // 200)
+            self._peaks.append(np.maximum.reduceat(np.abs(piece), steps))
+            yield piece
+
+    def outline(self) -> np.ndarray:
+        peaks = np.concatenate(self._peaks)
+        peaks = np.maximum.reduceat(peaks, np.arange(_OUTLINE) * len(peaks) // _OUTLINE)
+        return np.round(255 * (peaks / peaks.max())).astype(np.uint8)
+
+
+def _may_be_several(notes: list[NoteEvent]) -> bool:
+    """Whether it is more than a single note, which is not worth listening to for others."""
+    seconds = notes[-1].end - notes[0].start
+    return seconds > _LONGEST_NOTE_SECONDS or (len(notes) > 2 and seconds > _SHORTEST_MIX_SECONDS)
+
+
+def _broad_values(note: Note, spec: FeatureSpec, values: np.ndarray) -> np.ndarray:
+    """The category is told from these, whatever features the model reads."""
+    if (columns := spec.columns.get("broad")) is None:
+        return broad(note)
+    return values[spec.names.index(columns[0]) :][: len(columns)]
+
+
+def _pitch(note: Note, spec: FeatureSpec, values: np.ndarray) -> float | None:
+    if "broad" in spec.columns:  # which has refined it already
+        found = pitch_among(values, spec.names)
+        return found.pitch.hz if found.is_clear else None
+    pitch = estimate_pitch(Note(note.samples[: int(FULL_NOTE_SECONDS * RATE)]))
+    return pitch.hz if pitch.is_clear else None

@@ -1,0 +1,114 @@
+"""From sounds to a model's answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..audio.sound import Sound
+from ..errors import InputError, Skipped
+from ..features.failures import keep_usable
+from ..util.runner import Runner
+from .analysis import Analysis, analyse_sounds
+from .answers import Answer, pooled_answers, stretches
+from .categories.names import LOOP, OF_THEIR_OWN
+from .mixes.answers import covered, mix_answer
+from .mixes.networks import PITCHED, bundled_weights
+from .mixes.pooling import Pitches
+from .storage import bundled_categoriser
+
+if TYPE_CHECKING:
+    from .model import Model
+
+_RECORDINGS_AT_ONCE = 256
+
+
+def predict_sounds(
+    model: "Model",
+    sounds: Sequence[Sound],
+    skipped: Skipped,
+    runner: Runner,
+    *,
+    timeline: bool = False,
+    mix: bool = False,
+    strict: bool = False,
+) -> tuple[list[Answer], Skipped]:
+    """An answer for each usable sound, which may hold its `timeline`; and all that is `skipped`.
+
+    With `mix` it gains `instruments`, and the timeline is theirs.
+    """
+    if mix:
+        covered(model.classes)  # refuses before any work
+    elif timeline:
+        sounds = [sound._replace(split=True) for sound in sounds]
+    results = analyse_sounds(sounds, model.spec, runner, mix=mix)
+    usable, skipped = keep_usable(sounds, results, skipped, strict)
+    answers = (answer_mixes if mix else answer_analyses)(model, list(usable.values()), timeline)
+    return [{"path": sounds[n].name} | x for n, x in zip(usable, answers, strict=True)], skipped
+
+
+def check_can_mix(model: "Model") -> None:
+    if not set(PITCHED) <= set(model.classes):
+        raise InputError("--mix goes with the bundled model, or with one that extends it")
+
+
+def answer_analyses(
+    model: "Model", analyses: Sequence[Analysis], timeline: bool = False
+) -> Iterator[Answer]:
+    """An answer for each described recording."""
+    found = _batch_answers(model, analyses, timeline)
+    if model.loops is None:
+        return found
+    none = dict.fromkeys(model.classes, 0.0)
+    return (
+        answer | first | {"probabilities": none | first["probabilities"]}
+        if first["category"] == LOOP
+        else answer
+        for answer, first in zip(found, _batch_answers(model.for_loops, analyses), strict=True)
+    )
+
+
+def _batch_answers(
+    model: "Model", analyses: Sequence[Analysis], timeline: bool = False
+) -> Iterator[Answer]:
+    """The recordings are run in batches, which is far quicker."""
+    categoriser = model.categoriser or bundled_categoriser()
+    for first in range(0, len(analyses), _RECORDINGS_AT_ONCE):
+        part = analyses[first : first + _RECORDINGS_AT_ONCE]
+        groups = [each.notes for each in part]
+        values = np.concatenate([each.values for each in part])
+        outputs, end = model.network.run(values[:, model.positions]), 0
+        solos = [each.solo for each in part] if model.categoriser else []
+        several = [each.several for each in part]
+        pooled = pooled_answers(model.answerer, groups, outputs, several, solos)
+        profiles = np.array([each.profile for each in part], np.float32)
+        is_sure = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
+        categories = categoriser.answers(profiles, [each.bpm for each in part], is_sure)
+        for answer, notes, category in zip(pooled, groups, categories, strict=True):
+            is_own = category["category"] in OF_THEIR_OWN
+            answer.update(category, by_category=is_own and model.categoriser is not None)
+            if timeline:
+                rows = slice(end, end := end + len(notes))
+                answer["timeline"] = stretches(model.answerer, notes, outputs.take(rows))
+            yield answer
+
+
+def _is_sure_instrument(answer: Answer) -> bool:
+    return not answer["uncertain"] and answer.get("family") != "voice"
+
+
+def answer_mixes(
+    model: "Model", analyses: Sequence[Analysis], timeline: bool = False
+) -> Iterator[Answer]:
+    """Each recording's usual answer, with its `instruments`."""
+    among = covered(model.classes)
+    # `mix_answer` weighs the two models itself, so it needs the answers without a second opinion.
+    by_notes = answer_analyses(model, [replace(each, solo=None) for each in analyses])
+    for analysis, answer, alone in zip(
+        analyses, answer_analyses(model, analyses), by_notes, strict=True
+    ):
+        pitches = Pitches(*(getattr(analysis, name) for name in Pitches._fields))
+        yield answer | mix_answer(
+            pitches, bundled_weights(), among, timeline, alone["probabilities"]
+        )
