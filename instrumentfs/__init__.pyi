@@ -10,7 +10,6 @@ from .api.evaluation import beta_gamma_plane as beta_gamma_plane
 from .api.evaluation import compare as compare
 from .api.evaluation import compare_methods as compare_methods
 from .api.evaluation import evaluate as evaluate
-from .api.evaluation import run_study as run_study
 from .api.extractor import TimbreExtractor as TimbreExtractor
 from .api.library import audit as audit
 from .api.library import browse as browse
@@ -20,6 +19,7 @@ from .api.library import sort as sort
 from .api.prediction import predict as predict
 from .api.selection import rank as rank
 from .api.selection import select as select
+from .api.study import run_study as run_study
 from .api.training import train as train
 from .data.packaged import demo_notes as demo_notes
 from .data.tables import read_table as read_table

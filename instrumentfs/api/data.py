@@ -3,35 +3,57 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..audio.condition import RATE
+from ..audio.decode import decode, from_array
 from ..data.columns import default_target, find_column
-from ..data.listing import Listing, write_manifest
-from ..data.loader import Data, DataOptions, Loader, describe, open_data
-from ..data.measuring import report_copies
+from ..data.loading import (
+    Data,
+    Reading,
+    load,
+    open_data,
+    report_labels,
+)
+from ..data.manifests import label_columns, write_manifest
+from ..data.measuring import measure, report_copies
 from ..data.paths import paths_and_sounds
-from ..data.problem import without_small_classes
+from ..data.roles import Roles, without_small_classes
 from ..data.tables import check_table_output, save_table
 from ..errors import InputError, report_skipped, warn
-from ..features.catalogue import DEFAULT_SET, FRAMES, feature_set
+from ..features.catalogue import DEFAULT_SET, FRAMES, Features, feature_set
 from ..features.definitions import FRAME_COLUMNS
+from ..features.inspection import inspect_recording
 from ..features.spec import FeatureSpec
-from ..util.options import with_options
+from ..report.result_sections import note_sections
+from ..report.results import Result
 from ..util.output import PathLike
-
-if TYPE_CHECKING:
-    from ..report.results import Result
-
-# The options that say which column is what, and so mean nothing to `extract`.
-ROLES = ("group", "split", "task", "ignore", "columns")
+from ..util.runner import Runner
 
 
-@with_options(DataOptions, without=ROLES, verbose=True)
-def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.DataFrame:
+def extract(
+    data: Data,
+    *,
+    output: PathLike | None = None,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    target: str | None = None,
+    min_class_size: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = True,
+) -> pd.DataFrame:
     """Measure every note of folders, a manifest, files or arrays.
 
     Parameters
@@ -40,6 +62,36 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
         Folders, audio files, manifests, or arrays of samples. A feature table is returned as it is.
     output : path, optional
         Write the table there too, as `write_table` does.
+    features : str, function or list of them, optional
+        What to extract from audio: "timbre44", "auditory44", "robust", "broad", "librosa", a
+        pretrained model as "hf:NAME_OR_FOLDER", or a function of ``(y, sr)`` that returns a number
+        or a dict of numbers.
+    join : path, DataFrame or array, or a list or dict of them, optional
+        More features: a table with a `path` column, or a matrix with a row for each of a table's.
+    layout : str, optional
+        What the levels of subfolders mean, such as ``"source/family/instrument"``.
+    label_pattern : str, optional
+        A regular expression whose named groups read labels from file names.
+    exclude : list of str
+        Globs of files or folders to leave out, such as ``"*_loop*"``.
+    split_notes : bool
+        Make a row, with `start` and `end` in seconds, of each note in a recording.
+    keep_level : bool
+        Keep the recorded level, instead of scaling each note to a peak of 1.
+    sr : int, optional
+        The sample rate of arrays that are given in place of paths.
+    strict : bool
+        Fail if any file is skipped.
+    target, min_class_size
+        As in `evaluate`. They serve only to leave out small classes.
+    jobs : int, optional
+        Processes. The default is one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler whose workers see the same files.
+    cache : bool
+        Read and write the cache.
+    verbose : bool, optional
+        Show progress on standard error. None shows only that of reading audio.
 
     Returns
     -------
@@ -62,28 +114,46 @@ def extract(data: Data, *, output: PathLike | None = None, **options: Any) -> pd
     >>> round(float(extract(tone, sr=44100, features=crest)["crest"][0]), 2)
     1.41
     """
-    with Loader(**options) as loader:
-        if output is not None:
-            loader.protect(output, data, check_table_output)
-        opened = loader.open(data, want_audio=True)
-        table = loader.table(opened)
-    if isinstance(opened, Listing):
-        report_copies(table)
-    elif output is not None and loader.options.join is None:
+    roles = Roles(target, min_class_size=min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    loaded = load(data, reading, roles, need_labels=False, want_audio=True)
+    if output is not None:
+        check_table_output(output, loaded.inputs)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = measure(loaded, reading.spec(), runner)
+    if loaded.is_listing:
+        report_copies(dataset)
+    elif output is not None and join is None:
         warn("DATA is a table, not a manifest with a path column, so it was only converted")
-    if (fewest := loader.options.min_class_size) > 1:
-        target, labels = loader.options.target, table.attrs.get("label_columns", list(table))
-        target = find_column(table, target) if target else default_target(table, labels)
-        table = without_small_classes(table, target, fewest).reset_index(drop=True)
+    table = dataset.to_frame()
+    if min_class_size > 1:
+        labels = dataset.metadata.label_columns
+        labels = list(table) if labels is None else labels
+        target = find_column(table, target) if target else default_target(dataset.rows, labels)
+        table = without_small_classes(dataset, target, min_class_size).to_frame()
+        table = table.reset_index(drop=True)
     if output is not None:
         save_table(table, output, "features")
     return table
 
 
-@with_options(
-    DataOptions, without=(*ROLES, "target", "min_class_size", "features", "cache", "join")
-)
-def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.DataFrame:
+def frames(
+    data: Data,
+    *,
+    output: PathLike | None = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    verbose: bool | None = None,
+) -> pd.DataFrame:
     """The curves behind the 44 features: a row for each frame, every 11.6 ms.
 
     Parameters
@@ -92,6 +162,8 @@ def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.
         As in `extract`.
     output : path, optional
         Write `path`, the labels, `time` and the curves there.
+    layout, label_pattern, exclude, split_notes, keep_level, sr, strict, jobs, scheduler, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -106,15 +178,20 @@ def frames(data: Data, *, output: PathLike | None = None, **options: Any) -> pd.
     >>> round(float(frames(tone, sr=44100)["ZCR"].mean()), -1)
     880.0
     """
-    with Loader(**options) as loader:
-        if output is not None:
-            loader.protect(output, data, check_table_output)
-        if not isinstance(opened := loader.open(data, want_audio=True), Listing):
-            raise InputError("frames come from audio, and DATA is a feature table")
-        table = loader.table(opened, FeatureSpec((FRAMES,), loader.options.keep_level))
+    reading = Reading(
+        None, None, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    listing = open_data(data, reading, Roles(), want_audio=True)
+    if not listing.is_listing:
+        raise InputError("frames come from audio, and DATA is a feature table")
+    if output is not None:
+        check_table_output(output, listing.inputs)
+    with Runner(jobs, scheduler, verbose=verbose) as runner:
+        spec = FeatureSpec((FRAMES,), keep_level)
+        table = measure(report_labels(listing), spec, runner).to_frame()
     if output is not None:
         save_table(table, output, "frames")
-    is_one = len(opened.rows) == 1 and not (opened.is_scanned or opened.label_columns)
+    is_one = len(listing.rows) == 1 and not (listing.is_scanned or label_columns(listing))
     return (table[list(FRAME_COLUMNS)] if is_one else table).set_index("time")
 
 
@@ -153,18 +230,15 @@ def scan(
     for folder in paths_and_sounds(folders, None):
         if not Path(str(folder)).is_dir():
             raise InputError(f"{folder} is not a folder")
-    listing = open_data(
-        folders, DataOptions(layout=layout, label_pattern=label_pattern, exclude=exclude)
-    )
-    assert isinstance(listing, Listing)
-    describe(listing)
+    reading = Reading(layout=layout, label_pattern=label_pattern, exclude=exclude)
+    listing = report_labels(open_data(folders, reading, Roles()))
     report_skipped(listing.skipped, strict)
     if output is not None:
         write_manifest(listing, Path(output).expanduser())
-    return listing.as_table()
+    return listing.to_frame()
 
 
-def inspect_note(path: Data, *, sr: int | None = None) -> "Result":
+def inspect_note(path: Data, *, sr: int | None = None) -> Result:
     """One note's 44 `features`, beside its spectrogram, envelope and auditory nerve image.
 
     Parameters
@@ -186,11 +260,6 @@ def inspect_note(path: Data, *, sr: int | None = None) -> "Result":
     >>> round(inspect_note(tone, sr=44100)["pitch_hz"])
     440
     """
-    from ..audio.decode import decode, from_array
-    from ..features.inspection import inspect_recording
-    from ..report.result_sections import note_sections
-    from ..report.results import Result
-
     if len(sounds := paths_and_sounds(path, sr)) != 1:
         raise InputError(f"inspect_note takes one note, not {len(sounds)}")
     recording = decode(sounds[0]) if isinstance(sounds[0], str) else from_array(*sounds[0])

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.loader import describe
+from ..data.loading import report_labels
 from ..data.public import fetch
 from ..data.public.descriptions import find_data_set, known_data_sets
 from ..util.output import PathLike, check_output
@@ -61,8 +61,7 @@ def fetch_data_set(
     check_output(folder / fetch.MANIFEST)
     _log.info("%s. Licence: %s. Cite: %s", data_set.title, data_set.license, data_set.citation)
     listing = fetch.fetch(data_set, folder, mirror, verbose)
-    describe(listing)
-    table = listing.as_table()
+    table = report_labels(listing).to_frame()
     table.attrs |= {"manifest": str(folder / fetch.MANIFEST), "advice": data_set.advice}
     return table
 

@@ -1,29 +1,33 @@
-"""Cross-validated figures: one model, feature sets, selection methods or the whole study."""
+"""Cross-validated figures: one model, feature sets, or selection methods."""
 
-import inspect
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from ..data.columns import listed
-from ..data.listing import Listing
-from ..data.loader import Data, DataOptions, Loader, paths_in
-from ..data.problem import Problem
+from ..data.dataset import Dataset
+from ..data.holdout import load_pair, with_test_set
+from ..data.loading import (
+    Data,
+    Reading,
+    load,
+    load_for_model,
+    paths_in,
+)
+from ..data.measuring import measure, with_copies
+from ..data.roles import Roles, with_target
 from ..data.tables import check_table_output, save_table
-from ..errors import InputError, collected_warnings, warn
+from ..errors import InputError
 from ..evaluation import curves
 from ..evaluation.checks import checked_split
-from ..evaluation.experiments import compare_sets, evaluate_recipe, prediction_table, selection_in
+from ..evaluation.comparison import compare_sets, parse_sets
+from ..evaluation.experiments import evaluate_recipe, prediction_table
 from ..evaluation.models.registry import DEFAULT_CLASSIFIER, Classifier
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
-from ..features.catalogue import DEFAULT_SET, chosen_sets, is_set_name
-from ..features.embeddings.naming import split_names
-from ..report.files import draw_study
+from ..features.catalogue import Features
+from ..recognition.model import as_model
+from ..recognition.scoring import evaluate_model
 from ..report.result_sections import (
     comparison_sections,
     curves_section,
@@ -32,23 +36,16 @@ from ..report.result_sections import (
 )
 from ..report.results import (
     COMPARISON,
-    STUDY,
     STUDY_FILES,
     Evaluation,
     Result,
-    Study,
     check_holds_no_other_report,
     save_comparison,
 )
-from ..selection.parameters import MethodOptions
-from ..util.invocation import invocation, spelt
-from ..util.options import take_options, with_options
-from ..util.output import PathLike, check_output, is_same_file, protect_inputs
-
-_log = logging.getLogger(__name__)
+from ..util.output import PathLike, check_output
+from ..util.runner import Runner
 
 
-@with_options(MethodOptions, DataOptions)
 def evaluate(
     data: Data,
     classifier: Classifier = DEFAULT_CLASSIFIER,
@@ -62,7 +59,32 @@ def evaluate(
     folds: int = 10,
     seed: int = 0,
     output: PathLike | None = None,
-    **options: Any,
+    keep: Sequence[Any] = (),
+    discretize: str | None = None,
+    objective: str = "cv",
+    beta: Any = None,
+    gamma: Any = None,
+    across_groups: bool = False,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = None,
 ) -> Evaluation:
     """Test a classifier or regressor, with every step fitted on the training rows only.
 
@@ -87,6 +109,28 @@ def evaluate(
         The number of folds, and the seed of every random choice.
     output : path, optional
         Write each row's prediction there.
+    keep, discretize, objective, beta, gamma, across_groups
+        As in `select`.
+    target : str, optional
+        The column to predict. The default is `family`, else a label column, else the last.
+    group : str, optional
+        A column whose values are never on both sides of a split. The default is `source`, if the
+        data has one, and "none" gives random folds.
+    split : str, optional
+        A column that marks rows as train and test, or numbers their folds. The default is any
+        that does, or is called `fold`.
+    task : {"classification", "regression"}, optional
+        Whether the target holds classes or a measured quantity. By default its values decide.
+    ignore : list of str
+        Columns that are not features.
+    columns : list of str
+        Columns that are features, though they were not extracted or seem to name the rows.
+    min_class_size : int
+        Leave out the classes that have fewer examples.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -114,33 +158,45 @@ def evaluate(
     >>> evaluate(load_wine(as_frame=True).frame, LogisticRegression(), jobs=1)["accuracy"] > 0.95
     True
     """
-    if sum(each is not None for each in (test, options.get("split") or None, model)) > 1:
+    if sum(each is not None for each in (test, split or None, model)) > 1:
         raise InputError("give only one of --test, --split and --model")
-    selection = optional_selection(
-        Selection(select, k, search_classifier, **take_options(MethodOptions, options))
+    selection = Selection(
+        select,
+        k,
+        search_classifier,
+        keep=keep,
+        discretize=discretize,
+        objective=objective,
+        beta=beta,
+        gamma=gamma,
+        across_groups=across_groups,
     )
-    recipe = Recipe(classifier, selection=selection, tune=tune, confidence=True)
+    recipe = Recipe(classifier, selection=optional_selection(selection), tune=tune, confidence=True)
     if model is not None and recipe != Recipe(DEFAULT_CLASSIFIER, confidence=True):
         raise InputError(
             "a saved model is trained already, so it takes no --classifier, --tune or --select"
         )
     check_recipe(recipe)
-    with Loader(**options) as loader:
-        if output is not None:
-            loader.protect(
-                output, [*paths_in(data), *paths_in(test), *paths_in(model)], check_table_output
-            )
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    if test is not None:
+        dataset, test_set = load_pair(data, test, reading, roles)
+    else:
+        dataset = (load if model is None else load_for_model)(data, reading, roles)
+    if output is not None:
+        check_table_output(output, [*dataset.inputs, *paths_in(test), *paths_in(model)])
+    with Runner(jobs, scheduler, cache, verbose) as runner:
         if model is not None:
-            from ..recognition.scoring import evaluate_model
-
-            scores, predictions = evaluate_model(model, data, loader)
+            model = as_model(model, features)
+            scores, predictions = evaluate_model(model, dataset, reading, roles, runner)
         else:
-            validator = _validator(
-                loader,
-                loader.problem(data) if test is None else loader.problem_with_test(data, test),
-                folds,
-                seed,
-            )
+            if test is None:
+                dataset = with_target(measure(dataset, reading.spec(), runner), roles)
+            else:
+                dataset = with_test_set(dataset, test_set, reading, roles, runner)
+            validator = _validator(dataset, folds, seed, runner)
             scores = evaluate_recipe(validator, recipe)
             predictions = prediction_table(validator, recipe)
     if output is not None:
@@ -150,7 +206,6 @@ def evaluate(
     return result
 
 
-@with_options(DataOptions)
 def compare(
     data: Data,
     sets: Mapping[str, Any] | Sequence[Any],
@@ -160,7 +215,26 @@ def compare(
     folds: int = 10,
     seed: int = 0,
     output: PathLike | None = None,
-    **options: Any,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = None,
 ) -> Result:
     """Test feature sets on the same folds, with a paired test of each against the first.
 
@@ -178,6 +252,12 @@ def compare(
         As in `evaluate`.
     output : path, optional
         A folder in which to write `report.html`, `results.json`, `tables/` and `figures/`.
+    target, group, split, task, ignore, columns, min_class_size
+        As in `evaluate`.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -202,28 +282,23 @@ def compare(
     True
     """
     check_recipe(Recipe(classifier, tune=tune))
-    members, wanted, names_a_set = _members(sets, options.get("features"))
-    with Loader(**options) as loader:
-        folder = (
-            None
-            if output is None
-            else _report_folder(output, [*paths_in(data), *loader.joined_files], COMPARISON)
-        )
-        loader.default = wanted
-        if options.get("features") is not None:
-            loader.asked = loader.settings_of(wanted)
-        named = [
-            x for each in members.values() for text in each for x in (text, *split_names(text))
-        ]
-        problem = loader.problem(data, named, want_audio=names_a_set)
-        validator = _validator(loader, problem, folds, seed)
-        result = Result(compare_sets(validator, members, classifier, tune), comparison_sections)
+    asked = parse_sets(sets, features)
+    features = None if features is None else asked.features
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    dataset = load(data, reading, roles, want_audio=asked.names_a_set)
+    folder = None if output is None else report_folder(output, dataset.given_paths, COMPARISON)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = measure(dataset, reading.spec(asked.features), runner)
+        validator = _validator(with_target(dataset, roles, asked.names), folds, seed, runner)
+        result = Result(compare_sets(validator, asked.sets, classifier, tune), comparison_sections)
     if folder:
         save_comparison(result, folder)
     return result
 
 
-@with_options(DataOptions)
 def compare_methods(
     data: Data,
     methods: Sequence[MethodLike] | Mapping[str, MethodLike],
@@ -233,7 +308,26 @@ def compare_methods(
     discretize: str | None = None,
     folds: int = 10,
     seed: int = 0,
-    **options: Any,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = None,
 ) -> Result:
     """Each selection method's accuracy against the number of features, and its stability.
 
@@ -247,6 +341,12 @@ def compare_methods(
         As in `evaluate`.
     max_features : int
         Where the curves end.
+    target, group, split, task, ignore, columns, min_class_size
+        As in `evaluate`.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -274,9 +374,14 @@ def compare_methods(
         raise InputError("give at least one method to compare")
     for method in named.values():
         check_selection(Selection(method))
-    with Loader(**options) as loader:
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = with_target(measure(load(data, reading, roles), reading.spec(), runner), roles)
         found = curves.accuracy_curves(
-            _validator(loader, loader.problem(data), folds, seed),
+            _validator(dataset, folds, seed, runner),
             named,
             max_features=max_features,
             classifier=classifier,
@@ -285,7 +390,6 @@ def compare_methods(
     return Result(found, lambda found: [curves_section(found)])
 
 
-@with_options(DataOptions)
 def beta_gamma_plane(
     data: Data,
     k: int = 10,
@@ -293,7 +397,26 @@ def beta_gamma_plane(
     *,
     folds: int = 10,
     seed: int = 0,
-    **options: Any,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = None,
 ) -> Result:
     """The accuracy of `k` features picked by Brown's criterion, for beta and gamma from 0 to 1.
 
@@ -305,6 +428,12 @@ def beta_gamma_plane(
         How many features each weighting picks.
     classifier, folds, seed
         As in `evaluate`.
+    target, group, split, task, ignore, columns, min_class_size
+        As in `evaluate`.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -328,158 +457,24 @@ def beta_gamma_plane(
     True
     """
     check_recipe(Recipe(classifier))
-    with Loader(**options) as loader:
-        validator = _validator(loader, loader.problem(data), folds, seed)
-        validator.problem.needing_classes("the plane")
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = with_target(measure(load(data, reading, roles), reading.spec(), runner), roles)
+        dataset.require_classes("the plane")
+        validator = _validator(dataset, folds, seed, runner)
         found = curves.beta_gamma_plane(validator, n_features=k, classifier=classifier)
     return Result(found, lambda found: [plane_section(found)])
 
 
-@with_options(DataOptions, verbose=True)
-def run_study(
-    data: Data,
-    *,
-    full: bool = False,
-    audio: bool = True,
-    classifier: Classifier | Sequence[Classifier] = DEFAULT_CLASSIFIER,
-    tune: bool = False,
-    select: MethodLike = None,
-    k: Size = None,
-    discretize: str | None = None,
-    folds: int = 10,
-    seed: int = 0,
-    output: PathLike | None = None,
-    **options: Any,
-) -> Study:
-    """Rank the features, select a subset, and test classifiers and feature sets.
-
-    Parameters
-    ----------
-    data : DataFrame, path or list of paths
-        As in `evaluate`.
-    full : bool
-        Add every selection method, and projections.
-    audio : bool
-        Put a clip beside each of the worst mistakes.
-    classifier : str, estimator or list of them
-        They join the study's own, and the first gives the headline figures.
-    tune : bool
-        Tune those classifiers, as in `evaluate`.
-    select, k : optional
-        The method and size of the selected subset, in place of 17 by forward search.
-    discretize, folds, seed
-        As in `evaluate`.
-    output : path, optional
-        A folder in which to write everything that `Study.save` does, and `features.csv`.
-
-    Returns
-    -------
-    Study
-        With the keys of `results.json`, among them `rankings`, `source_rankings`,
-        `pitch_dependence` and `provenance`.
-
-    Notes
-    -----
-    It repeats and extends J. D. Deng, C. Simmermacher and S. Cranefield, "A study on feature
-    analysis for musical instrument classification", 2008.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_wine
-    >>> wine = load_wine(as_frame=True).frame
-    >>> study = run_study(wine, select="jmi", k=3, folds=3, jobs=1, verbose=False)
-    >>> study["rankings"]["ig"][0]["feature"]
-    'flavanoids'
-    """
-    given = dict(locals())
-    from ..evaluation.study.core import conduct_study
-    from ..evaluation.study.plan import StudySettings
-
-    classifiers = tuple(classifier) if isinstance(classifier, list | tuple) else (classifier,)
-    for each in classifiers or [None]:
-        check_recipe(Recipe(each, tune=tune))
-    check_selection(Selection("sfs" if select is None else select, k))
-    with Loader(**options) as loader:
-        inputs = [*paths_in(data), *loader.joined_files]
-        folder = None if output is None else _report_folder(output, inputs, STUDY)
-        table = loader.table(opened := loader.open(data, need_labels=True))
-        features = folder and _features_file(folder, data, table)
-        if features:
-            protect_inputs(features, loader.joined_files)
-        with collected_warnings() as earlier:
-            problem = loader.with_copies(loader.problem_of(table)).needing_classes("the study")
-        for message in earlier:
-            warn(message)
-        settings = StudySettings(
-            folds,
-            seed,
-            full,
-            audio,
-            discretize,
-            classifiers,
-            tune,
-            select,
-            k,
-            _study_call(given),
-            opened.sounds if isinstance(opened, Listing) else {},
-        )
-        study = Study(conduct_study(problem, settings, loader.runner, earlier))
-        if folder:
-            _log.info("Drawing the report.")
-            draw_study(study._data, study._sections, loader.runner.workers)
-    if folder:
-        study.save(folder, inputs=tuple(inputs))
-    if features:
-        save_table(problem.table, features, "a study's features")
-    return study
-
-
-def _study_call(given: dict[str, Any]) -> str:
-    """The call, without the arguments that were left at their defaults."""
-    given |= given.pop("options")
-    defaults = {name: p.default for name, p in inspect.signature(run_study).parameters.items()}
-    data = given.pop("data")
-    changed = {name: x for name, x in given.items() if spelt(x) != spelt(defaults[name])}
-    return invocation("run_study", data, changed)
-
-
-def _validator(loader: Loader, problem: Problem, folds: int, seed: int) -> Validator:
-    problem = loader.with_copies(problem)
-    found = checked_split(problem, folds, seed)
-    return Validator(problem, found, loader.runner, seed)
-
-
-def _members(sets: Any, features: Any) -> tuple[dict[str, list[str]], list[Any], bool]:
-    """Each set's members by name, what to extract for them, and whether any is a whole set."""
-    given = sets.items() if isinstance(sets, Mapping) else [(None, [each]) for each in listed(sets)]
-    groups = [(name, listed(members)) for name, members in given]
-    parts = [
-        part
-        for _, members in groups
-        for each in members
-        for part in (split_names(each) if isinstance(each, str) else [each])
-        if not (isinstance(part, str) and selection_in(part))
-    ]
-    whole = [part for part in parts if callable(part) or is_set_name(str(part))]
-    base = (
-        [DEFAULT_SET] * (len(whole) < len(parts) or not parts)
-        if features is None
-        else listed(features)
-    )
-    wanted = [*base, *whole]
-    names = {id(each.own_function): each.name for each in chosen_sets(wanted) if each.is_own}
-    spelt = [
-        (name, [names.get(id(each), str(each)) for each in members]) for name, members in groups
-    ]
-    by_name = {members[0] if name is None else name: members for name, members in spelt}
-    return by_name, wanted, bool(whole)
-
-
-def _report_folder(output: PathLike, data: Data, kind: str) -> Path:
+def report_folder(output: PathLike, inputs: Sequence[PathLike], kind: str) -> Path:
+    """The folder, once it is sure that a report can be written there."""
     folder = Path(output).expanduser()
     try:
         for name in (*STUDY_FILES, "tables/data.csv", "figures/confusion.png"):
-            check_output(folder / name, paths_in(data))
+            check_output(folder / name, inputs)
         for file in [*folder.glob("tables/*.csv"), *folder.glob("figures/*.p[dn][fg]")]:
             check_output(file)  # it may be open in a spreadsheet or a viewer
     except InputError as error:
@@ -490,12 +485,6 @@ def _report_folder(output: PathLike, data: Data, kind: str) -> Path:
     return folder
 
 
-def _features_file(folder: Path, data: Data, table: pd.DataFrame) -> Path | None:
-    """Where the study's table goes, unless that very file is the table."""
-    file = folder / "features.csv"
-    if not any(is_same_file(file, path) for path in paths_in(data)):
-        check_output(file)
-        return file
-    if "skipped" in table.attrs:  # it has just been extracted
-        raise InputError(f"{file} is the manifest; name another folder with -o")
-    return None
+def _validator(data: Dataset, folds: int, seed: int, runner: Runner) -> Validator:
+    data = with_copies(data, runner)
+    return Validator(data, checked_split(data, folds, seed), runner, seed)

@@ -5,15 +5,25 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, Skipped
-from ..library.collection import LibraryInput, Listener, list_sounds, without_links
+from ..data.dataset import Dataset
+from ..data.loading import Reading, load
+from ..data.measuring import with_copies
+from ..data.roles import Roles, with_target
+from ..data.tables import check_table_name
+from ..errors import InputError, Skipped, report_skipped
+from ..library.collection import Library, list_sounds, whole_files, without_links
+from ..library.duplicates import describe_group, find_duplicates
+from ..library.index import likeliest_sounds
+from ..library.similar import Filters, find_similar
+from ..library.sorted_folder import SortedFolder
+from ..library.sorting import sort_library
+from ..recognition.model import Model, as_model
 from ..report import library as reports
 from ..report.results import Result
-from ..util.options import with_options
 from ..util.output import PathLike, check_output
+from ..util.runner import Runner
 
 
-@with_options(Listener)
 def similar(
     query: Any,
     data: Any,
@@ -25,7 +35,13 @@ def similar(
     max_length: float | None = None,
     sr: int | None = None,
     output: PathLike | None = None,
-    **options: Any,
+    model: Model | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool = True,
 ) -> Result:
     """Find the sounds that are nearest in timbre, whatever their level or format.
 
@@ -46,6 +62,10 @@ def similar(
         The sample rate of arrays.
     output : path, optional
         Write a table or .json there.
+    model : Model or path, optional
+        The model that names and compares the sounds. The default is the bundled one.
+    exclude, strict, jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -60,38 +80,43 @@ def similar(
     >>> similar(piano, notes, k=1, verbose=False)["matches"][0]["similar"][0]["label"]
     'piano'
     """
-    from ..library.index import hear_likeliest
-    from ..library.similar import Filters, find_similar
-
     if not isinstance(k, Integral) or k < 1:
         raise InputError(f"k must be a whole number above 0, not {k!r}")
     filters = Filters(classes, pitch, min_length, max_length)
-    listener = Listener(**options)
-    asked, listed = list_sounds(query, sr), without_links(list_sounds(data, sr, listener.exclude))
-    _check_findings_file(output, [query, data, listener.model, *asked.files, *listed.files])
-    with listener:
-        queries = listener.hear(asked)
-        is_filtered = filters != Filters()
-        library = (
-            listener.hear(listed) if is_filtered else hear_likeliest(listener, listed, queries, k)
-        )
+    asked = list_sounds(query, Reading(sr=sr, strict=strict))
+    listed = without_links(list_sounds(data, Reading(exclude=exclude, sr=sr, strict=strict)))
+    _check_findings_file(output, model, asked, listed)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        queries = Library(asked, as_model(model), runner)
+        if filters == Filters():
+            library = likeliest_sounds(listed, queries, k)
+        else:
+            library = Library(listed, queries.model, runner)
     found = {"matches": find_similar(queries, library, k, filters)}
-    return _result(found, queries.skipped + library.skipped, reports.similar_sections, output)
+    skipped = queries.data.skipped + library.data.skipped
+    return _result(found, skipped, reports.similar_sections, output)
 
 
-@with_options(Listener)
 def duplicates(
     data: Any,
     *,
     sr: int | None = None,
     output: PathLike | None = None,
-    **options: Any,
+    model: Model | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool = True,
 ) -> Result:
     """Group the copies of one recording, across names, formats, rates, levels and padding.
 
     Parameters
     ----------
     data, sr, output
+        As in `similar`.
+    model, exclude, strict, jobs, scheduler, cache, verbose
         As in `similar`.
 
     Returns
@@ -106,23 +131,19 @@ def duplicates(
     >>> duplicates(demo_notes(), verbose=False)["groups"]
     []
     """
-    from ..library.duplicates import describe_group, find_duplicates
-
-    listener = Listener(**options)
-    listed = without_links(list_sounds(data, sr, listener.exclude))
-    _check_findings_file(output, [data, listener.model, *listed.files])
-    with listener:
-        library = listener.hear(listed)
+    listed = without_links(list_sounds(data, Reading(exclude=exclude, sr=sr, strict=strict)))
+    _check_findings_file(output, model, listed)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        library = Library(listed, as_model(model), runner)
         groups = find_duplicates(library)
     found = {
         "groups": [[library.paths[n] for n in group.sounds] for group in groups],
         "details": [describe_group(library, group) for group in groups],
         "n": len(library),
     }
-    return _result(found, library.skipped, reports.duplicate_sections, output)
+    return _result(found, library.data.skipped, reports.duplicate_sections, output)
 
 
-@with_options(Listener)
 def audit(
     data: Any,
     *,
@@ -135,7 +156,13 @@ def audit(
     seed: int = 0,
     sr: int | None = None,
     output: PathLike | None = None,
-    **options: Any,
+    model: Model | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool = True,
 ) -> Result:
     """Find the files that are likeliest to be mislabelled, and the takes that have a fault.
 
@@ -146,6 +173,8 @@ def audit(
     target, group, ignore, layout, label_pattern, folds, seed
         As in `evaluate`.
     sr, output
+        As in `similar`.
+    model, exclude, strict, jobs, scheduler, cache, verbose
         As in `similar`.
 
     Returns
@@ -162,49 +191,43 @@ def audit(
     >>> next(each["suggested"] for each in suspects if each["path"].endswith("horn/A1.ogg"))
     'brass'
     """
-    from ..data.listing import Listing
-    from ..data.loader import Loader, describe
-    from ..library.audit import audit_library, suspects
-    from ..library.collection import from_listing
+    from ..library.audit import audit_library, suspects  # scikit-learn would slow every search
 
-    listener = Listener(**options)
-    reading = {
-        "layout": layout,
-        "label_pattern": label_pattern,
-        "exclude": listener.exclude,
-        "sr": sr,
-    }
-    loader = Loader(
-        target=target, group=group, ignore=ignore, jobs=1, cache=listener.cache, **reading
+    roles = Roles(target, group, ignore=ignore)
+    reading = Reading(
+        layout=layout, label_pattern=label_pattern, exclude=exclude, sr=sr, strict=strict
     )
-    opened = loader.open(data, need_labels=True)
-    listed = from_listing(opened) if isinstance(opened, Listing) else LibraryInput([])
-    _check_findings_file(output, [data, listener.model, *listed.files])
-    if isinstance(opened, Listing):
-        describe(opened)
-        with listener:
-            library = listener.hear(listed)
-        problem, faults = audit_library(library, opened, loader.options)
-        skipped = library.skipped
-    else:
-        with loader:
-            problem, faults, skipped = loader.with_copies(loader.problem_of(opened)), [], []
-    found: dict[str, Any] = {
-        "suspects": suspects(problem.needing_classes("audit"), folds, seed),
+    dataset = load(data, reading, roles)
+    _check_findings_file(output, model, dataset)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        if dataset.is_listing:
+            library = Library(whole_files(dataset), as_model(model), runner)
+            dataset, faults = audit_library(library, roles)
+        else:
+            dataset, faults = with_copies(with_target(dataset, roles), runner), []
+    dataset.require_classes("audit")
+    found = {
+        "suspects": suspects(dataset, folds, seed),
         "faults": faults,
+        "target": dataset.target,
+        "n": len(dataset.labels),
     }
-    found |= {"target": problem.target, "n": len(problem.labels)}
-    return _result(found, skipped, reports.audit_sections, output)
+    return _result(found, dataset.skipped, reports.audit_sections, output)
 
 
-@with_options(Listener)
 def sort(
     data: Any,
     output: PathLike,
     *,
     copy: bool = False,
     dry_run: bool = False,
-    **options: Any,
+    model: Model | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool = True,
 ) -> Result:
     """Build `family/instrument/` folders of links or copies, with the doubtful sounds apart.
 
@@ -224,6 +247,8 @@ def sort(
         copied anyway.
     dry_run : bool
         Only say what would be done.
+    model, exclude, strict, jobs, scheduler, cache, verbose
+        As in `similar`.
 
     Returns
     -------
@@ -237,29 +262,31 @@ def sort(
     >>> plan["sorted"][0]["label"], plan["sorted"][0]["action"]
     ('piano', 'link')
     """
-    from ..library.sorted_folder import SortedFolder
-    from ..library.sorting import sort_library
-
-    listener = Listener(**options)
     folder = Path(output).expanduser()
     if not dry_run:
         check_output(folder / ".trial")
     contents = SortedFolder(folder)
-    listed, inside = contents.outside(_files_only(list_sounds(data, None, listener.exclude)))
-    with listener:
-        library = listener.hear(without_links(listed))
+    listed, inside = contents.outside(_list_files(data, exclude, strict))
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        library = Library(without_links(listed), as_model(model), runner)
         holdings = contents.holdings(library)
-    library.skip(contents.originals_among(inside, holdings), listener.strict)
+    report_skipped(originals := contents.originals_among(inside, holdings), strict)
     placed = sort_library(library, contents, holdings, copy=copy, dry_run=dry_run)
     found = {"sorted": placed, "output": str(folder), "dry_run": dry_run}
-    return _result(found, library.skipped, reports.sort_sections)
+    return _result(found, library.data.skipped + originals, reports.sort_sections)
 
 
-@with_options(Listener)
 def browse(
     data: Any,
     output: PathLike,
-    **options: Any,
+    *,
+    model: Model | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool = True,
 ) -> Result:
     """Write a page for exploring, hearing and relabelling a library. It needs no server.
 
@@ -269,6 +296,8 @@ def browse(
         As in `sort`.
     output : path
         The folder for `index.html`, and for clips of the sounds that a browser cannot play.
+    model, exclude, strict, jobs, scheduler, cache, verbose
+        As in `similar`.
 
     Returns
     -------
@@ -281,17 +310,15 @@ def browse(
     >>> browse(demo_notes() / "piano", tempfile.mkdtemp(), verbose=False)["doubtful"] < 5
     True
     """
-    from ..library.browsing import page_data
+    from ..library.browsing import page_data  # scikit-learn would slow every search
 
-    listener = Listener(**options)
     page = Path(output).expanduser() / "index.html"
     check_output(page)
     if page.exists() and reports.PAGE_MARK.encode() not in page.read_bytes():
         raise InputError(f"{page} is not a browse page, so it is left alone; name another folder")
-    with listener:
-        library = listener.hear(
-            without_links(_files_only(list_sounds(data, None, listener.exclude)))
-        )
+    listed = without_links(_list_files(data, exclude, strict))
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        library = Library(listed, as_model(model), runner)
         shown = page_data(library, page.parent)
     reports.write_browse_page(shown, page)
     found = {
@@ -300,25 +327,22 @@ def browse(
         "doubtful": len(shown["doubts"]),
         "duplicate_groups": len(shown["groups"]),
     }
-    return _result(found, library.skipped, reports.browse_sections)
+    return _result(found, library.data.skipped, reports.browse_sections)
 
 
-def _files_only(listed: LibraryInput) -> LibraryInput:
-    if len(listed.files) < len(listed.sounds):
+def _list_files(data: Any, exclude: Sequence[str], strict: bool) -> Dataset:
+    listed = list_sounds(data, Reading(exclude=exclude, strict=strict))
+    if listed.arrays:
         raise InputError("this needs files, so save the arrays first")
     return listed
 
 
-def _check_findings_file(output: PathLike | None, inputs: list[Any]) -> None:
+def _check_findings_file(output: PathLike | None, model: object, *sets: Dataset) -> None:
     if output is None:
         return
     if Path(output).suffix.lower() != ".json":
-        from ..data.tables import check_table_name
-
         check_table_name(output)
-    check_output(
-        output, [x for each in inputs for x in (each if isinstance(each, list) else [each])]
-    )
+    check_output(output, [model, *(path for data in sets for path in data.inputs)])
 
 
 def _result(

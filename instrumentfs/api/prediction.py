@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.paths import find_sounds
-from ..recognition.model import BUNDLED, Model, load_model
+from ..recognition.model import BUNDLED, Model, as_model
 from ..recognition.prediction import check_can_mix, predict_sounds
 from ..report.predictions import (
     check_prediction_name,
@@ -71,8 +71,7 @@ def predict(
     for each in outputs:
         check_prediction_name(each, timeline, len(sounds))
         check_output(each, [model, BUNDLED, *(sound.file for sound in sounds)])
-    if not isinstance(model, Model):
-        model = load_model(model)
+    model = as_model(model)
     if mix:
         check_can_mix(model)
     model = model.among(among)

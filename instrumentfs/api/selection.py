@@ -8,8 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.loader import Data, DataOptions, Loader, paths_in
+from ..data.loading import (
+    Data,
+    Reading,
+    load,
+    paths_in,
+)
+from ..data.measuring import measure, with_copies
 from ..data.origins import NO_GROUP
+from ..data.roles import Roles, with_target
 from ..data.tables import check_table_output, save_table
 from ..errors import InputError
 from ..evaluation.models.registry import Classifier
@@ -25,16 +32,14 @@ from ..evaluation.selecting import (
     rank_features,
     uses_folds,
 )
+from ..features.catalogue import Features
 from ..selection.parameters import MethodOptions
 from ..selection.registry import METHODS
 from ..util.invocation import command_line
-from ..util.options import take_options, with_options
 from ..util.output import PathLike
+from ..util.runner import Runner
 
-_HOW_TO_RUN = ("cache", "jobs", "scheduler", "sr", "verbose")
 
-
-@with_options(MethodOptions, DataOptions)
 def rank(
     data: Data,
     methods: Sequence[MethodLike] = STUDY_RANKERS,
@@ -42,7 +47,32 @@ def rank(
     k: Size = None,
     folds: int | None = None,
     seed: int = 0,
-    **options: Any,
+    keep: Sequence[Any] = (),
+    discretize: str | None = None,
+    objective: str = "cv",
+    beta: Any = None,
+    gamma: Any = None,
+    across_groups: bool = False,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = None,
 ) -> pd.DataFrame:
     """Order every feature by each method, on all of the rows.
 
@@ -59,6 +89,14 @@ def rank(
         Rank only so many features.
     folds, seed
         As in `select`.
+    keep, discretize, objective, beta, gamma, across_groups
+        As in `select`.
+    target, group, split, task, ignore, columns, min_class_size
+        As in `evaluate`.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -84,23 +122,34 @@ def rank(
     if not named:
         raise InputError("give at least one method to rank by")
     first, *others = named.values()
-    selection = Selection(first, k, folds=folds, **take_options(MethodOptions, options))
-    check_selection(selection, others)
-    with Loader(**options) as loader:
-        problem = loader.problem(data)
-        if any(uses_folds(replace(selection, method=each)) for each in named.values()):
-            problem = loader.with_copies(problem)
-    if problem.is_measured and methods is STUDY_RANKERS:
-        named = named_methods(MEASURED_RANKERS)
-    rankings = rank_features(
-        problem, named, selection, seed, loader.runner.jobs, loader.runner.verbose
+    selection = Selection(
+        first,
+        k,
+        folds=folds,
+        keep=keep,
+        discretize=discretize,
+        objective=objective,
+        beta=beta,
+        gamma=gamma,
+        across_groups=across_groups,
     )
+    check_selection(selection, others)
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = with_target(measure(load(data, reading, roles), reading.spec(), runner), roles)
+        if any(uses_folds(replace(selection, method=each)) for each in named.values()):
+            dataset = with_copies(dataset, runner)
+    if dataset.is_measured and methods is STUDY_RANKERS:
+        named = named_methods(MEASURED_RANKERS)
+    rankings = rank_features(dataset, named, selection, seed, runner.jobs, runner.verbose)
     table = pd.concat({name: _frame(picks, "rank") for name, picks in rankings.items()}, axis=1)
-    table.attrs = problem.summary
+    table.attrs = dataset.summary
     return table
 
 
-@with_options(MethodOptions, DataOptions)
 def select(
     data: Data,
     method: MethodLike,
@@ -110,7 +159,32 @@ def select(
     folds: int | None = None,
     seed: int = 0,
     output: PathLike | None = None,
-    **options: Any,
+    keep: Sequence[Any] = (),
+    discretize: str | None = None,
+    objective: str = "cv",
+    beta: Any = None,
+    gamma: Any = None,
+    across_groups: bool = False,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = None,
 ) -> pd.DataFrame:
     """Pick a subset of the features, on all of the rows.
 
@@ -133,6 +207,22 @@ def select(
         The seed of every random choice.
     output : path, optional
         Write the table there, without the other features. Only a separate test set can score it.
+    keep : list of str
+        Features that are always selected. They count towards `k`.
+    discretize : {"mdl", "fayyad-irani", "quantile", "uniform", "none"}, optional
+        How the information measures cut numeric columns.
+    objective : {"cv", "scatter", "cfs", "information", "mrmr", "mrmr-q"}
+        What a subset search maximises.
+    beta, gamma : float, optional
+        The weights of redundancy and of synergy, for the criteria that have them.
+    across_groups : bool
+        Favour the features that carry over between groups.
+    target, group, split, task, ignore, columns, min_class_size
+        As in `evaluate`.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
 
     Returns
     -------
@@ -146,41 +236,57 @@ def select(
     >>> select(load_wine(as_frame=True).frame, "jmi", 2)["feature"].tolist()
     ['flavanoids', 'alcohol']
     """
-    selection = Selection(method, k, classifier, folds, **take_options(MethodOptions, options))
+    selection = Selection(
+        method,
+        k,
+        classifier,
+        folds,
+        keep=keep,
+        discretize=discretize,
+        objective=objective,
+        beta=beta,
+        gamma=gamma,
+        across_groups=across_groups,
+    )
     check_selection(selection)
-    with Loader(**options) as loader:
-        if output is not None:
-            loader.protect(output, data, check_table_output)
-        problem = loader.problem(data)
-        problem = loader.with_copies(problem) if uses_folds(selection) else problem
-    fair_test = _fair_test(None if "selected" in problem.table.attrs else data, selection, options)
-    selected = pick(problem, selection, seed, loader.runner.jobs, loader.runner.verbose)
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    dataset = load(data, reading, roles)
     if output is not None:
-        reduced = problem.reduced_to(list(selected.scores))
-        reduced.attrs = problem.table.attrs
-        if method not in METHODS or METHODS[method].needs_target or k == "auto":
-            reduced.attrs = {
-                "selected": method_name(method),
-                "fair_test": fair_test,
-            } | reduced.attrs
-        save_table(reduced, output, "selected features")
+        check_table_output(output, dataset.inputs)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = with_target(measure(dataset, reading.spec(), runner), roles)
+        if uses_folds(selection):
+            dataset = with_copies(dataset, runner)
+    was_selected = dataset.metadata.selected is not None
+    fair_test = _fair_test([] if was_selected else paths_in(data), selection, roles, reading)
+    selected = pick(dataset, selection, seed, runner.jobs, runner.verbose)
+    if output is not None:
+        reduced = dataset.reduced_to(list(selected.scores))
+        used_labels = method not in METHODS or METHODS[method].needs_target or k == "auto"
+        if used_labels and not was_selected:
+            reduced = reduced.with_metadata(selected=method_name(method), fair_test=fair_test)
+        save_table(reduced.to_frame(), output, "selected features")
     table = _frame(selected.picks, "pick")
-    table.attrs = problem.summary | {"fair_test": fair_test}
-    table.attrs |= {"curve": selected.curve} if selected.curve else {}
+    table.attrs = dataset.summary | {"fair_test": fair_test}
+    if selected.curve:
+        table.attrs["curve"] = selected.curve
     return table
 
 
-def _fair_test(data: Data, selection: Selection, options: dict[str, Any]) -> str:
+def _fair_test(paths: list[PathLike], selection: Selection, roles: Roles, reading: Reading) -> str:
     """The command that repeats this selection inside each fold, and so scores it fairly."""
     given = {"select": method_name(selection.method), "k": selection.n_features}
     if selection.classifier != "knn":
         given["search_classifier"] = selection.classifier
-    usual = vars(MethodOptions()) | vars(DataOptions())
-    chosen = vars(selection) | options
-    given |= {key: chosen[key] for key in usual if key in chosen and key not in _HOW_TO_RUN}
-    if str(given.get("group")).casefold() == NO_GROUP:
+    usual = vars(MethodOptions()) | vars(Roles()) | vars(Reading())
+    chosen = vars(selection) | vars(roles) | vars(reading)
+    given |= {key: chosen[key] for key in usual if key != "sr"}
+    if str(roles.group).casefold() == NO_GROUP:
         given["group"] = None
-    words = ["evaluate", *(map(str, paths_in(data)) if paths_in(data) else ["WHOLE_TABLE"])]
+    words = ["evaluate", *map(str, paths or ["WHOLE_TABLE"])]
     for key, value in given.items():
         flag = "-k" if key == "k" else f"--{key.replace('_', '-')}"
         for each in value if isinstance(value, list | tuple) else [value]:

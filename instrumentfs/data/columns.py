@@ -1,4 +1,4 @@
-"""Which columns of a table are the features, and which is the target."""
+"""Find a table's columns by name, tell what kind each is, and read a column of labels."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -11,10 +11,11 @@ import pandas as pd
 
 from ..errors import InputError
 from ..features.catalogue import FEATURES
+from ..util.lists import comma_list
 from ..util.targets import is_measurement
-from ..util.wording import some
-from .feature_types import as_numbers, holds_quantities
-from .labels import as_text
+from ..util.wording import count, some
+from .feature_types import as_numbers, holds_quantities, name_rows
+from .labels import as_text, is_missing, tidy_labels
 from .paths import is_audio_name
 from .taxonomy import LOOSE_FAMILIES
 
@@ -60,11 +61,6 @@ def check_names_differ(table: pd.DataFrame) -> None:
         raise InputError(f"two columns are called {table.columns[table.columns.duplicated()][0]!r}")
 
 
-def listed(items: Any) -> list[Any]:
-    """The items as a list. A string or another single item becomes a list of one."""
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
-
-
 def find_column(columns: Collection[str], name: str) -> str:
     """The column called `name`, in any letter case as long as that is unambiguous."""
     if not isinstance(name, str | int | np.integer):
@@ -108,11 +104,6 @@ def is_label(column: pd.Series) -> bool:
     return _is_label_name(name) or bool(may_be_codes and not (as_numbers(column) % 1 > 0).any())
 
 
-def joined_columns(table: pd.DataFrame) -> list[str]:
-    """Those that `--join` added."""
-    return [x for names in table.attrs.get("joined", {}).values() for x in names if x in table]
-
-
 def find_columns(
     columns: Collection[str], names: Iterable[str] | str, spared: Collection[str | None] = ()
 ) -> list[str]:
@@ -121,16 +112,13 @@ def find_columns(
     A wildcard stands for every column that it matches, but for labels and those that are `spared`.
     """
     known, found = dict.fromkeys(columns), []
-    for name in listed(names):
-        is_list = isinstance(name, str) and "," in name and name not in known
-        parts = filter(str.strip, name.split(",")) if is_list else [name]
-        for part in parts:
-            matches = [] if part in known else matching_columns(known, str(part))
-            if not matches:
-                found.append(find_column(known, part))
-            elif not (matches := [x for x in matches if not _is_label_name(x) and x not in spared]):
-                raise InputError(f"{part!r} matches only labels; name a label in full to use it")
-            found += matches
+    for name in comma_list(names, known):
+        matches = [] if name in known else matching_columns(known, str(name))
+        if not matches:
+            found.append(find_column(known, name))
+        elif not (matches := [x for x in matches if not _is_label_name(x) and x not in spared]):
+            raise InputError(f"{name!r} matches only labels; name a label in full to use it")
+        found += matches
     return found
 
 
@@ -273,3 +261,35 @@ def row_names(table: pd.DataFrame) -> list[str]:
     if len(table) and (column := file_column(table)):
         return table[column].astype(str).tolist()
     return [f"{table.index.name or 'row'} {number}" for number in table.index]
+
+
+def measured_column(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as floats. Every row must have a number."""
+    numbers = as_numbers(table[name]).to_numpy()
+    if (bad := ~np.isfinite(numbers)).any():
+        label_column(table, name)  # it names the empty rows
+        raise InputError(
+            f"a measured target holds numbers, but {name!r} has "
+            f"{str(table[name].to_numpy()[bad][0])!r} in {name_rows(table.index[bad])}"
+        )
+    return numbers
+
+
+def split_marks(table: pd.DataFrame, name: str) -> np.ndarray:
+    return label_column(table, name, f"fill it in, or split in another way with --ignore {name}")
+
+
+def label_column(
+    table: pd.DataFrame, name: str, remedy: str = "fill in the label or remove the row"
+) -> np.ndarray:
+    """A column as tidy text. Every row must have a value."""
+    labels = tidy_labels(table[name])
+    blank = is_missing(labels).to_numpy()
+    if blank.any():
+        files = f" ({some(table['path'][blank], 3)})" if "path" in table else ""
+        marks = some(map(repr, sorted(set(labels[blank]) - {""})))
+        raise InputError(
+            f"{name!r} is missing in {count(blank.sum(), 'row')}: {name_rows(table.index[blank])}"
+            f"{files}{marks and f', marked {marks}'}; {remedy}"
+        )
+    return labels.to_numpy(object)

@@ -13,7 +13,6 @@ from scipy.spatial import KDTree
 from ..audio.copies import same_sounds
 from ..features.catalogue import FEATURES
 from ..util.runner import Runner
-from .columns import note_names
 
 _MIN_FEATURES = 5
 _SEARCHED_FEATURES = 12
@@ -56,14 +55,10 @@ def group_numbers(groups: list[list[int]], size: int) -> np.ndarray:
 
 
 def duplicate_numbers(
-    table: pd.DataFrame, features: pd.DataFrame, sounds: np.ndarray | None
+    table: pd.DataFrame, features: pd.DataFrame, by_sound: np.ndarray
 ) -> np.ndarray:
-    """A number shared by rows with nearly equal features or equal `sounds` (default: recorded)."""
-    if sounds is None and "path" in table and (sets := table.attrs.get("copies")):
-        numbers = {name: number for number, same in enumerate(sets) for name in same}
-        sounds = pd.Series(note_names(table)).map(numbers).to_numpy()
-    keys = [_equal_features(table), *_repeated_rows(features)]
-    return _linked(keys if sounds is None else [*keys, sounds])
+    """A number shared by rows with nearly equal features, or with equal numbers `by_sound`."""
+    return _linked([_equal_features(table), *_repeated_rows(features), by_sound])
 
 
 def _equal_features(table: pd.DataFrame) -> np.ndarray:

@@ -11,9 +11,9 @@ import pandas as pd
 from ..errors import InputError, Skipped, name_skipped
 from ..util.wording import some
 from .columns import LABEL_COLUMNS
+from .dataset import Dataset, new_listing
 from .known_names import NAMINGS, Labels
 from .labels import apply_taxonomy, tidy_labels
-from .listing import Listing
 from .origins import marks_train_and_test
 from .paths import as_path_text, find_audio, kept_paths
 from .taxonomy import FAMILY_OF, LOOSE_FAMILIES, find_family, find_instrument
@@ -32,7 +32,7 @@ def scan_folders(
     label_pattern: str | None = None,
     exclude: Sequence[str] = (),
     need_labels: bool = False,
-) -> Listing:
+) -> Dataset:
     """List the audio under the folders, labelled from their subfolders or their file names.
 
     Subfolders that can be read in several ways are an error if `need_labels`, and otherwise give
@@ -55,7 +55,7 @@ def scan_folders(
     paths = [prefix + path for prefix, paths in found.items() for path in paths]
     rows = pd.DataFrame({"path": paths, **{name: tidy_labels(rows[name]) for name in rows}})
     root = folders[0] if len(folders) == 1 else Path()
-    return Listing(root, rows, f"{how}.", unread, is_scanned=True)
+    return new_listing(root, rows, f"{how}.", skipped=unread, is_scanned=True)
 
 
 def _find(folders: Sequence[Path], exclude: Sequence[str]) -> tuple[dict[str, list[str]], Skipped]:

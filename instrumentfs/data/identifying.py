@@ -1,24 +1,78 @@
-"""Find how a table was made when its record is lost, by measuring a few of its notes again."""
+"""Find which features a table holds: by its record, or by measuring a few of its notes again."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..features.catalogue import FEATURE_SETS, LEVEL_FREE_SETS
+from ..features.catalogue import FEATURE_SETS, FEATURES, LEVEL_FREE_SETS
 from ..features.spec import FeatureSpec
 from ..util.runner import Runner
-from .columns import catalogue_columns
-from .feature_types import typed_features
-from .measuring import listing_of, measure_rows
+from ..util.wording import some
+from .columns import ORIGIN_COLUMNS, catalogue_columns
+from .dataset import Dataset
+from .feature_types import finite_values, typed_features
+from .loading import Reading
+from .measuring import measure_rows
 
 _MEASURED_ROWS = 6
 _TOLERANCE = 0.05  # of a feature's standard deviation, which allows for a spreadsheet's rounding
 _MOST_CELLS = 0.9  # timbre44 and auditory44 agree in 86%
 
 
-def possible_settings(table: pd.DataFrame) -> list[FeatureSpec]:
+def known_spec(data: Dataset, name: str, reading: Reading, runner: Runner) -> FeatureSpec | None:
+    """By the table's record, or else by measuring it again, or else as the user says."""
+    asked, made = reading.asked, data.metadata.spec
+    if made is None and not (asked and (asked.has_own_code or asked.has_embedding)):
+        made = _identify(data, name, runner.quiet())
+    if made is None:
+        return asked
+    named = {each.name for each in asked.sets if not each.is_own} if asked else set()
+    if not named <= set(made.columns) or reading.keep_level > made.keep_level:
+        wanted = replace(asked or made, keep_level=reading.keep_level)
+        raise InputError(f"{name} holds {made!r} features, not {wanted!r}; extract it again")
+    if asked is None or reading.features is None:
+        return made
+    made = made.with_functions(reading.features)
+    return made.enough_for(n for key in asked.columns for n in made.columns.get(key, made.names))
+
+
+def spec_for_model(data: Dataset, reading: Reading, runner: Runner) -> FeatureSpec:
+    """How a model that learns from the table is to measure new audio."""
+    if (made := known_spec(data, "the table", reading, runner)) is None and _candidates(data.rows):
+        raise unknown_set("the table")
+    return made or reading.spec()
+
+
+def feature_values(
+    data: Dataset, spec: FeatureSpec, names: list[str], stated: FeatureSpec | None = None
+) -> np.ndarray:
+    """A model's features from a table, which must have been made under the model's `spec`.
+
+    `stated` is how the user says that it was made, in case nothing else shows that.
+    """
+    if missing := [name for name in names if name not in data.rows]:
+        raise InputError(
+            f"the model reads features that the table lacks ({some(missing)}); extract them "
+            f"with --features {spec.features}"
+        )
+    held, checked = data.metadata.spec, names
+    if held:
+        spec.warn_of_changes(held)
+    elif _candidates(rows := data.rows[[*data.rows.filter(ORIGIN_COLUMNS), *names]]):
+        checked = [name for name in names if name in FEATURES]  # the others are known by name
+        with Runner(1) as runner:
+            held = _identify(replace(data, rows=rows), "the table", runner) or stated
+        if not held:
+            raise unknown_set("the table")
+    if held and not spec.agrees_with(held, checked):
+        raise InputError(f"the model reads {spec!r} features, not {held!r}")
+    return finite_values(typed_features(data.rows[names]))
+
+
+def _candidates(table: pd.DataFrame) -> list[FeatureSpec]:
     """Each way to extract the catalogue's columns that the table holds."""
     held = set(catalogue_columns(table.columns).values())
     alike: dict[tuple[str, ...], list[str]] = {}  # sets whose columns have the same names
@@ -33,17 +87,15 @@ def possible_settings(table: pd.DataFrame) -> list[FeatureSpec]:
     ]
 
 
-def identify(table: pd.DataFrame, name: str, runner: Runner) -> FeatureSpec | None:
-    """The settings that give the table's values; None if it takes audio that is not at hand."""
-    if len(candidates := possible_settings(table)) < 2:
+def _identify(data: Dataset, name: str, runner: Runner) -> FeatureSpec | None:
+    """The way that gives the table's values; None if that takes audio that is not at hand."""
+    if len(candidates := _candidates(data.rows)) < 2:
         return next(iter(candidates), None)
-    table = table.rename(columns=catalogue_columns(table.columns)).reset_index(drop=True)
-    table.attrs = {"root": "."} | table.attrs
-    if (listing := listing_of(table)) is None:
+    if not (at_hand := list(data.sounds_at_hand().items())):
         return None
-    places = np.unique(np.linspace(0, len(listing.rows) - 1, _MEASURED_ROWS, dtype=int))
-    listing.rows = listing.rows.iloc[places]
-    shares = [_agreement(table, measure_rows(listing, each, runner)) for each in candidates]
+    sounds = dict(at_hand[n] for n in np.linspace(0, len(at_hand) - 1, _MEASURED_ROWS, dtype=int))
+    table = data.rows.rename(columns=catalogue_columns(data.rows.columns)).reset_index(drop=True)
+    shares = [_agreement(table, measure_rows(sounds, each, runner)) for each in candidates]
     if not len(shares[0]):
         return None
     best = int(np.argmax([each.mean() for each in shares]))

@@ -1,6 +1,5 @@
 """Match ready features to DATA's rows, and add them to its table."""
 
-import logging
 import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,109 +9,84 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, Skipped, report_skipped, warn
+from ..errors import InputError, Skipped, warn
 from ..features.catalogue import FEATURES
-from ..features.spec import FeatureSpec
 from ..util.wording import count, some
 from .columns import file_column, optional_column, row_names
+from .dataset import Dataset
 from .feature_types import as_numbers
 from .labels import as_text
-from .listing import Listing, Opened
 from .paths import folded, is_audio_name, on_disk
 from .ready_features import Ready
 
 _NAMED = 20  # rows, in a message
 
-_log = logging.getLogger(__name__)
-
 
 def join(
-    readies: list[Ready], sets: Sequence[Opened], unexcluded: Opened | None, strict: bool
-) -> list[Opened]:
+    readies: list[Ready], sets: Sequence[Dataset], unexcluded: Dataset | None
+) -> list[Dataset]:
     """DATA, and any test set, with the ready features. A row that lacks any is skipped.
 
     `unexcluded` is DATA with the files that the user has left out, if there are any.
     """
-    sets = [_with_unique_index(each) for each in sets]
+    has_folder = any(os.path.isdir(path) for path in sets[0].given_paths)  # noqa: PTH112
+    if has_folder and any(ready.paths is None for ready in readies):
+        raise InputError(
+            "a matrix is joined row by row, and the files of a folder have no order that you "
+            "could know. Make its rows follow the list from instrumentfs scan, and give that "
+            "list as DATA; or join a table with a path column"
+        )
+    sets = [
+        x if x.rows.index.is_unique else replace(x, rows=x.rows.reset_index(drop=True))
+        for x in sets
+    ]
     found = [_values_for(ready, sets, unexcluded) for ready in readies]
     return [
-        _with_values(opened, readies, values, strict)
-        for opened, values in zip(sets, zip(*found, strict=True), strict=True)
+        _with_values(data, readies, values)
+        for data, values in zip(sets, zip(*found, strict=True), strict=True)
     ]
 
 
-def without_audio(listing: Listing, strict: bool) -> pd.DataFrame:
-    """A table of the listing's labels and joined features alone."""
-    _log.info("None of the files under path is there, so only the joined features are used.")
-    report_skipped(listing.skipped, strict)
-    rows = listing.rows.copy()
-    rows.attrs = {"label_columns": listing.label_columns, "skipped": listing.skipped}
-    rows.attrs |= listing.selected
-    return with_joined(rows, listing.joined, rows.index)
-
-
-def _rows(opened: Opened) -> pd.DataFrame:
-    return opened.rows if isinstance(opened, Listing) else opened
-
-
-def _root(opened: Opened) -> Path:
-    return opened.root if isinstance(opened, Listing) else Path(opened.attrs.get("root", "."))
-
-
-def _with_unique_index(opened: Opened) -> Opened:
-    if _rows(opened).index.is_unique:
-        return opened
-    rows = _rows(opened).reset_index(drop=True)
-    return replace(opened, rows=rows) if isinstance(opened, Listing) else rows
-
-
-def _with_values(
-    opened: Opened, readies: list[Ready], found: Sequence[pd.DataFrame], strict: bool
-) -> Opened:
-    rows, skipped = _rows(opened), Skipped()
+def _with_values(data: Dataset, readies: list[Ready], found: Sequence[pd.DataFrame]) -> Dataset:
+    skipped = Skipped()
     for ready, values in zip(readies, found, strict=True):
-        has_row = rows.index.isin(values.index)
-        is_kept = rows.index.isin(values.dropna(how="all").index)
+        has_row = data.rows.index.isin(values.index)
+        is_kept = data.rows.index.isin(values.dropna(how="all").index)
         if not is_kept.any():
             raise InputError(f"{ready.title} has no values for any row of DATA")
         skipped += [
             {"path": name, "reason": f"{ready.title} has no {'values' if x else 'row'} for it"}
-            for name, x in zip(row_names(rows[~is_kept]), has_row[~is_kept], strict=True)
+            for name, x in zip(row_names(data.rows[~is_kept]), has_row[~is_kept], strict=True)
         ]
-        rows = rows[is_kept]
+        data = data.take(is_kept)
+        if (made := ready.metadata).selected:
+            data = data.with_metadata(selected=made.selected, fair_test=made.fair_test)
     joined = {ready.name: values for ready, values in zip(readies, found, strict=True)}
-    selected = {key: value for ready in readies for key, value in ready.selected.items()}
-    if isinstance(opened, Listing):
-        skipped = opened.skipped + skipped
-        return replace(opened, rows=rows, skipped=skipped, joined=joined, selected=selected)
-    report_skipped(skipped, strict)
-    table = with_joined(rows, joined, rows.index)
-    table.attrs |= selected | {"skipped": [*table.attrs.get("skipped", []), *skipped]}
-    return table
+    return with_joined(data.skipping(skipped), joined)
 
 
 def _values_for(
-    ready: Ready, sets: Sequence[Opened], unexcluded: Opened | None
+    ready: Ready, sets: Sequence[Dataset], unexcluded: Dataset | None
 ) -> list[pd.DataFrame]:
     """For each set, the values of those of its rows that have any, under their index."""
     if ready.paths is None:
         if len(sets) > 1:
             raise InputError("with --test, --join takes a table that has the paths of both sets")
-        if unexcluded is None or len(_rows(unexcluded)) != len(ready.values):
+        if unexcluded is None or len(unexcluded.rows) != len(ready.values):
             return [_in_order(ready, sets[0])]
         notes = _notes(unexcluded, ready)
         ready = ready._replace(paths=list(notes["file"]), starts=notes.get("start"))
     # Both sets are matched at once, so that no row can serve a file of each.
     notes = pd.concat([_notes(each, ready) for each in sets], keys=range(len(sets)))
-    values = _by_path(ready, notes, _root(sets[0]), name_unused=unexcluded is None)
+    values = _by_path(ready, notes, sets[0].metadata.root, name_unused=unexcluded is None)
     numbers = values.index.get_level_values(0)
     if len(set(numbers)) < len(sets):
         raise InputError(f"{ready.title} needs the paths of both the training and the test set")
     return [values[numbers == number].droplevel(0) for number in range(len(sets))]
 
 
-def _in_order(ready: Ready, opened: Opened) -> pd.DataFrame:
-    if len(ready.values) != len(rows := _rows(opened)):
+def _in_order(ready: Ready, data: Dataset) -> pd.DataFrame:
+    if len(ready.values) != len(rows := data.rows):
         raise InputError(
             f"{ready.title} has {count(len(ready.values), 'row')} and DATA has {len(rows):,}, so "
             "they cannot be matched; give a row for each, in DATA's order, or a table with paths"
@@ -120,12 +94,12 @@ def _in_order(ready: Ready, opened: Opened) -> pd.DataFrame:
     return ready.values.set_axis(rows.index)
 
 
-def _notes(opened: Opened, ready: Ready) -> pd.DataFrame:
+def _notes(data: Dataset, ready: Ready) -> pd.DataFrame:
     """Each row's `path` as it is written, its whole `file`, and any `start`."""
-    if (column := file_column(rows := _rows(opened))) is None:
+    if (column := file_column(rows := data.rows)) is None:
         raise InputError(f"{ready.title} is matched by path, and DATA has no path column")
     notes = pd.DataFrame({"path": as_text(rows[column])})
-    notes["file"] = _whole(_root(opened), list(notes["path"]))
+    notes["file"] = _whole(data.metadata.root, list(notes["path"]))
     if start := optional_column(rows, "start"):
         notes["start"] = as_numbers(rows[start])
     return notes
@@ -134,7 +108,7 @@ def _notes(opened: Opened, ready: Ready) -> pd.DataFrame:
 def _by_path(ready: Ready, notes: pd.DataFrame, root: Path, name_unused: bool) -> pd.DataFrame:
     assert ready.paths is not None
     ours, theirs = max(
-        _spellings(list(notes["file"]), root, ready.paths, ready.folder),
+        _spellings(list(notes["file"]), root, ready.paths, ready.metadata.root),
         key=lambda pair: len(set(pair[0]) & set(pair[1])),
     )
     if set(ours).isdisjoint(theirs):
@@ -198,30 +172,25 @@ def _without_extension(path: str) -> str:
     return path.rpartition(".")[0] if is_audio_name(path) else path
 
 
-def with_joined(
-    table: pd.DataFrame, joined: Mapping[str, pd.DataFrame], origins: pd.Index
-) -> pd.DataFrame:
-    """The table with the joined sets after its columns. `origins` picks their row for each of its.
+def with_joined(data: Dataset, joined: Mapping[str, pd.DataFrame]) -> Dataset:
+    """With the joined sets, which share its index, after its columns.
 
     A set that shares a column's name with the table adds its own name to its columns.
     """
-    if not joined:
-        return table
-    attrs, sets = table.attrs, dict(table.attrs.get("joined", {}))
-    extracted = {*FEATURES, *(made.names if (made := FeatureSpec.recorded(attrs)) else ())}
+    rows, sets, spec = data.rows, dict(data.metadata.joined), data.metadata.spec
+    extracted = {*FEATURES, *(spec.names if spec else ())}
     for name, values in joined.items():
-        values = values.loc[origins].set_axis(table.index)
+        values = values.loc[rows.index]
         # One of these might be the target, which must not come back under another name.
-        shared = [x for x in values if x in table and x not in extracted]
-        if repeats := [x for x in shared if _are_equal(values[x], table[x])]:
+        shared = [x for x in values if x in rows and x not in extracted]
+        if repeats := [x for x in shared if _are_equal(values[x], rows[x])]:
             warn(f"the set {name} goes without {some(repeats)}, which DATA has already")
         values = values.drop(columns=repeats)
-        while values.columns.isin(table.columns).any():
+        while values.columns.isin(rows.columns).any():
             values = values.add_suffix(f"_{name}")
-        table = pd.concat([table, values], axis=1)
+        rows = pd.concat([rows, values], axis=1)
         sets[name] = [*sets.get(name, ()), *values.columns]
-    table.attrs = attrs | {"joined": sets}
-    return table
+    return replace(data, rows=rows).with_metadata(joined=sets)
 
 
 def _are_equal(numbers: pd.Series, other: pd.Series) -> bool:

@@ -138,7 +138,7 @@ def on_disk(root: object, path: str) -> str:
     if "\\" in path:
         path = _STRAY_BYTE.sub(lambda match: chr(int(match[1], 16)), path)
     is_absolute = path.startswith(("/", "\\\\", os.sep)) or path[1:3] in (":/", ":\\")
-    return (path if is_absolute else f"{root}/{path}").replace("/", os.sep)
+    return (path if is_absolute or str(root) == "." else f"{root}/{path}").replace("/", os.sep)
 
 
 def folded(name: str) -> str:

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ import pandas as pd
 
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, FEATURES
-from ..features.spec import FeatureSpec
 from ..util.wording import count, some
 from .columns import (
     as_pandas,
@@ -23,12 +21,11 @@ from .columns import (
     is_name_of_files,
     optional_column,
     row_naming_columns,
-    with_text_names,
 )
+from .dataset import Dataset, Metadata
 from .feature_types import as_numbers, holds_quantities, typed_features
 from .labels import as_text
 from .tables import parse_table
-from .tables.record import SELECTION_KEYS
 
 _ARRAYS = (".npy", ".npz")
 _MOST_COLUMNS = 65_536
@@ -45,8 +42,7 @@ class Ready(NamedTuple):
     values: pd.DataFrame
     paths: list[str] | None = None
     starts: pd.Series | None = None  # if its rows are parts of files
-    folder: Path = Path()
-    selected: Mapping[str, str] = MappingProxyType({})  # the record of a selection that chose them
+    metadata: Metadata = Metadata()
 
 
 def read_ready(given: Any, labels: Collection[str]) -> list[Ready]:
@@ -68,7 +64,7 @@ def _read(name: str, given: Any, labels: Collection[str]) -> Ready:
         given = _read_array(path) if path.suffix.lower() in _ARRAYS else parse_table(path)
     try:
         if isinstance(given, pd.DataFrame):
-            ready = _from_table(name, title, with_text_names(given), labels)
+            ready = _from_table(name, title, Dataset.from_frame(given), labels)
         else:
             ready = Ready(name, title, _from_matrix(name, np.asarray(given)))
     except InputError as error:
@@ -112,13 +108,13 @@ def _from_matrix(name: str, matrix: np.ndarray) -> pd.DataFrame:
     return typed_features(pd.DataFrame(values, pd.RangeIndex(1, len(values) + 1), columns))
 
 
-def _from_table(name: str, title: str, table: pd.DataFrame, labels: Collection[str]) -> Ready:
-    check_names_differ(table)
+def _from_table(name: str, title: str, data: Dataset, labels: Collection[str]) -> Ready:
+    check_names_differ(table := data.rows)
     if (path := file_column(table) or next(filter(is_name_of_files, table), None)) is None:
         raise InputError("it has no path column; add one, or save the rows in order as .npy")
     start, known = optional_column(table, "start"), {each.casefold() for each in labels}
-    if FeatureSpec.recorded(table.attrs):
-        known.update(map(str.casefold, table.attrs.get("label_columns", ())))
+    if data.metadata.spec:
+        known.update(map(str.casefold, data.metadata.label_columns or ()))
     names = [x for x in table if x != path and x.casefold() not in known and not is_label(table[x])]
     values = typed_features(table[names].drop(columns=row_naming_columns(table[names])))
     for column, cells in values.select_dtypes("category").items():
@@ -134,5 +130,4 @@ def _from_table(name: str, title: str, table: pd.DataFrame, labels: Collection[s
     if values.empty:
         raise InputError("it has no column of numbers")
     paths, starts = as_text(table[path]).tolist(), start and as_numbers(table[start])
-    selected = {key: table.attrs[key] for key in SELECTION_KEYS if key in table.attrs}
-    return Ready(name, title, values, paths, starts, Path(table.attrs.get("root", ".")), selected)
+    return Ready(name, title, values, paths, starts, data.metadata)

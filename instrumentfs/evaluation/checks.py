@@ -8,11 +8,14 @@ from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
 
+from ..audio.limits import MAX_RECORDING_SECONDS
+from ..audio.streams import open_stream
 from ..data.columns import row_names
+from ..data.dataset import Dataset
 from ..data.origins import Origins
 from ..data.paths import on_disk
-from ..data.problem import Problem
 from ..errors import AudioError, InputError, warn
 from ..util.wording import count, some, untested_note
 from .confounded import confounded_labels
@@ -28,62 +31,58 @@ _MOST_CLASSES = 50  # the largest are checked for leaks through length, rate or 
 _log = logging.getLogger(__name__)
 
 
-def checked_split(problem: Problem, n_folds: int, seed: int) -> Split:
+def checked_split(data: Dataset, n_folds: int, seed: int) -> Split:
     """The split for a figure that the user will see. Selecting first allows none."""
-    if selected := problem.table.attrs.get("selected"):
-        command = problem.table.attrs.get(
-            "fair_test", f"instrumentfs evaluate WHOLE_TABLE --select {selected}"
+    if selected := data.metadata.selected:
+        command = (
+            data.metadata.fair_test or f"instrumentfs evaluate WHOLE_TABLE --select {selected}"
         )
         raise InputError(
             f"these features were selected by {selected} with the labels of the rows to be tested, "
             "so any score would flatter them. Test them on other data with --test, or select "
             f"inside each fold: {command}"
         )
-    found = report(split(problem.origins, n_folds, seed), problem.origins)
-    if not found.is_given and len(sets := _sets_of_copies(problem)):
+    found = report(split(data.origins, n_folds, seed), data.origins)
+    if not found.is_given and len(sets := _sets_of_copies(data)):
         example = " = ".join(sets.iloc[0][:3])
         _log.info("Copies stay in one fold: %s, such as %s.", count(len(sets), "set"), example)
-    warn_of_leaks(problem, seed)
+    warn_of_leaks(data, seed)
     return found
 
 
-def warn_of_leaks(problem: Problem, seed: int = 0) -> None:
+def warn_of_leaks(data: Dataset, seed: int = 0) -> None:
     """Name what may let a model score well without learning the class, and no split can undo."""
-    for message in chain(
-        _conflicts(problem), confounded_labels(problem), _giveaways(problem, seed)
-    ):
+    for message in chain(_conflicts(data), confounded_labels(data), _giveaways(data, seed)):
         warn(message)
 
 
-def study_cautions(problem: Problem, found: Split) -> list[str]:
+def study_cautions(data: Dataset, found: Split) -> list[str]:
     """One sentence for each thing about the sizes and sources that a reader should know."""
-    return [*_sizes(problem), *_untested(problem, found)]
+    return [*_sizes(data), *_untested(data, found)]
 
 
-def _sets_of_copies(problem: Problem, of_several_labels: bool = False) -> pd.Series:
+def _sets_of_copies(data: Dataset, of_several_labels: bool = False) -> pd.Series:
     """The names of the rows in each set."""
-    copies = problem.origins.copies
-    members = pd.Series(problem.labels).groupby(copies)
+    copies = data.origins.copies
+    members = pd.Series(data.labels).groupby(copies)
     is_named = members.transform("nunique" if of_several_labels else "size").to_numpy() > 1
     return (
-        pd.Series(row_names(problem.table[is_named]), dtype=object)
-        .groupby(copies[is_named])
-        .agg(list)
+        pd.Series(row_names(data.rows[is_named]), dtype=object).groupby(copies[is_named]).agg(list)
     )
 
 
-def _conflicts(problem: Problem) -> Iterator[str]:
-    if problem.is_audio and not problem.is_measured and len(sets := _sets_of_copies(problem, True)):
+def _conflicts(data: Dataset) -> Iterator[str]:
+    if data.is_audio and not data.is_measured and len(sets := _sets_of_copies(data, True)):
         named = some((" = ".join(same[:3]) for same in sets), 3)
         yield f"duplicates filed under different labels: {count(len(sets), 'set')} ({named})"
 
 
-def _giveaways(problem: Problem, seed: int) -> Iterator[str]:
-    table, root = problem.table, problem.table.attrs.get("root", ".")
-    if not problem.is_audio or "path" not in table or problem.is_measured:
+def _giveaways(data: Dataset, seed: int) -> Iterator[str]:
+    table, root = data.rows, data.metadata.root
+    if not data.is_audio or "path" not in table or data.is_measured:
         return
-    rows = sample_rows(problem.labels, _MOST_HEADERS, seed)
-    origins = problem.origins.take(rows)
+    rows = sample_rows(data.labels, _MOST_HEADERS, seed)
+    origins = data.origins.take(rows)
     paths = table["path"].iloc[rows].astype(str)
     headers = {path: _header(on_disk(root, path)) for path in paths.unique()}
     seconds, rates, formats = map(np.array, zip(*map(headers.__getitem__, paths), strict=True))
@@ -102,9 +101,6 @@ def _giveaways(problem: Problem, seed: int) -> Iterator[str]:
 
 def _header(path: str) -> tuple[float, int, str]:
     """The length, rate and format. Of a file that is not at hand, only the extension is known."""
-    from ..audio.limits import MAX_RECORDING_SECONDS
-    from ..audio.streams import open_stream
-
     with suppress(AudioError), open_stream(path, MAX_RECORDING_SECONDS) as stream:
         return stream.seconds, stream.rate, f"{stream.format} {stream.channels}"
     return 0.0, 0, PurePath(path).suffix.lower()
@@ -112,8 +108,6 @@ def _header(path: str) -> tuple[float, int, str]:
 
 def _predictable_classes(clue: np.ndarray, origins: Origins, seed: int) -> list[str]:
     """The classes that a small cross-validated decision tree predicts from `clue` alone."""
-    from sklearn.tree import DecisionTreeClassifier
-
     labels, classes = origins.labels, []
     sizes = pd.Series(labels).value_counts().iloc[:_MOST_CLASSES]
     if not len(sizes := sizes[(sizes >= 5) & (sizes <= len(labels) - 5)]):
@@ -132,27 +126,27 @@ def _predictable_classes(clue: np.ndarray, origins: Origins, seed: int) -> list[
     return classes
 
 
-def _sizes(problem: Problem) -> list[str]:
+def _sizes(data: Dataset) -> list[str]:
     found = []
-    if len(problem.labels) < _SMALL_SET:
+    if len(data.labels) < _SMALL_SET:
         found.append(
-            f"So small a set ({len(problem.labels)} examples) can flatter or hurt the figures: "
-            f"one mistake moves accuracy by {100 / len(problem.labels):.1f} points."
+            f"So small a set ({len(data.labels)} examples) can flatter or hurt the figures: "
+            f"one mistake moves accuracy by {100 / len(data.labels):.1f} points."
         )
-    sizes = pd.Series(problem.labels).value_counts().sort_index()
+    sizes = pd.Series(data.labels).value_counts().sort_index()
     if len(tiny := sizes[sizes < _TINY_CLASS]):
         listed = some((f"{name} ({size})" for name, size in tiny.items()), 10)
         found.append(f"Tiny classes, with fewer than {_TINY_CLASS} examples: {listed}.")
     return found
 
 
-def _untested(problem: Problem, found: Split) -> list[str]:
+def _untested(data: Dataset, found: Split) -> list[str]:
     cautions = []
     if found.untested:
         cautions.append(untested_note(found.untested, found.group))
     if found.mixes_recordings:
         cautions.append("No recording was left out, so accuracy on new recordings is unknown.")
-    elif problem.is_audio and not found.group and not found.is_given:
-        cause = "has only one source" if problem.split_by.group else "does not name its sources"
+    elif data.is_audio and not found.group and not found.is_given:
+        cause = "has only one source" if data.split_by.group else "does not name its sources"
         cautions.append(f"The data {cause}, so accuracy on new recordings is unknown.")
     return cautions

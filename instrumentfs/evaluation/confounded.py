@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS
+from ..data.dataset import Dataset
 from ..data.labels import as_text, is_missing
 from ..data.paths import MODELS_COLUMNS
-from ..data.problem import Problem
 from ..features.catalogue import FEATURES
 from ..util.wording import some
 
@@ -16,20 +16,20 @@ _NEARLY_ALL, _RARE = 0.95, 0.5
 _NESTED_LABELS = (*LABEL_COLUMNS, "variant", "original_note", *MODELS_COLUMNS)
 
 
-def confounded_labels(problem: Problem) -> Iterator[str]:
+def confounded_labels(data: Dataset) -> Iterator[str]:
     """Report the columns, other than features, whose values go with a class."""
-    if problem.is_measured:
+    if data.is_measured:
         return
-    table, labels = problem.table, problem.labels
-    source = problem.split_by.group
-    used = {*problem.names, *problem.set_aside, *problem.split_by.found, problem.target}
+    table, labels = data.rows, data.labels
+    source = data.split_by.group
+    used = {*data.names, *data.set_aside, *data.split_by.found, data.target}
     used |= {*FEATURES, *ORIGIN_COLUMNS}
     for name in (x for x in table if x not in used and x.casefold() not in _NESTED_LABELS):
         # In a plain table, a number that is no feature was set aside by the user.
         is_label = table[name].dtype.kind == "O" or (
-            problem.is_audio and table[name].dtype.kind in "iub"
+            data.is_audio and table[name].dtype.kind in "iub"
         )
-        if not is_label and not (problem.is_audio and table[name].nunique() <= _FEWEST_IN_A_CLASS):
+        if not is_label and not (data.is_audio and table[name].nunique() <= _FEWEST_IN_A_CLASS):
             continue
         values = as_text(table[name])
         if not 1 < values.nunique() <= len(values) // 5:
@@ -39,8 +39,8 @@ def confounded_labels(problem: Problem) -> Iterator[str]:
         counts = pd.crosstab(labels, values.mask(is_missing(values)).to_numpy())
         if found := list(_ties(counts, with_own_values=not source)):
             yield (
-                f"{name!r} is confounded with {problem.target!r}: {some(found, 3)}. A model may "
-                f"learn the {name} and not the {problem.target}"
+                f"{name!r} is confounded with {data.target!r}: {some(found, 3)}. A model may "
+                f"learn the {name} and not the {data.target}"
             )
 
 

@@ -54,7 +54,7 @@ def accuracy_curves(
     """
     if max_features < 1:
         raise InputError(f"max_features must be at least 1, not {max_features}")
-    n_columns = len(validator.problem.names)
+    n_columns = len(validator.data.names)
     top = min(max_features, n_columns)
     sizes = sorted({size for size in _SIZES if size < top} | {top})
     middle = max(size for size in sizes if size <= max(1, min(_STABILITY_SIZE, n_columns // 2)))
@@ -80,7 +80,7 @@ def accuracy_curves(
     return {
         "classifier": classifier_name(classifier),
         **validator.split.summary,
-        "task": validator.problem.task,
+        "task": validator.data.task,
         "n_features": n_columns,
         "sizes": sizes,
         "all_features": validator.accuracy(everything),
@@ -115,7 +115,7 @@ def _curve(validator: Validator, recipes: list[Recipe], reference: Recipe) -> di
             "size": size(reference),
             "accuracy": validator.accuracy(reference),
             "interval": validator.scores(reference).get("interval"),
-            "stability": stability(subsets, len(validator.problem.names)),
+            "stability": stability(subsets, len(validator.data.names)),
             "share_of_folds": {name: n / len(subsets) for name, n in times.most_common()},
         },
     }
@@ -125,7 +125,7 @@ def beta_gamma_plane(
     validator: Validator, *, n_features: int = 10, classifier: Classifier = "knn"
 ) -> dict[str, Any]:
     """`accuracy[i][j]` is at gamma `weights[i]` and beta `weights[j]`; `named` are the criteria."""
-    size = max(1, min(n_features, len(validator.problem.names) - 1))
+    size = max(1, min(n_features, len(validator.data.names) - 1))
     weights = [step / _STEPS for step in range(_STEPS + 1)]
 
     def recipe(method: str, beta: float | None = None, gamma: float | None = None) -> Recipe:

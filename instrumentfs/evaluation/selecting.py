@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..data.columns import find_columns
+from ..data.dataset import Dataset
 from ..data.origins import Origins
-from ..data.problem import Problem
 from ..errors import InputError
 from ..selection.base import BaseSelector, subset_size
 from ..selection.factory import check_options, make_selector
@@ -188,17 +188,17 @@ def _inner_split(origins: Origins, selection: Selection, seed: int) -> tuple[Any
 
 
 def pick(
-    problem: Problem, selection: Selection, seed: int, jobs: int = 1, verbose: bool = False
+    data: Dataset, selection: Selection, seed: int, jobs: int = 1, verbose: bool = False
 ) -> Selected:
     """Select on all of the rows."""
-    origins = Origins.of_separate_rows(problem.labels, problem.groups)
+    origins = Origins.of_separate_rows(data.labels, data.groups)
     if uses_folds(selection):  # the search for copies takes longer than most rankings
-        origins = problem.origins.take()
-    return run_selection(selection, problem.features, origins, seed, jobs=jobs, verbose=verbose)
+        origins = data.origins.take()
+    return run_selection(selection, data.features, origins, seed, jobs=jobs, verbose=verbose)
 
 
 def rank_features(
-    problem: Problem,
+    data: Dataset,
     methods: Iterable[MethodLike] | Mapping[str, MethodLike],
     options: Selection,
     seed: int,
@@ -208,11 +208,11 @@ def rank_features(
     """Each method's order of every feature, or of `options.n_features` of them."""
     rankings = {}
     for name, method in named_methods(methods).items():
-        size = options.n_features or (None if chooses_size(method) else len(problem.names))
+        size = options.n_features or (None if chooses_size(method) else len(data.names))
         if hasattr(method, "n_features_to_select"):  # a search would then have nothing to do
             size = options.n_features
         selection = replace(options, method=method, n_features=size)
-        rankings[name] = pick(problem, selection, seed, jobs, verbose).picks
+        rankings[name] = pick(data, selection, seed, jobs, verbose).picks
     return rankings
 
 

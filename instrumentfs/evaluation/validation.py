@@ -16,8 +16,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from ..data.dataset import Dataset
 from ..data.origins import Origins
-from ..data.problem import Problem
 from ..errors import InputError, collected_warnings, warn
 from ..util.runner import Runner
 from ..util.workers import Crashed
@@ -71,9 +71,9 @@ _FoldResult = tuple[list[_Fitted], list[str]]  # and the warnings
 
 @dataclass
 class Validator:
-    """Tests recipes on one problem under one split, and remembers the outcomes."""
+    """Tests recipes on one data set under one split, and remembers the outcomes."""
 
-    problem: Problem
+    data: Dataset
     split: Split
     runner: Runner
     seed: int = 0
@@ -85,10 +85,10 @@ class Validator:
         if not new:
             return
         for classifier, tune in {(recipe.classifier, recipe.tune) for recipe in new}:
-            if tune or classifier not in CLASSIFIERS or self.problem.is_measured:
-                make_classifier(classifier, measured=self.problem.is_measured)
+            if tune or classifier not in CLASSIFIERS or self.data.is_measured:
+                make_classifier(classifier, measured=self.data.is_measured)
             if tune:
-                _grid(classifier, self.problem.is_measured)
+                _grid(classifier, self.data.is_measured)
         results = self._run_folds(new, description)
         if any(isinstance(each, Crashed) for each in results):
             raise InputError("a worker keeps dying, perhaps short of memory; try --jobs 1")
@@ -101,27 +101,27 @@ class Validator:
     def scores(self, recipe: Recipe) -> Scores:
         rows, predicted, *_ = self.outcome(recipe)
         clusters = None if self.split.clusters is None else self.split.clusters[rows]
-        return score(self.problem.labels[rows], predicted, clusters)
+        return score(self.data.labels[rows], predicted, clusters)
 
     def row_scores(self, recipe: Recipe) -> np.ndarray:
         rows, predicted, *_ = self.outcome(recipe)
-        return row_scores(self.problem.labels[rows], predicted)
+        return row_scores(self.data.labels[rows], predicted)
 
     def accuracy(self, recipe: Recipe) -> float:
         """The accuracy or, for a measured target, R squared."""
         return float(self.row_scores(recipe).mean())
 
     def _run_folds(self, recipes: list[Recipe], description: str) -> list[_FoldResult]:
-        problem, runner, folds = self.problem, self.runner, self.split.folds
-        is_quick = len(problem.labels) * len(recipes) < _QUICK_ROWS and all(
+        data, runner, folds = self.data, self.runner, self.split.folds
+        is_quick = len(data.labels) * len(recipes) < _QUICK_ROWS and all(
             recipe.classifier in _QUICK_CLASSIFIERS and not recipe.selection and not recipe.tune
             for recipe in recipes
         )
-        labels, classes = _coded_labels(problem)
-        origins = problem.origins._replace(labels=labels)
+        labels, classes = _coded_labels(data)
+        origins = data.origins._replace(labels=labels)
         return runner.map(
             partial(_run_fold, recipes),
-            [(problem.features, origins, classes, fold, self.seed) for fold in folds],
+            [(data.features, origins, classes, fold, self.seed) for fold in folds],
             description,
             here=not runner.is_remote and (is_quick or min(runner.jobs, len(folds)) == 1),
             has_own_code=any(recipe.holds_own_code for recipe in recipes),
@@ -138,8 +138,8 @@ class Validator:
             by_fold = [fitted[position] for fitted, _ in results]
             parts, probability, tuned, columns = zip(*by_fold, strict=True)
             predicted = np.concatenate(parts)[order]
-            if not self.problem.is_measured:
-                predicted = np.array(self.problem.classes, dtype=object)[predicted]
+            if not self.data.is_measured:
+                predicted = np.array(self.data.classes, dtype=object)[predicted]
             confidence = np.concatenate(probability)[order]
             outcome = Outcome(rows, predicted, fold, list(columns), list(tuned), confidence)
             self._outcomes[recipe] = outcome
@@ -161,13 +161,13 @@ def check_recipe(recipe: Recipe) -> None:
         _grid(recipe.classifier, measured=False)
 
 
-def _coded_labels(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+def _coded_labels(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Class numbers, or a measured target; and the classes as written, for a user's estimator."""
-    if problem.is_measured:
-        return problem.labels, np.array([], dtype=object)
-    classes = np.array(problem.classes, dtype=object)
-    codes = pd.Index(classes).get_indexer(problem.labels)
-    if (written := problem.table[problem.target].to_numpy()).dtype.kind in "biu":
+    if data.is_measured:
+        return data.labels, np.array([], dtype=object)
+    classes = np.array(data.classes, dtype=object)
+    codes = pd.Index(classes).get_indexer(data.labels)
+    if (written := data.rows[data.target].to_numpy()).dtype.kind in "biu":
         classes = written[np.unique(codes, return_index=True)[1]]
     return codes, classes
 

@@ -123,7 +123,7 @@ def extract_notes(sound: Sound, spec: FeatureSpec) -> Extracted:
     left_out: list[AudioError] = []
     rows, spans, signatures, clips, names = [], [], [], [], list[str]()
     with read(sound, in_pieces=False) as audio:
-        cut, warnings = partial(_segments_as_asked, sound), audio.warnings
+        cut, warnings = partial(segments_as_asked, sound), audio.warnings
         for segment, note, values, given in measure_notes(audio, spec, cut, left_out=left_out):
             names = names or list(given)
             if set(given) != set(names):
@@ -150,7 +150,7 @@ def extract_notes(sound: Sound, spec: FeatureSpec) -> Extracted:
     )
 
 
-def _segments_as_asked(sound: Sound, audio: Audio) -> list[Segment]:
+def segments_as_asked(sound: Sound, audio: Audio) -> list[Segment]:
     """The whole sound, its span, or each of its notes."""
     (samples,) = audio.pieces
     spans = [(0, len(samples))]

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from ..data.columns import optional_column, row_names
-from ..data.listing import Listing
-from ..data.problem import Problem, Roles, problem_of_labels
+from ..data.dataset import Dataset
+from ..data.roles import Roles, with_labels
 from ..errors import warn
 from ..evaluation.models.classifiers import logistic_penalty, make_preparer
 from ..evaluation.recipes import sample_rows
@@ -40,46 +40,42 @@ _FEWEST_FOR_OFFSET, _OFFSET_SHARE = 4, 0.6
 _log = logging.getLogger(__name__)
 
 
-def suspects(problem: Problem, n_folds: int, seed: int) -> list[Finding]:
+def suspects(data: Dataset, n_folds: int, seed: int) -> list[Finding]:
     """The rows whose out-of-fold prediction differs from their label, most suspect first.
 
     The score is how much more probable it finds that class than the label.
     """
-    probabilities = _judged(problem, n_folds, seed)
-    rows = np.arange(len(problem.labels))
-    codes = pd.Index(problem.classes).get_indexer(problem.labels)
+    probabilities = _judged(data, n_folds, seed)
+    rows = np.arange(len(data.labels))
+    codes = pd.Index(data.classes).get_indexer(data.labels)
     best = probabilities.argmax(axis=1)
     scores = probabilities[rows, best] - probabilities[rows, codes]
     sizes = np.bincount(codes)
     if tiny := [
-        name for name, size in zip(problem.classes, sizes, strict=True) if size < _FEWEST_EXAMPLES
+        name for name, size in zip(data.classes, sizes, strict=True) if size < _FEWEST_EXAMPLES
     ]:
         warn(f"too few examples to check the labels of: {some(tiny)}")
-    names = row_names(problem.table)
+    names = row_names(data.rows)
     doubted = np.flatnonzero((scores > 0) & (sizes[codes] >= _FEWEST_EXAMPLES))
     return [
         {
             "path": names[n],
-            "label": problem.labels[n],
-            "suggested": problem.classes[best[n]],
+            "label": data.labels[n],
+            "suggested": data.classes[best[n]],
             "score": float(scores[n]),
         }
         for n in doubted[np.argsort(-scores[doubted], kind="stable")]
     ]
 
 
-def audit_library(
-    library: Library, listing: Listing, roles: Roles
-) -> tuple[Problem, list[Finding]]:
-    """The classification problem of the sounds' features and labels, and the recordings' faults."""
-    rows = library.rows_of(listing)
-    features = pd.DataFrame(library.features).rename(columns=str)
-    problem = replace(
-        problem_of_labels(rows, roles), features=features, sounds=library.copy_numbers
-    )
+def audit_library(library: Library, roles: Roles) -> tuple[Dataset, list[Finding]]:
+    """The sounds' features and labels, and the recordings' faults."""
+    rows, features = library.data.rows, pd.DataFrame(library.features).rename(columns=str)
+    data = with_labels(library.data, roles)
+    data = replace(data, features=features, copy_numbers=library.copy_numbers)
     named = optional_column(rows, "pitch")
     pitches = rows[named].tolist() if named else [PurePath(x).stem + "." for x in library.paths]
-    return problem, _take_faults(library, problem.labels, pitches)
+    return data, _take_faults(library, data.labels, pitches)
 
 
 def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> list[Finding]:
@@ -100,36 +96,36 @@ def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> li
     ]
 
 
-def _judged(problem: Problem, n_folds: int, seed: int) -> np.ndarray:
+def _judged(data: Dataset, n_folds: int, seed: int) -> np.ndarray:
     """Each row's class probabilities, from models that have seen neither it nor a copy.
 
     A group's own rows vouch for each other, so only the other groups can show that a whole batch
     is wrong. But they often mistake single notes, so those are judged by all the other rows,
     unless the user has asked for groups.
     """
-    origins = problem.origins.take()
+    origins = data.origins.take()
     found = split(origins, n_folds, seed)
-    by_others = _out_of_fold(problem, found.folds, seed)
-    if not found.group or problem.split_by.is_group_asked:
+    by_others = _out_of_fold(data, found.folds, seed)
+    if not found.group or data.split_by.is_group_asked:
         return by_others
-    by_all = _out_of_fold(problem, split(origins._replace(groups=None), n_folds, seed).folds, seed)
-    is_doubted = pd.Series(np.array(problem.classes)[by_others.argmax(axis=1)] != problem.labels)
-    batch = is_doubted.groupby([origins.groups, problem.labels]).transform("mean").to_numpy()
+    by_all = _out_of_fold(data, split(origins._replace(groups=None), n_folds, seed).folds, seed)
+    is_doubted = pd.Series(np.array(data.classes)[by_others.argmax(axis=1)] != data.labels)
+    batch = is_doubted.groupby([origins.groups, data.labels]).transform("mean").to_numpy()
     return np.where(batch[:, None] >= _WHOLE_BATCH, by_others, by_all)
 
 
-def _out_of_fold(problem: Problem, folds: list[Fold], seed: int) -> np.ndarray:
+def _out_of_fold(data: Dataset, folds: list[Fold], seed: int) -> np.ndarray:
     """Class probabilities from a linear model, which cannot memorise wrong labels."""
-    codes = pd.Index(problem.classes).get_indexer(problem.labels)
-    probabilities = np.eye(len(problem.classes), dtype=np.float32)[codes]
+    codes = pd.Index(data.classes).get_indexer(data.labels)
+    probabilities = np.eye(len(data.classes), dtype=np.float32)[codes]
     with threadpool_limits(1):
         for train, test in folds:
             train = train[sample_rows(codes[train], _MOST_ROWS, seed)]
             if len(set(codes[train])) < 2:
                 continue
-            preparer = make_preparer(problem.features).fit(problem.features.iloc[train])
+            preparer = make_preparer(data.features).fit(data.features.iloc[train])
             known, new = (
-                np.asarray(preparer.transform(problem.features.iloc[rows])).clip(
+                np.asarray(preparer.transform(data.features.iloc[rows])).clip(
                     -_MAX_Z_SCORE, _MAX_Z_SCORE
                 )
                 for rows in (train, test)

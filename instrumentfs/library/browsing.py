@@ -86,7 +86,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         },
         "namePatterns": [each.replace("(?P<", "(?<") for each in NAME_PATTERNS],
         "missing": sorted(MISSING),
-        "given": [n for n in positions if any(library.said(n))],
+        "given": [n for n, said in enumerate(library.said()) if any(said)],
         "labels": list(map(leading_name, verdicts)),
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
@@ -101,7 +101,9 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "seconds": [round(each.seconds, 2) for each in library.analyses],
         "outlines": [base64.b64encode(each.outline.data).decode() for each in library.analyses],
         "groups": [_copies(library, group) for group in find_duplicates(library)],
-        "unreadable": [each | {"path": as_path_text(each["path"])} for each in library.skipped],
+        "unreadable": [
+            each | {"path": as_path_text(each["path"])} for each in library.data.skipped
+        ],
         "map": np.round(1000 * points).astype(int).ravel().tolist(),
         "vectors": base64.b64encode(vectors.tobytes()).decode(),
     }

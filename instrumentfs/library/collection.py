@@ -1,19 +1,23 @@
-"""The sounds that DATA names, each with its cached description."""
+"""The sounds that DATA names, each with its analysis, its answer and its place among the others."""
 
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from ..audio.sound import Sound
+from ..audio.sound import Samples
+from ..data.columns import finest_label, optional_column
 from ..data.copies import copy_groups, group_numbers
+from ..data.dataset import Dataset, new_listing
+from ..data.loading import Data, Reading, open_data, paths_in
+from ..data.manifests import is_unchecked
 from ..data.paths import (
     ANSWER_COLUMN,
     CATEGORY_ANSWER_COLUMN,
@@ -21,29 +25,22 @@ from ..data.paths import (
     as_path_text,
     find_sounds,
     is_table_name,
-    on_disk,
-    paths_and_sounds,
 )
-from ..errors import InputError, Skipped, report_skipped
-from ..features.failures import keep_usable
+from ..data.roles import Roles
+from ..errors import InputError
 from ..features.fingerprints import digests
-from ..recognition.analysis import analyse_sounds
+from ..recognition.analysis import analyse_listing
 from ..recognition.answers import Answer
-from ..recognition.categories.names import OF_THEIR_OWN, find_category
+from ..recognition.categories.names import find_category
 from ..recognition.doubts import recording_doubts
-from ..recognition.model import Model, class_name, load_model
+from ..recognition.model import Model, class_name
 from ..recognition.network import log_softmax, standardise
 from ..recognition.notes import note_weights
 from ..recognition.prediction import answer_analyses
-from ..util.output import PathLike, identity, is_same_file, relative_path
+from ..util.output import identity, is_same_file, relative_path
 from ..util.runner import Runner
 from ..util.wording import some
-from .verdicts import Given, Verdict, says_category, says_label, stated, verdict_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ..data.listing import Listing
+from .verdicts import Given, Verdict, users_labels, verdict_of
 
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
@@ -51,91 +48,58 @@ _FEATURE_WEIGHT = 0.5
 _log = logging.getLogger(__name__)
 
 
-@dataclass
-class LibraryInput:
-    """Sounds by name, before any is read. `labels` are a manifest's, with "" where it has none."""
-
-    sounds: list[Sound]
-    skipped: Skipped = field(default_factory=list)
-    labels: dict[str, str] = field(default_factory=dict)
-    corrected: set[str] | None = None  # if the labels are predictions, those that were changed
-    guesses: dict[str, str] = field(default_factory=dict)  # unchecked labels, from `GUESS_COLUMN`
-    categories: dict[str, str] = field(default_factory=dict)  # from a `category` column
-    first_categories: dict[str, str] = field(default_factory=dict)  # `CATEGORY_ANSWER_COLUMN`
-
-    @property
-    def files(self) -> list[str]:
-        return [sound.file for sound in self.sounds if sound.file]
-
-
-def list_sounds(data: Any, sr: int | None = None, exclude: Sequence[str] = ()) -> LibraryInput:
-    """List the sounds. Labels come only from a manifest, whose loader is slow to import."""
-    is_table = hasattr(type(data), "columns") or any(
-        isinstance(each, str) and is_table_name(each) for each in paths_and_sounds(data, sr)
-    )
-    if not is_table:
-        return LibraryInput(*find_sounds(data, sr, exclude))
-    from ..data.columns import finest_label
-    from ..data.listing import Listing
-    from ..data.loader import DataOptions, open_data
-    from ..data.measuring import listing_of
-
-    opened = open_data(data, DataOptions(sr=sr, exclude=exclude), want_audio=True)
-    if not isinstance(opened, Listing):
-        if (listing := listing_of(opened)) is None:
+def list_sounds(source: Data, reading: Reading) -> Dataset:
+    """A listing of whole files. Its labels come only from a manifest, and never from names."""
+    if hasattr(type(source), "columns") or any(map(is_table_name, paths_in(source))):
+        data = open_data(source, reading, Roles(), want_audio=True)
+        if data.is_listing:
+            return whole_files(data)
+        if not (at_hand := list(data.sounds_at_hand())):
             raise InputError("this needs the audio, and DATA is a feature table without it")
-        return from_listing(listing)
-    return from_listing(opened, finest_label(opened.rows))
-
-
-def from_listing(listing: "Listing", column: str | None = None) -> LibraryInput:
-    """The whole files of a listing, each once, with the labels in `column`."""
-    from ..data.columns import optional_column
-    from ..data.listing import is_unchecked
-
-    names = openable_names(listing)
-    sounds = {name: listing.sounds.get(name) or on_disk(".", name) for name in names}
-    labels = dict(zip(names, listing.rows[column], strict=True)) if column else {}
-    named = optional_column(map(str, listing.rows), "category")
-    guesses, categories, first_categories = (
-        dict(zip(names, listing.rows.get(name, ()), strict=False))
-        for name in (GUESS_COLUMN, named, CATEGORY_ANSWER_COLUMN)
-    )
-    corrected = None
-    if ANSWER_COLUMN in listing.rows:
-        corrected = set(compress(names, ~is_unchecked(listing.rows)))
-    return LibraryInput(
-        [Sound(*x) for x in sounds.items()],
-        listing.skipped,
-        labels,
-        corrected,
-        guesses,
-        categories,
-        first_categories,
+        rows = data.rows[["path"]].iloc[at_hand].astype(str)
+        return whole_files(replace(data, rows=rows, skipped=[], is_listing=True))
+    sounds, skipped = find_sounds(source, reading.sr, reading.exclude)
+    return new_listing(
+        Path(),
+        pd.DataFrame({"path": [as_path_text(sound.name) for sound in sounds]}, dtype=object),
+        skipped=skipped,
+        strict=reading.strict,
+        arrays={x.name: x.source for x in sounds if isinstance(x.source, Samples)},
+        given_paths=paths_in(source),
     )
 
 
-def openable_names(listing: "Listing") -> list[str]:
-    """Each row's path: relative to the current folder, or absolute if that is shorter."""
-    root = min(relative_path(listing.root, "."), listing.root.resolve().as_posix(), key=len)
-    return [
-        x if x in listing.sounds else as_path_text(str(Path(root, x))) for x in listing.rows["path"]
+def whole_files(data: Dataset) -> Dataset:
+    """A row for each of a listing's files, under a path that opens from the current folder.
+
+    That path is relative, or absolute if that is shorter. A file's last row gives its labels.
+    """
+    root = data.metadata.root
+    start = min(relative_path(root, "."), root.resolve().as_posix(), key=len)
+    paths = [
+        x if x in data.arrays else as_path_text(str(Path(start, x))) for x in data.rows["path"]
     ]
+    last_rows = list({path: position for position, path in enumerate(paths)}.values())
+    rows = data.rows.assign(path=paths).iloc[last_rows]
+    rows = rows.drop(columns=["start", "end"], errors="ignore")
+    return replace(data, rows=rows).with_metadata(root=Path())
 
 
-def without_links(listed: LibraryInput) -> LibraryInput:
+def without_links(data: Dataset) -> Dataset:
     """List each file once, whatever links lead to it, and never by a symbolic link if possible."""
-    kept: dict[str, Sound] = {}  # by the first name that was met
-    alike: dict[object, list[str]] = {}
-    for name, sound, *_ in listed.sounds:
-        first = name
-        if isinstance(sound, str) and (place := _file_identity(sound)):
-            names = alike.setdefault(place, [])
-            first = next((x for x in names if is_same_file(str(kept[x][1]), sound)), name)
-            names += [name] * (first == name)
-        if first not in kept or (first != name and _is_linked(kept[first][1]) > _is_linked(sound)):
-            kept[first] = Sound(name, sound)
-    return replace(listed, sounds=list(kept.values()))
+    files = [sound.file or "" for sound in data.sounds]
+    kept: dict[int, int] = {}  # the position to keep, by the first at which its file was met
+    alike: dict[object, list[int]] = {}
+    for position, file in enumerate(files):
+        first = position
+        if file and (place := _file_identity(file)):
+            earlier = alike.setdefault(place, [])
+            first = next((n for n in earlier if is_same_file(files[n], file)), position)
+            if first == position:
+                earlier.append(position)
+        if first == position or _is_linked(files[kept[first]]) > _is_linked(file):
+            kept[first] = position
+    return data if len(kept) == len(files) else data.take(list(kept.values()))
 
 
 def _file_identity(file: str) -> tuple[int, ...] | None:
@@ -146,36 +110,29 @@ def _file_identity(file: str) -> tuple[int, ...] | None:
     return identity(status)
 
 
-def _is_linked(file: Any) -> tuple[bool, bool]:
+def _is_linked(file: str) -> tuple[bool, bool]:
     """Whether it is a symbolic link itself, and whether it is reached through one."""
     return Path(file).is_symlink(), Path(file).resolve() != Path(os.path.abspath(file))  # noqa: PTH100
 
 
 class Library:
-    """Described sounds. Every list and array has an entry for each usable one, in order."""
+    """Analysed sounds. Every list and array has an entry for each usable one, in order.
+
+    The column that holds a manifest's labels is by default its finest.
+    """
 
     def __init__(
-        self, listed: LibraryInput, model: Model, runner: Runner, strict: bool = False
+        self, data: Dataset, model: Model, runner: Runner, label_column: str | None = None
     ) -> None:
         self.model, self.runner = model, runner
-        results = analyse_sounds(listed.sounds, model.spec, runner)
-        usable, self.skipped = keep_usable(listed.sounds, results, listed.skipped, strict)
-        self.paths = [listed.sounds[n].name for n in usable]
-        self.sounds = [listed.sounds[n].source for n in usable]
-        self.analyses = list(usable.values())
-        self._listed, self._spelt = listed, cache(partial(class_name, model))
-        self.given_labels = [self._spelt(listed.labels.get(path, "")) for path in self.paths]
-        if others := {x for x in listed.categories.values() if x and not find_category(x)}:
-            _log.info("These are no categories, so they are passed over: %s.", some(sorted(others)))
+        self.data, self.analyses = analyse_listing(data, model.spec, runner)
+        self.paths: list[str] = self.data.rows["path"].tolist()
+        self.sounds = [sound.source for sound in self.data.sounds]
+        self.given = _given_in(self.data.rows, label_column or finest_label(data.rows), model)
         self._answers: dict[int, Answer] = {}
 
     def __len__(self) -> int:
         return len(self.paths)
-
-    def skip(self, skipped: Skipped, strict: bool) -> None:
-        """Report files as left out."""
-        report_skipped(skipped, strict)
-        self.skipped += skipped
 
     def answer(self, position: int) -> Answer:
         """What `predict` says of a sound."""
@@ -195,37 +152,22 @@ class Library:
         return recording_doubts(notes, note_weights(notes), is_hit)
 
     def verdict(self, position: int) -> Verdict:
-        analysis = self.analyses[position]
-        return verdict_of(self._given(position), self.answer(position), analysis, self.model)
+        given, analysis = self.given[position], self.analyses[position]
+        return verdict_of(given, self.answer(position), analysis, self.model)
 
-    def said(self, position: int) -> tuple[str, str | None]:
-        """The user's own label and category. One that is outweighed, or a model's, is left out."""
-        given, answer = self._given(position), self.answer(position)
-        label, category = stated(given, answer, self.model)
-        is_label_said = says_label(given, answer)
-        if not (says_category(given, answer) or (is_label_said and not label)):
-            category = None
-        return label if is_label_said and category not in OF_THEIR_OWN else "", category
+    def said(self) -> list[tuple[str, str | None]]:
+        """Each sound's `users_labels`."""
+        answers = self.answers(range(len(self)))
+        return [users_labels(*each, self.model) for each in zip(self.given, answers, strict=True)]
 
-    def only(self, kept: np.ndarray) -> "Library":
-        """The sounds that are marked in `kept`. It must come before any cached property."""
-        part = copy(self)
-        for name in ("paths", "sounds", "analyses", "given_labels"):
-            setattr(part, name, list(compress(getattr(self, name), kept)))
-        part._answers = {}
+    def only(self, is_kept: np.ndarray) -> "Library":
+        """Some of the sounds. It must come before any cached property."""
+        part, kept = copy(self), np.flatnonzero(is_kept).tolist()
+        part.data = self.data.take(kept)
+        part.analyses, part.given = [self.analyses[n] for n in kept], [self.given[n] for n in kept]
+        part.paths, part.sounds = [self.paths[n] for n in kept], [self.sounds[n] for n in kept]
+        part._answers = dict(enumerate(self.answers(kept)))
         return part
-
-    def _given(self, position: int) -> Given:
-        path, listed = self.paths[position], self._listed
-        guess = listed.guesses.get(path)
-        return Given(
-            self.given_labels[position],
-            listed.categories.get(path, ""),
-            guess and self._spelt(guess),
-            listed.corrected is not None,
-            path in (listed.corrected or ()),
-            listed.first_categories.get(path, ""),
-        )
 
     def verdicts(self) -> list[Verdict]:
         """Every sound's `verdict`."""
@@ -246,13 +188,6 @@ class Library:
     @property
     def copy_numbers(self) -> np.ndarray:
         return group_numbers(self.copy_groups, len(self))
-
-    def rows_of(self, listing: "Listing") -> "pd.DataFrame":
-        """The listing's row for each sound, with its path as `paths` has it."""
-        rows = listing.rows.assign(path=openable_names(listing))
-        rows = rows.drop_duplicates("path", keep="last")
-        rows = rows.set_index("path").loc[self.paths].reset_index()
-        return rows.drop(columns=["start", "end"], errors="ignore")
 
     def notes(self) -> tuple[np.ndarray, np.ndarray]:
         """The model's features of every note, and the position of each one's sound."""
@@ -296,6 +231,27 @@ class Library:
             yield rows[firsts] if len(rows) > len(part) else rows
 
 
+def _given_in(rows: pd.DataFrame, label_column: str | None, model: Model) -> list[Given]:
+    def cells(name: str | None, otherwise: str | None = "") -> list:
+        return rows[name].tolist() if name in rows else [otherwise] * len(rows)
+
+    as_class, is_prediction = cache(partial(class_name, model)), ANSWER_COLUMN in rows
+    categories = cells(optional_column(rows, "category"))
+    if others := {each for each in categories if each and not find_category(each)}:
+        _log.info("These are no categories, so they are passed over: %s.", some(sorted(others)))
+    return list(
+        map(
+            Given,
+            map(as_class, cells(label_column)),
+            categories,
+            [guess and as_class(guess) for guess in cells(GUESS_COLUMN, None)],
+            [is_prediction] * len(rows),
+            (is_prediction & ~is_unchecked(rows)).tolist(),
+            cells(CATEGORY_ANSWER_COLUMN),
+        )
+    )
+
+
 def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:
     """A function from features to embeddings, whose cosine similarity compares two notes' timbre.
 
@@ -326,43 +282,3 @@ def _stacked(blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
     rows = chain.from_iterable(blocks)
     first = next(rows)
     return np.fromiter(chain([first], rows), (np.float32, len(first)), n_rows)
-
-
-@dataclass
-class Listener:
-    """The options that the library's functions share. While it is open, it holds the workers.
-
-    model : Model or path, optional
-        The model that names and compares the sounds. The default is the bundled one.
-    exclude : list of str
-        Globs of files or folders to leave out.
-    cache : bool
-        Read and write the cache.
-    strict : bool
-        Fail if any file is skipped.
-    jobs : int, optional
-        Processes. The default is one for each core.
-    scheduler : str, optional
-        The address of a Dask scheduler whose workers see the same files.
-    verbose : bool
-        Show progress on standard error.
-    """
-
-    model: Model | PathLike | None = None
-    exclude: Sequence[str] = ()
-    cache: bool = True
-    strict: bool = False
-    jobs: int | None = None
-    scheduler: str | None = None
-    verbose: bool = True
-
-    def __enter__(self) -> None:
-        self._model = self.model if isinstance(self.model, Model) else load_model(self.model)
-        self._extraction = Runner(self.jobs, self.scheduler, self.cache, self.verbose)
-
-    def __exit__(self, *error: object) -> None:
-        self._extraction.__exit__(*error)
-
-    def hear(self, listed: LibraryInput, *, quietly: bool = False) -> Library:
-        runner = self._extraction.quiet() if quietly else self._extraction
-        return Library(listed, self._model, runner, self.strict)

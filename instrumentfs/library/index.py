@@ -1,14 +1,14 @@
 """A cached index of 8-bit embeddings, so that a search of a large library reads few records."""
 
 import hashlib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from ..data.dataset import Dataset
 from ..features.fingerprints import joint_stamp
-from ..util.cache import Cache, Record
-from .collection import Library, LibraryInput, Listener
+from ..util.cache import Record
+from .collection import Library
 
 _INDEXED_SIZES = range(1_000, 500_000)  # sounds; more would not fit one row of the cache
 _MOST_QUERIES = 64
@@ -17,27 +17,29 @@ _MARGIN = 0.02  # rounding moves a similarity by about 0.0015
 _ROWS_AT_ONCE = 256
 
 
-def hear_likeliest(listener: Listener, listed: LibraryInput, queries: Library, k: int) -> Library:
+def likeliest_sounds(data: Dataset, queries: Library, k: int) -> Library:
     """The sounds that may be among the `k` nearest to a query: all, unless the index is fresh.
 
     Files that were skipped or had warnings are always included, so that they are reported again.
     """
-    files = listed.files
-    is_suited = len(files) == len(listed.sounds) and len(files) in _INDEXED_SIZES
-    is_cacheable = listener.cache and not any(each.is_own for each in queries.model.spec.sets)
-    if not (is_cacheable and is_suited and len(queries) <= _MOST_QUERIES):
-        return listener.hear(listed)
+    model, runner, files = (
+        queries.model,
+        queries.runner,
+        [str(x.source) for x in data.sounds if x.file],
+    )
+    is_suited = not data.arrays and len(files) in _INDEXED_SIZES and len(queries) <= _MOST_QUERIES
+    if not (is_suited and runner.uses_cache) or model.spec.has_own_code:
+        return Library(data, model, runner)
     key, stamp = _key(queries, files), joint_stamp(files)
-    with Cache() as store:
-        index = dict(store.get([key])).get(key)
+    with runner.cache() as cache:
+        index = dict(cache.get([key])).get(key)
     if index and index["stamp"] == stamp:
         wanted = {*index["troubled"].tolist(), *_nearest(index, queries.vectors, k).tolist()}
-        sounds = [listed.sounds[n] for n in sorted(wanted)]
-        return listener.hear(replace(listed, sounds=sounds), quietly=True)
-    library = listener.hear(listed)
+        return Library(data.take(sorted(wanted)), model, runner.quiet())
+    library = Library(data, model, runner)
     if stamp:
-        with Cache() as store:
-            store.put({key: _index_of(library, files, stamp)})
+        with runner.cache() as cache:
+            cache.put({key: _index_of(library, files, stamp)})
     return library
 
 

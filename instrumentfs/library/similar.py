@@ -53,7 +53,7 @@ class Filters:
     def class_names(self, library: Library) -> set[str]:
         """The classes in the spellings of the model and of any manifest."""
         model = library.model
-        every = (*model.classes, *model.families, *CATEGORIES, *library.given_labels)
+        every = (*model.classes, *model.families, *CATEGORIES, *(x.label for x in library.given))
         known = {name.casefold() for name in every}
         names = set()
         for given in [self.classes] if isinstance(self.classes, str) else self.classes:

@@ -3,16 +3,17 @@
 import json
 import os
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
+from ..data.dataset import Dataset
 from ..data.paths import folded
 from ..errors import InputError, Skipped, warn
 from ..features.fingerprints import digests
 from ..util.output import is_scratch_name, whole_file
-from .collection import Library, LibraryInput
+from .collection import Library
 
 RECORD_NAME, RECORD_FORMAT = ".instrumentfs-sort.json", 1
 
@@ -67,21 +68,21 @@ class SortedFolder:
         with whole_file(self.path / RECORD_NAME) as scratch:
             scratch.write_text(json.dumps({"format": RECORD_FORMAT, "sounds": sounds}), "utf-8")
 
-    def outside(self, listed: LibraryInput) -> tuple[LibraryInput, dict[str, Path]]:
+    def outside(self, listed: Dataset) -> tuple[Dataset, dict[str, Path]]:
         """The sounds that lie outside the folder; and by name, the files that lie inside it."""
         root = os.path.join(os.path.realpath(self.path), "")  # noqa: PTH118
         kept, inside = [], {}
-        for sound in listed.sounds:
+        for position, sound in enumerate(listed.sounds):
             entry, real = self._resolved(str(sound.file))
             if real.startswith(root):
                 inside[sound.name] = self.path / real.removeprefix(root)
             elif not entry.startswith(root):
-                kept.append(sound)
+                kept.append(position)
         if listed.sounds and not kept:
             raise InputError(
                 f"every sound is in {self.path} itself; name a new folder for the sorted ones"
             )
-        return replace(listed, sounds=kept), inside
+        return listed.take(kept), inside
 
     def originals_among(self, inside: dict[str, Path], holdings: list[Holding]) -> Skipped:
         """Those of the files inside the folder that are no copies of `sort`'s making."""

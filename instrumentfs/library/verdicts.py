@@ -84,6 +84,15 @@ def stated(given: Given, answer: Answer, model: Model) -> tuple[str, str | None]
     return given.label, category
 
 
+def users_labels(given: Given, answer: Answer, model: Model) -> tuple[str, str | None]:
+    """The user's own label and category. One that is outweighed, or a model's, is left out."""
+    label, category = stated(given, answer, model)
+    is_label_said = says_label(given, answer)
+    if not (says_category(given, answer) or (is_label_said and not label)):
+        category = None
+    return label if is_label_said and category not in OF_THEIR_OWN else "", category
+
+
 def says_label(given: Given, answer: Answer) -> bool:
     """Whether the label is the user's, and not a model's answer that nobody has changed.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..audio.sound import Sound
 from ..errors import InputError
 from ..features.batch import Task, run_task
 from ..features.broad.compute import broad, pitch_among
-from ..features.failures import Failure
+from ..features.failures import Failure, keep_usable
 from ..features.pipeline import Audio, measure_notes, read
 from ..features.pitch import estimate_pitch
 from ..features.spec import FeatureSpec
@@ -25,6 +26,9 @@ from .mixes import pooling
 from .mixes.networks import DECISIONS_A_SECOND, bundled_weights
 from .mixes.tracking import PitchTracker, track_pitches
 from .notes import FULL_NOTE_SECONDS, NoteEvent, clipped_share, find_notes, noise_level
+
+if TYPE_CHECKING:
+    from ..data.dataset import Dataset
 
 _SIGNATURE_SECONDS = 60
 _OUTLINE = 48  # points in the waveform's thumbnail
@@ -77,6 +81,15 @@ def analyse_sounds(
     name, function = "mix" if mix else "analysis", partial(analyse, mix=mix)
     task = Task(name, "Listening", function, Analysis, MAX_RECORDING_SECONDS, is_interactive=True)
     return run_task(task, sounds, spec, runner)
+
+
+def analyse_listing(
+    data: "Dataset", spec: FeatureSpec, runner: Runner, *, mix: bool = False
+) -> tuple["Dataset", list[Analysis]]:
+    """The listing's usable rows, and an analysis of each."""
+    results = analyse_sounds(data.sounds, spec, runner, mix=mix)
+    usable, skipped = keep_usable(data.sounds, results, data.skipped, data.strict)
+    return replace(data.take(list(usable)), skipped=skipped), list(usable.values())
 
 
 def analyse(sound: Sound, spec: FeatureSpec, *, mix: bool = False) -> Analysis:

@@ -8,14 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import KDTree
 
-from ..data.columns import note_names
 from ..data.copies import copy_groups
-from ..data.listing import Listing
+from ..data.dataset import Dataset
 from ..data.measuring import measure_rows, signatures_of
-from ..data.problem import Problem
 from ..util.runner import Runner
 from .analysis import Analysis
 from .model import Model
@@ -32,7 +29,7 @@ def with_signatures(model: Model, signatures: Iterable[np.ndarray]) -> Model:
 
 
 def learnt_sounds(
-    model: Model, listing: Listing, analyses: Sequence[Analysis], runner: Runner
+    model: Model, data: Dataset, analyses: Sequence[Analysis], runner: Runner
 ) -> np.ndarray:
     """Whether it has learnt any of each recording, where `analyses` has one for each row."""
     sounds = np.repeat(np.arange(len(analyses)), [len(each.values) for each in analyses])
@@ -41,28 +38,23 @@ def learnt_sounds(
     is_learnt[sounds[_are_marked(model, values)]] = True
     # Prediction may cut a file into notes, or cut its lead-in, where training measured it whole.
     is_cut = np.array([len(each.notes) > 1 or each.notes[0].start > 0 for each in analyses])
-    rows = listing.rows[["path"]].reset_index(drop=True)[is_cut & ~is_learnt]
-    if len(rows):
-        quiet = runner.quiet()
-        whole = measure_rows(replace(listing, rows=rows), model.spec, quiet)
+    if again := {int(n): data.sounds[n] for n in np.flatnonzero(is_cut & ~is_learnt)}:
+        whole = measure_rows(again, model.spec, runner.quiet())
         is_learnt[whole.index[_are_marked(model, whole[model.features].to_numpy(float))]] = True
     return is_learnt
 
 
-def learnt_rows(
-    model: Model, table: pd.DataFrame, values: np.ndarray, runner: Runner
-) -> np.ndarray:
+def learnt_rows(model: Model, data: Dataset, values: np.ndarray, runner: Runner) -> np.ndarray:
     """Whether it has learnt each row of a table, whose features for this model are `values`."""
     is_learnt = _are_marked(model, values)
-    if model.signatures is not None and (found := signatures_of(table, runner)):
-        alike = pd.Series(_sound_alike(model, [*found.values()], runner), [*found])
-        is_learnt |= alike.reindex(note_names(table), fill_value=False).to_numpy()
+    if model.signatures is not None and (found := signatures_of(data, runner)):
+        is_learnt[[*found]] |= _sound_alike(model, [*found.values()], runner)
     return is_learnt
 
 
-def are_new(problem: Problem, is_learnt: np.ndarray) -> np.ndarray:
+def are_new(data: Dataset, is_learnt: np.ndarray) -> np.ndarray:
     """The rows that are not learnt, and share no recording with one that is."""
-    recordings = problem.origins.recordings
+    recordings = data.origins.recordings
     return ~np.isin(recordings, recordings[is_learnt])
 
 

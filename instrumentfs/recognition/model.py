@@ -11,7 +11,7 @@ import numpy as np
 from ..data.paths import find_sounds
 from ..data.taxonomy import find_family, find_instrument, usual_spelling
 from ..errors import InputError, Skipped
-from ..features.catalogue import FEATURES, Features
+from ..features.catalogue import Features
 from ..features.spec import FeatureSpec
 from ..util.output import PathLike
 from ..util.runner import Runner
@@ -194,12 +194,16 @@ class Model:
 
         `features` names the set of a table that has lost both its record and its audio.
         """
+        # These load pandas, which a prediction from audio does without.
         from ..data.columns import as_pandas
+        from ..data.dataset import Dataset
+        from ..data.identifying import feature_values
 
-        table = as_pandas(table)
-        reader = self.reader_of(table)
+        data = Dataset.from_frame(as_pandas(table))
+        reader = self.reader_of(data.rows)
         stated = None if features is None else FeatureSpec.of(features, self.spec.keep_level)
-        return reader.predict_values(feature_values(reader, table, stated)).set_axis(table.index)
+        values = feature_values(data, reader.spec, reader.features, stated)
+        return reader.predict_values(values).set_axis(data.rows.index)
 
     def predict_values(self, values: np.ndarray) -> "pd.DataFrame":
         """The same, for a matrix whose columns are `features`."""
@@ -254,6 +258,10 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     return replace(model, spec=model.spec.with_functions(features))
 
 
+def as_model(model: Model | PathLike | None, features: Features | None = None) -> Model:
+    return model if isinstance(model, Model) else load_model(model, features=features)
+
+
 def class_name(model: Model, label: str) -> str:
     """A label in the model's spelling, if it names one of its classes."""
     if len(model.network.output_bias) > len(model.classes) and label.casefold() in NO_CLASS:
@@ -261,34 +269,6 @@ def class_name(model: Model, label: str) -> str:
     known = {name.casefold(): name for name in model.classes}
     keys = [label.casefold(), usual_spelling(label), find_family(label)]
     return next((known[key] for key in keys if key in known), label)
-
-
-def feature_values(
-    model: Model, table: "pd.DataFrame", stated: FeatureSpec | None = None
-) -> np.ndarray:
-    """The model's features from a table, which must have been made as the model makes them.
-
-    `stated` is how the user says that it was made, in case nothing else shows that.
-    """
-    from ..data.columns import ORIGIN_COLUMNS
-    from ..data.feature_types import finite_values, typed_features
-    from ..data.identifying import identify, possible_settings, unknown_set
-
-    if missing := [name for name in model.features if name not in table]:
-        raise InputError(
-            f"the model reads features that the table lacks ({some(missing)}); extract them "
-            f"with --features {model.spec.features}"
-        )
-    held, read = FeatureSpec.recorded(table.attrs), model.features
-    if held:
-        model.spec.warn_of_changes(held)
-    elif possible_settings(own := table[[*table.filter(ORIGIN_COLUMNS), *read]]):
-        read = [name for name in read if name in FEATURES]  # the others are known by their names
-        if not (held := identify(own, "the table", Runner(1)) or stated):
-            raise unknown_set("the table")
-    if held and not model.spec.agrees_with(held, read):
-        raise InputError(f"the model reads {model.spec!r} features, not {held!r}")
-    return finite_values(typed_features(table[model.features]))
 
 
 def _frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":

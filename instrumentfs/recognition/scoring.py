@@ -8,90 +8,90 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..audio.sound import Sound
-from ..data.columns import LABEL_COLUMNS, finest_label, optional_column
+from ..data.columns import LABEL_COLUMNS, label_column, optional_column
 from ..data.copies import copy_groups, group_numbers
+from ..data.dataset import Dataset
 from ..data.feature_types import as_numbers
+from ..data.identifying import feature_values
 from ..data.labels import as_text, spelling_key
-from ..data.listing import Listing, is_unchecked
-from ..data.loader import Data, Loader, describe
+from ..data.loading import Reading, refuse_other_features
+from ..data.manifests import is_unchecked
+from ..data.measuring import measure
 from ..data.origins import Origins
-from ..data.paths import ANSWER_COLUMN, GUESS_COLUMN, on_disk
-from ..data.problem import (
-    Problem,
-    label_column,
-    problem_of_labels,
-    target_among_labels,
-    without_small_classes,
-)
+from ..data.paths import ANSWER_COLUMN, GUESS_COLUMN
+from ..data.roles import Roles, target_among_labels, with_labels, without_small_classes
 from ..data.taxonomy import find_family, find_instrument
 from ..errors import InputError, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
-from ..features.failures import keep_usable
-from ..util.output import PathLike
+from ..util.runner import Runner
 from ..util.wording import count, some
-from .analysis import Analysis, analyse_sounds
+from .analysis import analyse_listing
 from .memory import are_new, learnt_rows, learnt_sounds
 from .mixes.networks import INSTRUMENTS
 from .mixes.scoring import COLUMN, read_names, set_scores, written
-from .model import Model, feature_values, load_model
+from .model import Model
 from .prediction import answer_analyses, answer_mixes, check_can_mix
 
 _log = logging.getLogger(__name__)
 
 
 def evaluate_model(
-    model: Model | PathLike, data: Data, loader: Loader
+    model: Model, data: Dataset, reading: Reading, roles: Roles, runner: Runner
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """Audio is processed as in `predict`; a table must hold the model's features.
+    """The scores, and each row's prediction. Whole files are analysed as in `predict`.
 
     Only the notes that the model has not learnt are scored, against labels that are not its own.
     """
-    options, runner = loader.options, loader.runner
-    loader.refuse_join()
-    if options.split_notes:
+    if reading.split_notes:
         raise InputError("a saved model has its own extraction settings; leave those options out")
-    if not isinstance(model, Model):
-        model = load_model(model, features=options.features)
-    opened = loader.open(data, need_labels=True, want_audio=True)
-    loader.refuse_settings(opened, "a saved model")
-    column = optional_column(opened.rows if isinstance(opened, Listing) else opened, COLUMN)
-    if column and (options.target or column).casefold() == COLUMN:
-        if not isinstance(opened, Listing) or opened.spans:
+    refuse_other_features(data, reading, "a saved model")
+    is_whole_files = data.is_listing and not data.has_spans
+    column = optional_column(data.rows, COLUMN)
+    if column and (roles.target or column).casefold() == COLUMN:
+        if not is_whole_files:
             raise InputError(f"scoring {column!r} needs a manifest of whole recordings")
-        return _evaluate_mixes(model, opened, column, loader)
-    if isinstance(opened, Listing) and not opened.spans:
-        describe(opened)
-        rows, analysis = _listen(model, opened, loader)
-        answers = pd.DataFrame(answer_analyses(model, analysis))
-        is_learnt = learnt_sounds(model, replace(opened, rows=rows), analysis, runner)
-        sounds = group_numbers(
-            copy_groups([each.signature for each in analysis], runner), len(rows)
-        )
+        return _evaluate_mixes(model, data, column, runner)
+    if is_whole_files:
+        data, answers, is_learnt = _answer_audio(model, data, runner)
     else:
-        rows = loader.table(opened, model.spec) if isinstance(opened, Listing) else opened
-        reader = model.reader_of(rows)
-        values = feature_values(reader, rows, loader.asked)
-        answers = reader.predict_values(values)
-        # A fallback has learnt the same notes as the model that holds it.
-        knower = replace(reader, signatures=model.signatures)
-        is_learnt, sounds = learnt_rows(knower, rows, values, runner), None
-    is_own = not options.target and model.target in rows and not model.taxa[0]
-    target = model.target if is_own else target_among_labels(rows, options, model.spec.names)
-    roles, rows = replace(options, target=target), rows.assign(_row=range(len(rows)))
-    whole = replace(problem_of_labels(rows, roles), sounds=sounds)
-    is_checked, is_new = _are_checked(model, rows, target, answers), are_new(whole, is_learnt)
-    if ANSWER_COLUMN in rows and target in LABEL_COLUMNS:  # its own mistakes cannot flatter it
-        is_new |= rows[ANSWER_COLUMN].to_numpy() == answers["label"].to_numpy()
+        data = measure(data, model.spec, runner)
+        answers, is_learnt = _answer_table(model, data, reading, runner)
+    is_own = not roles.target and model.target in data.rows and not model.taxa[0]
+    target = model.target if is_own else target_among_labels(data, roles, model.spec.names)
+    roles = replace(roles, target=target)
+    whole = with_labels(replace(data, rows=data.rows.assign(_row=range(len(answers)))), roles)
+    is_checked, is_new = _are_checked(model, data.rows, target, answers), are_new(whole, is_learnt)
+    if ANSWER_COLUMN in data.rows and target in LABEL_COLUMNS:  # its mistakes cannot flatter it
+        is_new |= data.rows[ANSWER_COLUMN].to_numpy() == answers["label"].to_numpy()
     is_kept, facts = _fair_rows(model, is_checked, is_new)
-    rows = without_small_classes(rows[is_kept], target, options.min_class_size)
-    places = rows["_row"].to_numpy()
-    problem = problem_of_labels(rows.drop(columns="_row"), roles)
-    warn_of_leaks(problem)
+    places = without_small_classes(whole.take(is_kept), target, roles.min_class_size).rows["_row"]
+    places = places.to_numpy()
+    data = with_labels(replace(data.take(places), copy_numbers=None), roles)
+    warn_of_leaks(data)
     origins = whole.origins.take(places)
-    result, predictions = _score_answers(model, problem, answers.iloc[places], origins)
-    return result | facts | problem.summary, predictions
+    result, predictions = _score_answers(model, data, answers.iloc[places], origins)
+    return result | facts | data.summary, predictions
+
+
+def _answer_audio(
+    model: Model, data: Dataset, runner: Runner
+) -> tuple[Dataset, pd.DataFrame, np.ndarray]:
+    """The usable rows, their answers, and whether the model has learnt each."""
+    data, analyses = analyse_listing(data, model.spec, runner)
+    groups = copy_groups([each.signature for each in analyses], runner)
+    data = replace(data, copy_numbers=group_numbers(groups, len(analyses)))
+    answers = pd.DataFrame(answer_analyses(model, analyses))
+    return data, answers, learnt_sounds(model, data, analyses, runner)
+
+
+def _answer_table(
+    model: Model, data: Dataset, reading: Reading, runner: Runner
+) -> tuple[pd.DataFrame, np.ndarray]:
+    # A fallback has learnt the same notes as the model that holds it.
+    reader = replace(model.reader_of(data.rows), signatures=model.signatures)
+    values = feature_values(data, reader.spec, reader.features, reading.asked)
+    return reader.predict_values(values), learnt_rows(reader, data, values, runner)
 
 
 def _are_checked(
@@ -100,14 +100,12 @@ def _are_checked(
     """Whether each row's label is a person's, and not a model's answer that nobody has changed."""
     if target not in LABEL_COLUMNS:
         return np.ones(len(rows), bool)
-    unchecked, labels = is_unchecked(rows).to_numpy(), as_text(rows[target]).to_numpy()
-    if ANSWER_COLUMN in rows and target == "family" != finest_label(rows):
-        families = dict(zip(model.classes, model.families, strict=True))
-        unchecked = unchecked & (labels == rows[ANSWER_COLUMN].map(families).fillna(rows[target]))
-    elif ANSWER_COLUMN not in rows and (GUESS_COLUMN in rows or _has_confidences(rows, answers)):
+    unchecked = is_unchecked(rows, target, dict(zip(model.classes, model.families, strict=True)))
+    if ANSWER_COLUMN not in rows and (GUESS_COLUMN in rows or _has_confidences(rows, answers)):
+        labels = as_text(rows[target]).to_numpy()
         repeats = answers.filter([*LABEL_COLUMNS, "category"]).to_numpy() == labels[:, None]
-        unchecked = unchecked | repeats.any(axis=1)
-    return ~np.asarray(unchecked)
+        unchecked |= repeats.any(axis=1)
+    return ~unchecked
 
 
 def _has_confidences(rows: pd.DataFrame, answers: pd.DataFrame) -> bool:
@@ -144,42 +142,32 @@ def _fair_rows(
 
 
 def _evaluate_mixes(
-    model: Model, listing: Listing, column: str, loader: Loader
+    model: Model, data: Dataset, column: str, runner: Runner
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     check_can_mix(model)
-    names = {cell: read_names(cell) for cell in label_column(listing.rows, column)}
+    names = {cell: read_names(cell) for cell in label_column(data.rows, column)}
     if unknown := {x["instrument"] for each in names.values() for x in each} - {None, *INSTRUMENTS}:
         warn(f"--mix does not know {some(sorted(unknown))}, so they count as missed")
-    rows, analysis = _listen(model, listing, loader, mix=True)
+    data, analyses = analyse_listing(data, model.spec, runner, mix=True)
+    rows = data.rows
     truth = [names[cell] for cell in label_column(rows, column)]
-    found = [each["instruments"] for each in answer_mixes(model, analysis)]
+    found = [each["instruments"] for each in answer_mixes(model, analyses)]
     sets = pd.DataFrame({"path": rows["path"].to_numpy(), column: list(map(written, truth))})
     sets["predicted"] = list(map(written, found))
     is_checked = (sets[column] != sets["predicted"]).to_numpy() | (ANSWER_COLUMN not in rows)
-    is_learnt = learnt_sounds(model, replace(listing, rows=rows), analysis, loader.runner)
+    is_learnt = learnt_sounds(model, data, analyses, runner)
     is_kept, facts = _fair_rows(model, is_checked, ~is_learnt)
     result = set_scores(list(compress(truth, is_kept)), list(compress(found, is_kept)))
-    result |= {"target": column, "task": "multi-label", "skipped": rows.attrs["skipped"]}
+    result |= {"target": column, "task": "multi-label", "skipped": data.skipped}
     return result | facts, sets[is_kept].reset_index(drop=True)
 
 
-def _listen(
-    model: Model, listing: Listing, loader: Loader, mix: bool = False
-) -> tuple[pd.DataFrame, list[Analysis]]:
-    """The usable rows, and their descriptions."""
-    paths = listing.rows["path"]
-    sounds = [Sound(x, listing.sounds.get(x) or on_disk(listing.root, x)) for x in paths]
-    results = analyse_sounds(sounds, model.spec, loader.runner, mix=mix)
-    usable, skipped = keep_usable(sounds, results, listing.skipped, loader.options.strict)
-    return replace(listing, skipped=skipped).as_table().iloc[list(usable)], list(usable.values())
-
-
 def _score_answers(
-    model: Model, problem: Problem, answers: pd.DataFrame, origins: Origins
+    model: Model, data: Dataset, answers: pd.DataFrame, origins: Origins
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The scores, and each row's prediction. `answers` has a row for each of the problem's."""
-    rows, target = problem.table, problem.target
-    level, truth = _aligned(model, problem.labels, target)
+    """The scores, and each row's prediction. `answers` has a row for each of the data set's."""
+    rows, target = data.rows, data.target
+    level, truth = _aligned(model, data.labels, target)
     predicted = answers[level].to_numpy(object)
     result = score(truth, predicted, origins.clusters if origins.has_ties else None)
     result["uncertain"] = float(answers["uncertain"].mean())

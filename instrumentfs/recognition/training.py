@@ -1,5 +1,6 @@
 """Train a model: once in each fold for an estimate, and then on every note that it may learn."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,16 +13,16 @@ from threadpoolctl import threadpool_limits
 
 from ..audio.augment import alter
 from ..audio.condition import RATE, Note, condition
-from ..audio.decode import decode
+from ..audio.sound import Sound
+from ..data.dataset import Dataset
 from ..data.feature_types import finite_values
-from ..data.paths import on_disk
-from ..data.problem import Problem
 from ..errors import AudioError, InputError
 from ..evaluation.checks import checked_split
 from ..evaluation.recipes import Selection
 from ..evaluation.scores import score
 from ..evaluation.selecting import is_selector, method_name, run_selection
 from ..evaluation.splits import split
+from ..features.pipeline import read, segments_as_asked
 from ..features.spec import FeatureSpec
 from ..util.progress import progress
 from ..util.runner import Runner
@@ -52,7 +53,7 @@ class TrainingPlan:
         if not isinstance(self.augment, int) or not 0 <= self.augment <= MAX_COPIES:
             raise InputError(f"augment takes 0 to {MAX_COPIES} copies, not {self.augment!r}")
 
-    def described(self) -> dict[str, Any]:
+    def record(self) -> dict[str, Any]:
         """The plan as plain data, with a name in the place of any code."""
         selection = self.selection and vars(self.selection) | {
             "method": method_name(self.selection.method)
@@ -61,30 +62,30 @@ class TrainingPlan:
 
 
 def train_model(
-    problem: Problem,
+    data: Dataset,
     spec: FeatureSpec,
     options: TrainingPlan,
     runner: Runner,
 ) -> Model:
     """Train a model, with an estimate and a calibration from notes that each fold left out."""
     computed = set(spec.names)
-    if foreign := [column for column in problem.names if column not in computed]:
+    if foreign := [column for column in data.names if column not in computed]:
         raise InputError(
             f"a model must compute its features from audio, and {some(foreign)} are not in the "
             f"{spec.features} set; leave out joined or added columns with --ignore, or train "
             "on audio, or on a table from instrumentfs extract"
         )
-    spec = spec.enough_for(problem.names)
+    spec = spec.enough_for(data.names)
     if options.augment and (missing := spec.missing_functions):
         raise InputError(f"augment needs your function {some(missing)}; give it under features")
-    selected = problem.table.attrs.get("selected")
+    selected = data.metadata.selected
     if selected:  # its folds give no estimate, but they still set the limits of doubt
-        plan = split(problem.origins, options.folds, options.seed)
+        plan = split(data.origins, options.folds, options.seed)
     else:
-        plan = checked_split(problem, options.folds, options.seed)
-    examples = make_examples(problem, spec, options.augment, options.seed, runner)
-    taxa = taxa_of(problem.classes, problem.target)
-    families = families_of(problem.classes, taxa)
+        plan = checked_split(data, options.folds, options.seed)
+    examples = make_examples(data, spec, options.augment, options.seed, runner)
+    taxa = taxa_of(data.classes, data.target)
+    families = families_of(data.classes, taxa)
 
     parts = []
     with (
@@ -92,35 +93,35 @@ def train_model(
         progress("Training", len(plan.folds) + 1, show=runner.verbose) as advance,
     ):
         for train, test in plan.folds:
-            network, columns = _fit(problem, examples, train, families, options)
+            network, columns = _fit(data, examples, train, families, options)
             parts.append(network.run(examples.values[test][:, columns]))
             advance(1)
-        all_rows = np.flatnonzero(~problem.origins.is_held_out)
-        network, columns = _fit(problem, examples, all_rows, families, options)
+        all_rows = np.flatnonzero(~data.origins.is_held_out)
+        network, columns = _fit(data, examples, all_rows, families, options)
         advance(1)
 
     tested = np.concatenate([fold.test for fold in plan.folds])
     left_out = Outputs(*map(np.concatenate, zip(*parts, strict=True)))
-    guesses = np.array(problem.classes, object)[family_first(left_out.scores, families).argmax(1)]
+    guesses = np.array(data.classes, object)[family_first(left_out.scores, families).argmax(1)]
     clusters = None if plan.clusters is None else plan.clusters[tested]
-    estimate = score(problem.labels[tested], guesses, clusters) | plan.summary
+    estimate = score(data.labels[tested], guesses, clusters) | plan.summary
     if selected:
         estimate = {"validation": f"none, since {selected} chose the features with every label"}
     # The final network knows every class, so a class that a fold lacked says nothing about it.
     known = np.concatenate([np.isin(*(examples.labels[n] for n in f[::-1])) for f in plan.folds])
     known |= not known.any()
-    features = [problem.names[column] for column in columns]
+    features = [data.names[column] for column in columns]
     held_out = left_out.take(known), examples.labels[tested[known]]
     return Model(
-        classes=problem.classes,
-        target=problem.target,
+        classes=data.classes,
+        target=data.target,
         taxa=taxa,
         spec=spec.enough_for(features),
         features=features,
         network=network,
         calibration=calibrate(*held_out, families, not (selected or plan.mixes_recordings)),
         estimate=estimate,
-        training={"features": spec.features, "keep_level": spec.keep_level} | options.described(),
+        training={"features": spec.features, "keep_level": spec.keep_level} | options.record(),
         exemplars=choose_exemplars(
             examples._replace(values=examples.values[:, columns]).take(
                 np.isin(examples.notes, all_rows)
@@ -133,29 +134,29 @@ def train_model(
 
 
 def _fit(
-    problem: Problem,
+    data: Dataset,
     examples: Examples,
     rows: np.ndarray,
     families: list[str],
     options: TrainingPlan,
 ) -> tuple[Network, list[int]]:
-    """Select features and fit a network, on some of the problem's rows and their copies."""
-    columns = list(range(len(problem.names)))
-    if options.selection and len(set(problem.labels[rows])) > 1:
-        picks = _select(problem, rows, options.selection, options.seed)
-        columns = [problem.names.index(name) for name in picks] or columns
+    """Select features and fit a network, on some of the data set's rows and their copies."""
+    columns = list(range(len(data.names)))
+    if options.selection and len(set(data.labels[rows])) > 1:
+        picks = _select(data, rows, options.selection, options.seed)
+        columns = [data.names.index(name) for name in picks] or columns
     chosen = examples.take(np.isin(examples.notes, rows))
     chosen = chosen._replace(values=chosen.values[:, columns])
     steps = int(np.clip(_STEPS_PER_ROW * len(chosen.labels), _FEWEST_STEPS, _MOST_STEPS))
     return fit_network(chosen, families, members=_MEMBERS, steps=steps, seed=options.seed), columns
 
 
-def _select(problem: Problem, rows: np.ndarray, selection: Selection, seed: int) -> Iterable[str]:
+def _select(data: Dataset, rows: np.ndarray, selection: Selection, seed: int) -> Iterable[str]:
     """Select across groups wherever the rows hold more than one."""
-    origins = problem.origins.take(rows)
-    has_groups = problem.group is not None and origins.groups is not None
+    origins = data.origins.take(rows)
+    has_groups = data.group is not None and origins.groups is not None
     selection = replace(selection, across_groups=has_groups and not is_selector(selection.method))
-    return run_selection(selection, problem.features.iloc[rows], origins, seed).scores
+    return run_selection(selection, data.features.iloc[rows], origins, seed).scores
 
 
 def altered_values(
@@ -173,63 +174,59 @@ def altered_values(
 
 
 def make_examples(
-    problem: Problem,
+    data: Dataset,
     spec: FeatureSpec,
     copies: int,
     seed: int,
     runner: Runner,
 ) -> Examples:
     """The problem's rows and then `copies` altered ones of each, with its row number as `notes`."""
-    labels = pd.Index(problem.classes).get_indexer(problem.labels)
-    groups = np.zeros(len(labels), int) if problem.groups is None else problem.groups.astype(str)
-    rows, blocks = np.arange(len(labels)), [finite_values(problem.features)]
+    labels = pd.Index(data.classes).get_indexer(data.labels)
+    groups = np.zeros(len(labels), int) if data.groups is None else data.groups.astype(str)
+    rows, blocks = np.arange(len(labels)), [finite_values(data.features)]
     if copies:
-        columns = [spec.names.index(name) for name in problem.names]
-        altered = altered_rows(problem.table, spec, copies, seed, runner)
+        columns = [spec.names.index(name) for name in data.names]
+        altered = altered_rows(data, spec, copies, seed, runner)
         blocks += [np.array(each)[:, columns] for each in altered if each]
         rows = np.concatenate([rows, np.repeat(rows, [len(each) for each in altered])])
     return Examples(np.concatenate(blocks), labels[rows], groups[rows], rows)
 
 
 def altered_rows(
-    table: pd.DataFrame, spec: FeatureSpec, copies: int, seed: int, runner: Runner
+    data: Dataset, spec: FeatureSpec, copies: int, seed: int, runner: Runner
 ) -> list[list[np.ndarray]]:
-    if "path" not in table:
+    """The features of each row's altered copies."""
+    if "path" not in data.rows:
         raise InputError("--augment needs the audio, and the table has no path column")
-    root = Path(table.attrs.get("root", ".")).absolute()
-    spans = [None] * len(table)
-    if {"start", "end"} <= set(table):
-        spans = table[["start", "end"]].astype(float).to_numpy().tolist()
-    files = table.groupby("path", sort=False).indices
-    tasks = [
-        (Path(on_disk(root, str(path))), {int(row): spans[row] for row in rows}, copies, seed)
-        for path, rows in files.items()
-    ]
+    by_file = defaultdict[str, dict[int, Sound]](dict)
+    for row, sound in enumerate(data.sounds):
+        whole = sound._replace(source=str(Path(sound.file).absolute())) if sound.file else sound
+        by_file[sound.name][row] = whole
+    tasks = [(sounds, copies, seed) for sounds in by_file.values()]
     altered: dict[int, list[np.ndarray]] = {}
     # A pretrained model is loaded once, in this process.
     alter_file, here = partial(_alter_file, spec), spec.has_embedding
     results = runner.map(alter_file, tasks, "Altering", here=here, has_own_code=spec.has_own_code)
-    for (file, *_), result in zip(tasks, results, strict=True):
+    for file, result in zip(by_file, results, strict=True):
         if isinstance(result, Crashed):
             raise InputError(f"{file} crashed the decoder; remove it")
         altered |= result
-    return [altered[row] for row in range(len(table))]
+    return [altered[row] for row in range(len(data.rows))]
 
 
 def _alter_file(
-    spec: FeatureSpec, path: Path, spans: dict[int, list[float] | None], copies: int, seed: int
+    spec: FeatureSpec, sounds: dict[int, Sound], copies: int, seed: int
 ) -> dict[int, list[np.ndarray]]:
     """The copies for each row of one file. A row's copies depend on the seed and the row alone."""
-    altered = {}
+    altered, first = {}, next(iter(sounds.values()))
     try:
-        recording = decode(path)
-        for row, span in spans.items():
-            start, end = (round(time * recording.rate) for time in span) if span else (0, None)
-            if not len(samples := recording.samples[start:end]):
-                raise AudioError("the table's start and end lie outside it")
-            note = condition(samples, recording.rate, keep_level=spec.keep_level)
-            rng = np.random.default_rng([seed, row])
-            altered[row] = altered_values(note, spec, copies, rng)
+        with read(first._replace(span=None), in_pieces=False) as audio:
+            for row, sound in sounds.items():
+                (segment,) = segments_as_asked(sound, audio)
+                note = condition(segment.samples, audio.rate, keep_level=spec.keep_level)
+                altered[row] = altered_values(
+                    note, spec, copies, np.random.default_rng([seed, row])
+                )
     except AudioError as error:
-        raise InputError(f"--augment needs the audio of {path}, but {error}") from error
+        raise InputError(f"--augment needs the audio of {first.name}, but {error}") from error
     return altered

@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 import instrumentfs as ifs
-from instrumentfs.data.loader import open_data
-from instrumentfs.library.collection import Library, Listener, from_listing
+from instrumentfs.data.loading import Reading
+from instrumentfs.library.collection import Library, list_sounds
 from instrumentfs.recognition.calibration import family_first
+from instrumentfs.util.runner import Runner
 from measuring import markdown_table
 
 _NEAREST = 5
@@ -67,10 +68,10 @@ def main() -> None:
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()
     warnings.simplefilter("ignore", ifs.DataWarning)
-    listing, listener = open_data(options.manifest), Listener(options.model)
-    with listener:
-        library = listener.hear(from_listing(listing))
-    rows = library.rows_of(listing)
+    with Runner(verbose=True) as runner:
+        listed = list_sounds(options.manifest, Reading())
+        library = Library(listed, ifs.load_model(options.model), runner)
+    rows = library.data.rows.reset_index(drop=True)
     shares = neighbours_right(library, rows)
     by_instrument = shares.groupby(rows["instrument"]).mean()
     print(

@@ -11,10 +11,6 @@ import griffe
 
 _MODULES = ("instrumentfs", "instrumentfs.selection", "instrumentfs.selection.measures")
 _RESULTS = "instrumentfs.report.results.Result"
-_OPTIONS = {
-    "Options for data": "instrumentfs.data.opening:DataOptions",
-    "Options for a sample library": "instrumentfs.library.collection:Listener",
-}
 
 _log = logging.getLogger("mkdocs.hooks")
 
@@ -44,17 +40,11 @@ def on_page_markdown(markdown: str, page: Any, **others: Any) -> str:
 
 
 def reference() -> str:
-    """A directive for each public name, and the shared options once."""
+    """A directive for each public name."""
     parts = []
     for module in map(import_module, _MODULES):
         things = [getattr(module, name) for name in module.__all__]
         things.sort(key=lambda thing: (inspect.isclass(thing), thing.__name__))
         parts += [f"## `{module.__name__}`", *(f"::: {x.__module__}.{x.__name__}" for x in things)]
     parts += ["## Results", f"::: {_RESULTS}"]
-    for title, place in _OPTIONS.items():
-        module_name, _, name = place.partition(":")
-        text = inspect.getdoc(getattr(import_module(module_name), name)) or ""
-        entries = re.findall(r"^(\w+) : (.*)\n((?:    .*\n?)+)", text, re.M)
-        parts += [f"## {title}"]
-        parts += [f"- **`{key}`** ({kind}): {' '.join(x.split())}" for key, kind, x in entries]
     return "\n\n".join(["", *parts])

@@ -32,7 +32,8 @@ def table(tmp_path):
 def test_an_unwritable_output_is_found_before_the_work(words, place, command, tmp_path):
     done = command(*words.split(), write_classes(tmp_path, each=1), "-o", place.format(tmp_path))
     assert done.status == 2
-    assert done.err.startswith("error: cannot write")
+    assert done.err.splitlines()[-1].startswith("error: cannot write")
+    assert "Extracting" not in done.err
 
 
 def test_closed_pipes_do_not_lose_the_output(table, tmp_path):

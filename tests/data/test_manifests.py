@@ -2,7 +2,8 @@ import pytest
 
 import instrumentfs as ifs
 from instrumentfs import InputError
-from instrumentfs.data.loader import Loader, open_data
+from instrumentfs.data.loading import Reading, open_data
+from instrumentfs.data.roles import Roles
 from signals import touch, write_classes
 
 CLEAN = "path,instrument\nnotes/Flûte/a.wav,flute\nnotes/horn/b.wav,horn\n"
@@ -19,7 +20,7 @@ def listing(tmp_path):
 
     def read(text):
         (tmp_path / "list.csv").write_bytes(text.encode())
-        return open_data(tmp_path / "list.csv")
+        return open_data(tmp_path / "list.csv", Reading(), Roles())
 
     return read
 
@@ -37,11 +38,11 @@ def listing(tmp_path):
         CLEAN.replace("notes/", "C:\\Users\\me\\library\\notes\\"),
     ],
 )
-def test_as_spreadsheets_save_them(text, listing):
+def test_as_spreadsheets_save_them(text, listing, tmp_path):
     found = listing(text)
     # A disk that ignores letter case finds a path as it was typed, so compare the files.
     for path, expected in zip(found.rows["path"], EXPECTED["path"], strict=True):
-        assert (found.root / path).samefile(found.root / expected)
+        assert (tmp_path / path).samefile(tmp_path / expected)
     assert found.rows.assign(path=EXPECTED["path"]).to_dict("list") == EXPECTED
 
 
@@ -58,20 +59,20 @@ def test_a_row_without_a_path_or_a_label_is_named(listing):
     with pytest.raises(InputError, match="no path in row 4"):
         listing(CLEAN + ",oboe\n")
     with pytest.raises(InputError, match=r"row 4 \(c.wav\)"):
-        Loader().open(listing(CLEAN + "c.wav,\n").as_table(), need_labels=True)
+        ifs.evaluate(listing(CLEAN + "c.wav,\n").to_frame())
 
 
 def test_scan_writes_paths_relative_to_the_manifest(command, tmp_path):
     touch(tmp_path, *EXPECTED["path"])
     assert command("scan", tmp_path / "notes", "-o", tmp_path / "lists/all.csv").status == 0
-    rows = open_data(tmp_path / "lists/all.csv").rows.to_dict("list")
+    rows = ifs.read_table(tmp_path / "lists/all.csv").to_dict("list")
     assert rows == EXPECTED | {"path": [f"../{path}" for path in EXPECTED["path"]]}
 
 
 def test_what_only_looks_like_a_manifest_is_explained(listing):
     with pytest.raises(InputError, match="start and end must be seconds, in that order; see row 2"):
-        listing("path,start,end,label\na.wav,2,1.5,x\n").spans  # noqa: B018
-    assert listing("path,label,Decay\na.wav,x,3\n").label_columns == ["label", "Decay"]
+        ifs.extract(listing("path,start,end,label\na.wav,2,1.5,x\n").to_frame())
+    assert listing("path,label,Decay\na.wav,x,3\n").is_listing
 
 
 @pytest.mark.parametrize("column", ["file_name", "filename", "File"])

@@ -224,7 +224,7 @@ def test_importing_leaves_the_process_alone():
         "import logging, os, signal, tracemalloc, numpy, pandas, sklearn.base, scipy.fft\n"
         "def state(): return dict(os.environ), signal.getsignal(2), logging.root.handlers[:]\n"
         "before = state(); tracemalloc.start()\n"
-        "import instrumentfs.features.measure, instrumentfs.api.extractor\n"
+        "import instrumentfs.features.batch, instrumentfs.api.extractor\n"
         "now, peak = tracemalloc.get_traced_memory()\n"
         "print(state() == before, peak - now < 10e6)"
     )

@@ -1,11 +1,5 @@
 """A fault of the program is never blamed on a file, and a crash costs only a worker."""
 
-import hashlib
-import json
-import sqlite3
-import zlib
-from contextlib import closing
-
 import pytest
 
 import instrumentfs as ifs
@@ -75,17 +69,3 @@ def test_a_crash_among_few_files_costs_only_that_file(verb, padding, watched, tm
         status, error = watched.run(verb, folder, "-o", tmp_path / "t.csv", "--jobs", 1)
         assert (status, "crash.wav: it crashed the decoder" in error) == (0, True)
         assert len(ifs.read_table(tmp_path / "t.csv")) == 1
-
-
-def test_the_false_failures_that_release_0_2_cached_are_forgotten(own_cache, tmp_path):
-    file = write(tmp_path / "a.mp3", note())
-    key = hashlib.sha256(file.read_bytes()).digest()
-    key += b"['Extracting', False, 'timbre44', 1](False, None)"
-    details = json.dumps([[], [], "the file cannot be decoded (metadata_errors)", None]).encode()
-    own_cache.mkdir()
-    with closing(sqlite3.connect(own_cache / "features-2.sqlite")) as cache, cache:
-        cache.execute("CREATE TABLE notes (key, features, signatures, details, crc)")
-        row = key, b"", b"", details, zlib.crc32(key + details)
-        cache.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", row)
-    assert len(ifs.extract(file, strict=True)) == 1
-    assert not (own_cache / "features-2.sqlite").exists()

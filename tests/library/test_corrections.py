@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.library.collection import Listener, list_sounds
+from instrumentfs.data.loading import Reading
+from instrumentfs.library.collection import Library, list_sounds
+from instrumentfs.util.runner import Runner
 from pages import label, shown, unsure_of_categories
 from signals import write
 
@@ -190,9 +192,9 @@ def load(page, file):
 
 
 def said_to_the_commands(file):
-    with (listener := Listener(unsure_of_categories(), jobs=1)):
-        library = listener.hear(list_sounds(file))
-    said = {Path(x).name: library.said(n) for n, x in enumerate(library.paths)}
+    with Runner(1) as runner:
+        library = Library(list_sounds(file, Reading()), unsure_of_categories(), runner)
+    said = {Path(x).name: each for x, each in zip(library.paths, library.said(), strict=True)}
     return {name: each[0] or each[1] for name, each in said.items() if any(each)}
 
 

@@ -4,19 +4,23 @@ import pytest
 
 import instrumentfs as ifs
 from instrumentfs.features import fingerprints
-from instrumentfs.library import collection, index
+from instrumentfs.library import index
+from instrumentfs.recognition import analysis
 
 
 @pytest.fixture
 def heard(monkeypatch):
     """How many sounds each step reads. Even a small, new library gets an index."""
-    sizes, describe = [], collection.describe
+    sizes, analyse = [], analysis.analyse_sounds
     monkeypatch.setattr(index, "_INDEXED_SIZES", range(1, 1_000))
     monkeypatch.setattr(index, "_ROWS_AT_ONCE", 50)
     monkeypatch.setattr(fingerprints, "_CLOCK_STEP_SECONDS", -1)
-    monkeypatch.setattr(
-        collection, "describe", lambda x, *rest: sizes.append(len(x)) or describe(x, *rest)
-    )
+
+    def counted(sounds, *rest, **options):
+        sizes.append(len(sounds))
+        return analyse(sounds, *rest, **options)
+
+    monkeypatch.setattr(analysis, "analyse_sounds", counted)
     return sizes
 
 

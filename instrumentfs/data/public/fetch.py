@@ -14,9 +14,10 @@ from ...errors import InputError
 from ...util.output import set_aside
 from ...util.progress import progress
 from ...util.wording import count, some
+from ..dataset import Dataset, new_listing
 from ..folders import labels_by_known_naming, scan_folders
 from ..labels import apply_taxonomy, as_text
-from ..listing import Listing, write_manifest
+from ..manifests import write_manifest
 from ..paths import find_audio
 from ..tables import read_table, save_table
 from .archives import ARCHIVE_SUFFIXES, inside, unpack
@@ -32,7 +33,7 @@ _FEW_FILES = 5
 
 def fetch(
     data_set: DataSet, folder: Path, mirror: str | None = None, verbose: bool = False
-) -> Listing:
+) -> Dataset:
     """Download and unpack what is not in `folder` yet. A manifest that is there is left alone."""
     downloads = list_downloads(data_set, folder, mirror)
     for name in _damaged_since_fetched(
@@ -127,11 +128,11 @@ def list_downloads(data_set: DataSet, folder: Path, mirror: str | None) -> list[
     return downloads
 
 
-def _listing(data_set: DataSet, folder: Path) -> Listing:
+def _listing(data_set: DataSet, folder: Path) -> Dataset:
     if data_set.origins:
         labels = ["source", "instrument", "instruments", "category", "license"]
         rows = apply_taxonomy(origin_rows(data_set).filter(["path", *labels]))
-        return Listing(folder, rows, "Labels were read from the table of origins.")
+        return new_listing(folder, rows, "Labels were read from the table of origins.")
     listing = scan_folders([folder])
     if not (metadata := data_set.metadata):
         return listing

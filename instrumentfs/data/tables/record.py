@@ -14,9 +14,6 @@ from ...util.output import relative_path
 
 Record = dict[str, Any]
 
-# The method that chose a table's features from its own labels, and the command for a fair test.
-SELECTION_KEYS = ("selected", "fair_test")
-
 _FORMAT = 1
 _KINDS = {
     "feature_set": str,
@@ -112,7 +109,7 @@ def _mismatch(record: Record, table: pd.DataFrame) -> str:
         # The sample is spread evenly, so a part of the table holds about its share of it.
         if "rows" in record and found.sum() < 0.75 * len(found) * min(n_rows / written, 1) - 2:
             return mixed
-    return mixed * (n_rows > written)
+    return mixed if n_rows > written else ""
 
 
 def _rows_held(table: pd.DataFrame, sample: pd.DataFrame) -> np.ndarray:

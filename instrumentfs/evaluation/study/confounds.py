@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ...data.columns import optional_column
+from ...data.dataset import Dataset
 from ...data.feature_types import as_numbers
 from ...data.labels import as_text
 from ...data.measuring import pitches_and_lengths
 from ...data.paths import is_audio_name
-from ...data.problem import Problem
 from ...errors import warn
 from ...features.catalogue import FEATURES
 from ...selection.measures import code_entropy, joined
 from ...util.runner import Runner
 from ...util.wording import some
 from ..selecting import Picks
-from .plan import StudySettings
 
 _TOP = 20
 _MOSTLY = 0.7  # a rank correlation whose square is about a half
@@ -33,21 +32,19 @@ _RISKS = {
 }
 
 
-def confounds(
-    problem: Problem, ranking: Picks, runner: Runner, settings: StudySettings
-) -> dict[str, Any]:
+def confounds(data: Dataset, ranking: Picks, runner: Runner, seed: int) -> dict[str, Any]:
     """Each numeric feature's confounds, best feature first. Warns of top ones that follow one."""
-    numeric = problem.features.select_dtypes("number").reset_index(drop=True).astype(np.float64)
+    numeric = data.features.select_dtypes("number").reset_index(drop=True).astype(np.float64)
     numeric = numeric[[each["feature"] for each in ranking if each["feature"] in numeric]]
-    pitch, length, origin = _pitch_and_length(problem, runner, settings)
+    pitch, length, origin = _pitch_and_length(data, runner)
     columns = {}
     if pitch is not None:
         columns["pitch"] = rank_correlations(numeric, pitch)
-        columns |= information_beside(numeric, problem.labels, pitch, settings.seed)
+        columns |= information_beside(numeric, data.labels, pitch, seed)
     if length is not None:
         columns["length"] = rank_correlations(numeric, length)
-    if problem.groups is not None:
-        columns["source"] = source_shares(numeric, problem.labels, problem.groups)
+    if data.groups is not None:
+        columns["source"] = source_shares(numeric, data.labels, data.groups)
     table = pd.DataFrame(columns)
     top = [each["feature"] for each in ranking[:_TOP] if each["score"] > 0]
     mostly = {
@@ -55,7 +52,7 @@ def confounds(
             name
             for name in top
             if abs(columns.get(key, {}).get(name, 0)) >= _MOSTLY
-            and not {name.casefold(), problem.target.casefold()} & own_names
+            and not {name.casefold(), data.target.casefold()} & own_names
         ]
         for key, own_names in [("pitch", {"pitch"}), ("length", {"length", "duration"})]
     }
@@ -149,13 +146,12 @@ def _shuffled_within(values: np.ndarray, bands: np.ndarray, rng: Any) -> np.ndar
 
 
 def _pitch_and_length(
-    problem: Problem, runner: Runner, settings: StudySettings
+    data: Dataset, runner: Runner
 ) -> tuple[pd.Series | None, pd.Series | None, dict[str, Any]]:
     """From the audio, or else the table's `pitch` and `duration`; with where they came from."""
-    table = problem.table.reset_index(drop=True)
-    has_notes = "path" in table and (problem.is_audio or is_audio_name(str(table["path"][0])))
-    notes = table if has_notes else table[[]]
-    audio = pitches_and_lengths(notes, runner, settings.sounds)
+    table = data.rows.reset_index(drop=True)
+    has_notes = "path" in table and (data.is_audio or is_audio_name(str(table["path"][0])))
+    audio = pitches_and_lengths(data if has_notes else Dataset(table[[]]), runner)
     pitch, length = _usable(audio["pitch"].where(audio["pitch"] > 0)), _usable(audio["length"])
     origin: dict[str, Any] = {
         "pitch_from": None if pitch is None else "audio",
@@ -164,7 +160,7 @@ def _pitch_and_length(
     if pitch is None and (column := optional_column(table, "pitch")):
         pitch = _usable(_pitches(table[column]))
         origin["pitch_from"] = None if pitch is None else "column"
-    is_sound = problem.is_audio or pitch is not None  # a loan has a duration too
+    is_sound = data.is_audio or pitch is not None  # a loan has a duration too
     if length is None and is_sound and (column := optional_column(table, "duration")):
         length = _usable(as_numbers(table[column]))
         origin["length_from"] = None if length is None else "column"

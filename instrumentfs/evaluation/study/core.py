@@ -8,8 +8,8 @@ from typing import Any
 from sklearn import config_context
 
 from ...data.columns import ORIGIN_COLUMNS
+from ...data.dataset import Dataset
 from ...data.packaged import CREDIT, demo_notes
-from ...data.problem import Problem
 from ...errors import collected_warnings
 from ...features.definitions import STUDY_FEATURES
 from ...util.invocation import spelt
@@ -25,6 +25,7 @@ from ..splits import Split, split
 from ..validation import Validator
 from . import plan
 from .confounds import confounds, pitch_dependence
+from .full import full_results
 from .geometry import distributions
 from .mistakes import worst_mistakes
 from .plan import StudySettings
@@ -34,40 +35,40 @@ from .sources import rank_within_sources, source_agreement
 
 
 def conduct_study(
-    problem: Problem, settings: StudySettings, runner: Runner, earlier: Iterable[str] = ()
+    data: Dataset, settings: StudySettings, runner: Runner, earlier: Iterable[str] = ()
 ) -> dict[str, Any]:
     """Every result. `warnings` holds what the checks found, and any step's or `earlier` warning."""
     with collected_warnings() as raised, config_context(transform_output="default"):
-        found = checked_split(problem, settings.folds, settings.seed)
-        results = _results(problem, found, settings, runner)
+        found = checked_split(data, settings.folds, settings.seed)
+        results = _results(data, found, settings, runner)
     messages = dict.fromkeys([*raised, *earlier])
-    results["warnings"] = [*study_cautions(problem, found), *map(sentence, messages)]
+    results["warnings"] = [*study_cautions(data, found), *map(sentence, messages)]
     return results
 
 
 def _results(
-    problem: Problem, found: Split, settings: StudySettings, runner: Runner
+    data: Dataset, found: Split, settings: StudySettings, runner: Runner
 ) -> dict[str, Any]:
-    names, seed = problem.names, settings.seed
+    names, seed = data.names, settings.seed
     runner.workers.prepare(Validator)
-    main = Validator(problem, found, runner, seed)
+    main = Validator(data, found, runner, seed)
     # These come first so that the workers find the selectors' loops already compiled.
     rankings = rank_features(
-        problem, STUDY_RANKERS, Selection("", discretize=settings.discretize), seed
+        data, STUDY_RANKERS, Selection("", discretize=settings.discretize), seed
     )
-    selected = pick(problem, settings.selection(len(names)), seed).picks
+    selected = pick(data, settings.selection(len(names)), seed).picks
 
     random = under_random_folds(main, settings.folds)
     tested = _tested(main, settings, "Cross-validating")
     second_test = random and _tested(random, settings, "Random folds")
     mistakes = worst_mistakes(main, settings.recipes(settings.full).values(), audio=settings.audio)
     ranked = [each["feature"] for each in rankings["ig"]]
-    sourced = problem if found.group else problem.ungrouped()
+    sourced = data if found.group else data.ungrouped()
     within = rank_within_sources(sourced, settings.discretize, seed)
-    confounded = confounds(sourced, rankings["ig"], runner, settings)
-    origin = provenance(problem, settings)
+    confounded = confounds(sourced, rankings["ig"], runner, seed)
+    origin = provenance(data, settings)
     results = {
-        "data": _describe(problem),
+        "data": _describe(data),
         **tested,
         "second_test": second_test,
         "left_out": random and left_out_sources(random, main, settings),
@@ -76,20 +77,18 @@ def _results(
         "source_agreement": source_agreement(sourced, within),
         "pitch_dependence": pitch_dependence(confounded),
         "confounds": confounded,
-        "distributions": distributions(problem, ranked),
+        "distributions": distributions(data, ranked),
         "selected": selected,
         "mistakes": mistakes,
         "published": published_figures(settings.select is None and settings.k is None)
-        if _is_comparable(problem)
+        if _is_comparable(data)
         else None,
         "full": None,
-        "settings": _settings(problem, found, settings),
+        "settings": _settings(data, found, settings),
         "versions": origin["versions"],
         "provenance": origin,
     }
     if settings.full:
-        from .full import full_results
-
         results["full"] = full_results(main, random, rankings, settings) | {"mistakes": mistakes}
     return results
 
@@ -97,8 +96,8 @@ def _results(
 def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[str, Any]:
     """The classifiers and the feature sets under one split."""
     classifiers = settings.recipes(settings.full)
-    best = plan.best_subsets(validator.problem.names, settings.discretize)
-    sets = plan.feature_sets(validator.problem, settings)
+    best = plan.best_subsets(validator.data.names, settings.discretize)
+    sets = plan.feature_sets(validator.data, settings)
     by_classifier = [subset.by(each) for subset in best.values() for each in classifiers.values()]
     validator.run([*by_classifier, *(subset.recipe for subset in sets.values())], title)
     tests = {key: paired(validator, x.recipe, sets["all"].recipe) for key, x in sets.items()}
@@ -123,38 +122,37 @@ def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[s
     }
 
 
-def _describe(problem: Problem) -> dict[str, Any]:
-    attrs = problem.table.attrs
+def _describe(data: Dataset) -> dict[str, Any]:
     return {
-        "n": len(problem.labels),
-        "target": problem.target,
-        "classes": dict(sorted(Counter(problem.labels).items())),
-        "features": problem.names,
-        "is_audio": problem.is_audio,
-        "labels": attrs.get("labels"),
-        "credit": CREDIT if attrs.get("root") == str(demo_notes()) else None,
-        "skipped": attrs.get("skipped", []),
+        "n": len(data.labels),
+        "target": data.target,
+        "classes": dict(sorted(Counter(data.labels).items())),
+        "features": data.names,
+        "is_audio": data.is_audio,
+        "labels": data.metadata.labels,
+        "credit": CREDIT if data.metadata.root.resolve() == demo_notes() else None,
+        "skipped": data.skipped,
     }
 
 
-def _settings(problem: Problem, found: Split, settings: StudySettings) -> dict[str, Any]:
-    made = problem.made_with
-    selection = settings.selection(len(problem.names))
-    used = {*problem.names, problem.target, found.group, *ORIGIN_COLUMNS}
-    unused = [name for name in problem.table if name not in used]
+def _settings(data: Dataset, found: Split, settings: StudySettings) -> dict[str, Any]:
+    made = data.used_spec
+    selection = settings.selection(len(data.names))
+    used = {*data.names, data.target, found.group, *ORIGIN_COLUMNS}
+    unused = [name for name in data.rows if name not in used]
     own = {classifier_name(c): spelt(c) for c in settings.classifiers if not isinstance(c, str)}
     method = selection.method
     return {
-        "target": problem.target,
+        "target": data.target,
         "group": found.group,
-        "split": problem.split_by.split if found.is_given else None,
+        "split": data.split_by.split if found.is_given else None,
         "folds": settings.folds,
         "seed": settings.seed,
         "full": settings.full,
         "discretize": settings.discretize,
-        "keep_level": problem.table.attrs.get("keep_level"),
-        "split_notes": problem.is_split,
-        "labels": problem.table.attrs.get("labels"),
+        "keep_level": made and made.keep_level,
+        "split_notes": data.is_split,
+        "labels": data.metadata.labels,
         "unused_columns": some(unused, 50) or None,
         "features": made and made.features,
         "features_version": (made and made.version) or None,
@@ -169,33 +167,33 @@ def _settings(problem: Problem, found: Split, settings: StudySettings) -> dict[s
         "own_selection_is_criterion": not (isinstance(method, str) or is_selector(method)) or None,
         "own_features": (made and made.record()["own_features"]) or None,
         "embeddings": (made and made.record().get("embeddings")) or None,
-        "joined": problem.table.attrs.get("joined"),
+        "joined": data.metadata.joined or None,
         "feature_versions": (made and made.record()["feature_versions"]) or None,
     }
 
 
-def _is_comparable(problem: Problem) -> bool:
+def _is_comparable(data: Dataset) -> bool:
     """Whether the published figures answer the same question, from the same features."""
-    same_features = set(problem.names) == {feature.name for feature in STUDY_FEATURES}
-    return same_features and {name.casefold() for name in problem.classes} <= set(FAMILIES)
+    same_features = set(data.names) == {feature.name for feature in STUDY_FEATURES}
+    return same_features and {name.casefold() for name in data.classes} <= set(FAMILIES)
 
 
 def under_random_folds(main: Validator, n_folds: int) -> Validator | None:
     """The flattering test that stands beside one which leaves groups out."""
     if not main.split.group or main.split.is_given:
         return None
-    problem = main.problem.ungrouped()
-    found = split(problem.origins, n_folds, main.seed)
+    data = main.data.ungrouped()
+    found = split(data.origins, n_folds, main.seed)
     # The report names it as flattering wherever it is shown.
-    return replace(main, problem=problem, split=found._replace(mixes_recordings=False))
+    return replace(main, data=data, split=found._replace(mixes_recordings=False))
 
 
 def left_out_sources(
     random: Validator, grouped: Validator, settings: StudySettings
 ) -> dict[str, Any]:
     """The headline classifier's scores in full, and the other recipes' in brief."""
-    names = grouped.problem.names
-    selected = plan.feature_sets(grouped.problem, settings)["selected"]
+    names = grouped.data.names
+    selected = plan.feature_sets(grouped.data, settings)["selected"]
     recipes = {f"{classifier_title(c)}, all {len(names)}": r for c, r in settings.recipes().items()}
     recipes[f"k-NN, {selected.title.lower()}"] = selected.recipe
     default = settings.headline

@@ -26,7 +26,7 @@ def full_results(
     main: Validator, random: Validator | None, rankings: dict[str, Picks], settings: StudySettings
 ) -> dict[str, Any]:
     """Every experiment takes the leading test. Two also take any `random` folds beside it."""
-    problem = main.problem
+    data = main.data
     ranked = [each["feature"] for each in rankings["ig"]]
     methods = [*every_method(len(ranked)), *([] if settings.select is None else [settings.select])]
     return {
@@ -38,9 +38,9 @@ def full_results(
         "representations": _representations(main),
         "front_ends": _front_ends(main, random),
         "instruments": _instruments(main, random, settings.folds),
-        "redundancy": redundancy(problem, ranked),
-        "distributions": distributions(problem, ranked),
-        "projections": projections(problem, main.seed),
+        "redundancy": redundancy(data, ranked),
+        "distributions": distributions(data, ranked),
+        "projections": projections(data, main.seed),
     }
 
 
@@ -49,11 +49,11 @@ def _recommended(validator: Validator) -> dict[str, Any]:
 
     Where the validator leaves sources out, so do the search's inner folds.
     """
-    selection = affordable("sfs", "auto", len(validator.problem.names))
+    selection = affordable("sfs", "auto", len(validator.data.names))
     recipe = Recipe("knn", selection=selection)
     validator.run([recipe, Recipe("knn")], "Recommending a subset")
     return {
-        "features": list(pick(validator.problem, selection, validator.seed).scores),
+        "features": list(pick(validator.data, selection, validator.seed).scores),
         "sizes_in_folds": [len(columns) for columns in validator.outcome(recipe).columns],
         **validator.split.summary,
         "all_features": validator.accuracy(Recipe("knn")),
@@ -63,12 +63,12 @@ def _recommended(validator: Validator) -> dict[str, Any]:
 
 def _selecting_first(main: Validator) -> dict[str, Any]:
     """The selection bias: accuracy when selecting inside the folds, and first on all rows."""
-    n_columns = len(main.problem.names)
+    n_columns = len(main.data.names)
     search = StudySettings().selection(n_columns)
     selections = {"ig": Selection("ig", search.n_features), "sfs": search}
     found = {}
     for name, selection in selections.items():
-        first = tuple(pick(main.problem, selection, main.seed).scores)
+        first = tuple(pick(main.data, selection, main.seed).scores)
         found[name] = {
             "n_features": len(first),
             "inside": main.accuracy(Recipe("knn", selection=selection)),
@@ -79,14 +79,14 @@ def _selecting_first(main: Validator) -> dict[str, Any]:
 
 def _representations(main: Validator) -> dict[str, Any]:
     """Projections and sparse codes beside as many selected features."""
-    n_columns = len(main.problem.names)
+    n_columns = len(main.data.names)
     size = min(_DIMENSIONS, n_columns)
     variants = {
         "all": (n_columns, Recipe("knn")),
         "sfs": (size, Recipe("knn", selection=affordable("sfs", size, n_columns))),
     }
     sizes = dict.fromkeys(("pca", "lda", "isomap", "ica", "lpp"), size) | {"dictionary": _ATOMS}
-    sizes["lda"] = min(size, len(main.problem.classes) - 1)
+    sizes["lda"] = min(size, len(main.data.classes) - 1)
     variants |= {name: (n, Recipe("knn", projection=(name, n))) for name, n in sizes.items()}
     classifiers = ("knn", DEFAULT_CLASSIFIER)
     main.run(
@@ -108,34 +108,34 @@ def _front_ends(main: Validator, random: Validator | None) -> dict[str, Any]:
     """The same notes and folds under each feature set."""
     recipe = Recipe(DEFAULT_CLASSIFIER)
     found: dict[str, Any] = {}
-    if not main.problem.is_audio:
+    if not main.data.is_audio:
         return found
-    for name, features in under_every_set(main.problem.table, main.runner).items():
+    for name, features in under_every_set(main.data, main.runner).items():
         found[name] = {"n_features": features.shape[1]}
         for key, validator in (("main", main), ("random", random)):
             if validator is not None:
-                problem = replace(validator.problem, features=typed_features(features))
-                quiet = replace(validator, problem=problem, runner=main.runner.quiet())
+                data = replace(validator.data, features=typed_features(features))
+                quiet = replace(validator, data=data, runner=main.runner.quiet())
                 found[name][key] = brief(quiet.scores(recipe))
     return found
 
 
 def _instruments(main: Validator, random: Validator | None, n_folds: int) -> dict[str, Any] | None:
-    problem = main.problem
-    column = optional_column(problem.table, "instrument") if problem.is_audio else None
-    if column is None or column in (problem.target, problem.group):
+    data = main.data
+    column = optional_column(data.rows, "instrument") if data.is_audio else None
+    if column is None or column in (data.target, data.group):
         return None
-    sizes = as_text(problem.table[column]).value_counts()
+    sizes = as_text(data.rows[column]).value_counts()
     if len(sizes) < 2 or sizes.max() < 2 or is_missing(sizes.index.to_series()).any():
         return None
 
     def tested(validator: Validator) -> dict[str, Any]:
-        finer = validator.problem.with_target(column)
+        finer = validator.data.relabelled(column)
         origins = finer.origins._replace(columns=finer.split_by._replace(is_group_asked=False))
         found = split(origins, n_folds, main.seed)
         if validator is random:
             found = found._replace(mixes_recordings=False)
-        scores = replace(validator, problem=finer, split=found).scores(Recipe(DEFAULT_CLASSIFIER))
+        scores = replace(validator, data=finer, split=found).scores(Recipe(DEFAULT_CLASSIFIER))
         return found.summary | scores
 
     found = tested(main)

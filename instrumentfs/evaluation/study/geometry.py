@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import pdist, squareform
 
-from ...data.problem import Problem
+from ...data.dataset import Dataset
 from ..models.classifiers import make_preparer
 from ..models.projections import fit_projection
 from ..recipes import sample_rows
@@ -19,10 +19,10 @@ _MOST_MAPPED = 44
 _MOST_DISTRIBUTIONS = 8
 
 
-def projections(problem: Problem, seed: int) -> dict[str, Any]:
+def projections(data: Dataset, seed: int) -> dict[str, Any]:
     """Each projection's first three coordinates, and its residual variance by dimension."""
-    rows = sample_rows(problem.labels, _MOST_POINTS, seed, "The views of the projections")
-    features, labels = problem.features.iloc[rows], problem.labels[rows]
+    rows = sample_rows(data.labels, _MOST_POINTS, seed, "The views of the projections")
+    features, labels = data.features.iloc[rows], data.labels[rows]
     points = make_preparer(features).fit_transform(features).astype(np.float64)
     found: dict[str, Any] = {"labels": list(labels), "methods": {}}
     distances = pdist(points)
@@ -56,12 +56,12 @@ def residual_variance(distances: np.ndarray, embedded: np.ndarray) -> float:
     return float(1 - np.corrcoef(distances, after)[0, 1] ** 2) if np.ptp(after) else 1.0
 
 
-def redundancy(problem: Problem, ranked: list[str]) -> dict[str, Any] | None:
+def redundancy(data: Dataset, ranked: list[str]) -> dict[str, Any] | None:
     """Absolute Spearman correlations of the best numeric features, with like ones adjacent."""
-    names = _numeric(problem, ranked)[:_MOST_MAPPED]
+    names = _numeric(data, ranked)[:_MOST_MAPPED]
     if len(names) < 2:
         return None
-    correlation = problem.features[names].rank().corr().abs().fillna(0).to_numpy()
+    correlation = data.features[names].rank().corr().abs().fillna(0).to_numpy()
     distances = squareform(np.clip(1 - correlation, 0, 1), checks=False)
     order = leaves_list(linkage(distances, "average", optimal_ordering=True))
     return {
@@ -70,19 +70,19 @@ def redundancy(problem: Problem, ranked: list[str]) -> dict[str, Any] | None:
     }
 
 
-def distributions(problem: Problem, ranked: list[str]) -> dict[str, dict[str, list[float]]]:
+def distributions(data: Dataset, ranked: list[str]) -> dict[str, dict[str, list[float]]]:
     """The 5th, 25th, 50th, 75th and 95th percentiles of the best numeric features, by class."""
     return {
         name: {
             str(label): np.percentile(values.dropna(), [5, 25, 50, 75, 95]).tolist()
-            for label, values in problem.features[name].groupby(problem.labels)
+            for label, values in data.features[name].groupby(data.labels)
             if values.notna().any()
         }
-        for name in _numeric(problem, ranked)[:_MOST_DISTRIBUTIONS]
+        for name in _numeric(data, ranked)[:_MOST_DISTRIBUTIONS]
     }
 
 
-def _numeric(problem: Problem, ranked: list[str]) -> list[str]:
-    numeric = problem.features.select_dtypes("number")
+def _numeric(data: Dataset, ranked: list[str]) -> list[str]:
+    numeric = data.features.select_dtypes("number")
     varying = set(numeric.columns[numeric.max() > numeric.min()])
     return [name for name in ranked if name in varying]

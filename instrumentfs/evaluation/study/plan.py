@@ -1,12 +1,10 @@
 """How a study is run, and which subsets of the features it tries."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
-from ...audio.sound import Samples
-from ...data.problem import Problem
+from ...data.dataset import Dataset
 from ..curves import affordable
 from ..experiments import feature_groups
 from ..models.registry import (
@@ -42,7 +40,6 @@ class StudySettings:
     select: MethodLike = None
     k: Size = None
     command: str = ""
-    sounds: Mapping[str, Samples] = field(default_factory=dict)  # the notes that came as arrays
 
     @property
     def headline(self) -> Recipe:
@@ -85,12 +82,12 @@ def best_subsets(names: list[str], discretize: str | None = None) -> dict[str, S
     return subsets
 
 
-def feature_sets(problem: Problem, settings: StudySettings) -> dict[str, Subset]:
+def feature_sets(data: Dataset, settings: StudySettings) -> dict[str, Subset]:
     """The groups, their pairs and top halves, the best 20, and a searched subset.
 
     The groups are the table's feature sets if it has several, and otherwise the catalogue's.
     """
-    names, discretize, groups = problem.names, settings.discretize, problem.feature_sets
+    names, discretize, groups = data.names, settings.discretize, data.feature_sets
     titles = {name: name for name in groups}
     if len(groups) < 2:
         groups, titles = dict(sorted(feature_groups(names).items())), _GROUP_TITLES

@@ -9,32 +9,32 @@ from typing import Any
 import numpy as np
 
 from ... import __version__
-from ...data.problem import Problem
+from ...data.dataset import Dataset
 from .plan import StudySettings
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "soundfile", "av", "soxr")
 
 
-def provenance(problem: Problem, settings: StudySettings) -> dict[str, Any]:
-    libraries = [*_LIBRARIES, *["librosa"] * ("librosa" in problem.feature_sets)]
+def provenance(data: Dataset, settings: StudySettings) -> dict[str, Any]:
+    libraries = [*_LIBRARIES, *["librosa"] * ("librosa" in data.feature_sets)]
     versions = {"python": platform.python_version(), "instrumentfs": __version__}
     return {
         "command": settings.command,
         "versions": versions | {name: version(name) for name in libraries},
         "seed": settings.seed,
-        "data_sha256": data_sha256(problem),
+        "data_sha256": data_sha256(data),
     }
 
 
-def data_sha256(problem: Problem) -> str:
+def data_sha256(data: Dataset) -> str:
     """A checksum of the features, labels and sources in row order, whatever file held them.
 
     Extracted features count in single precision, so a folder and its saved table agree.
     """
-    digest, kind = hashlib.sha256(), "<f4" if problem.is_audio else "<f8"
-    groups = None if problem.groups is None else problem.groups.tolist()
-    digest.update(json.dumps([problem.names, problem.labels.tolist(), groups]).encode())
-    for _, cells in problem.features.items():
+    digest, kind = hashlib.sha256(), "<f4" if data.is_audio else "<f8"
+    groups = None if data.groups is None else data.groups.tolist()
+    digest.update(json.dumps([data.names, data.labels.tolist(), groups]).encode())
+    for _, cells in data.features.items():
         if cells.dtype.name == "category":
             digest.update(json.dumps([str(cell) for cell in cells]).encode())
         else:

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from ...data.dataset import Dataset
 from ...data.origins import Origins
-from ...data.problem import Problem
 from ...errors import collected_warnings
 from ..recipes import Selection
 from ..selecting import Picks, run_selection
@@ -16,40 +16,42 @@ _MOST_SOURCES = 20
 _MOST_SHARED = 20
 
 
-def rank_within_sources(problem: Problem, discretize: str | None, seed: int) -> dict[str, Picks]:
+def rank_within_sources(data: Dataset, discretize: str | None, seed: int) -> dict[str, Picks]:
     """Information gain on each source's own rows, for the largest that hold several classes."""
-    if problem.groups is None:
+    if data.groups is None:
         return {}
-    by_source = pd.Series(problem.labels).groupby(problem.groups)
+    by_source = pd.Series(data.labels).groupby(data.groups)
     sizes, classes = by_source.size(), by_source.nunique()
     usable = sizes[(classes > 1) & (sizes > classes)].nlargest(_MOST_SOURCES).sort_index()
-    selection, rankings = Selection("ig", len(problem.names), discretize=discretize), {}
+    selection, rankings = Selection("ig", len(data.names), discretize=discretize), {}
     with collected_warnings():  # the ranking of all rows gave those that matter
         for source in usable.index:
             rows = by_source.indices[source]
-            data = problem.features.iloc[rows], Origins.of_separate_rows(problem.labels[rows])
-            rankings[source] = run_selection(selection, *data, seed).picks
+            origins = Origins.of_separate_rows(data.labels[rows])
+            rankings[source] = run_selection(
+                selection, data.features.iloc[rows], origins, seed
+            ).picks
     return rankings
 
 
-def source_agreement(problem: Problem, rankings: dict[str, Picks]) -> dict[str, Any] | None:
+def source_agreement(data: Dataset, rankings: dict[str, Picks]) -> dict[str, Any] | None:
     """Spearman's rho between the sources' scores, and the features that lead in all of them.
 
     A feature leads in a source if it has any gain there and is in the best third, 20 at most.
     """
-    if problem.groups is None:
+    if data.groups is None:
         return None
     scores = pd.DataFrame(
         {name: {x["feature"]: x["score"] for x in picks} for name, picks in rankings.items()},
-        problem.names,
+        data.names,
     )
-    top = min(_MOST_SHARED, math.ceil(len(problem.names) / 3))
+    top = min(_MOST_SHARED, math.ceil(len(data.names) / 3))
     ranks = scores.rank(ascending=False, method="min").where(scores > 0)
     leads, rho = ranks <= top, scores.corr("spearman")
     order = ranks.fillna(len(ranks)).mean(axis=1).sort_values(kind="stable").index
-    classes = pd.Series(problem.labels).groupby(problem.groups).unique()
+    classes = pd.Series(data.labels).groupby(data.groups).unique()
     return {
-        "group": problem.group,
+        "group": data.group,
         "top": top,
         "classes": {name: sorted(classes[name]) for name in rankings},
         "unranked": [name for name in classes.index if name not in rankings],

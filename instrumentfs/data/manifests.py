@@ -1,10 +1,10 @@
-"""Lists of audio files with their labels, and the manifests that store them."""
+"""Manifests: tables of audio files and their labels, which may be a model's predictions."""
 
 import logging
 import os
 import re
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..util.output import relative_path
 from ..util.wording import count, some
 from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS, finest_label
+from .dataset import Dataset, new_listing
 from .labels import apply_taxonomy, as_text, is_missing
 from .paths import (
     ANSWER_COLUMN,
@@ -39,62 +40,13 @@ _PREDICTION_COLUMNS = re.compile(
 _log = logging.getLogger(__name__)
 
 
-@dataclass
-class Listing:
-    """`rows` holds `path`, relative to `root` unless absolute, and then the label columns.
-
-    `how` tells the user how the labels were read. `skipped` holds a `path` and a `reason` for
-    each entry that was left out.
-    """
-
-    root: Path
-    rows: pd.DataFrame
-    how: str
-    skipped: list[dict[str, str]] = field(default_factory=list)
-    is_scanned: bool = False  # from a folder, so that no person has checked the labels
-    sounds: dict[str, Samples] = field(default_factory=dict)  # the arrays that some paths stand for
-    # Each set of ready features. Its index is that of the rows, and may hold more.
-    joined: dict[str, pd.DataFrame] = field(default_factory=dict)
-    selected: dict[str, str] = field(default_factory=dict)  # the record of any selection among them
-
-    @property
-    def label_columns(self) -> list[str]:
-        spans = ("start", "end") if self.spans else ()
-        return [name for name in self.rows.columns[1:] if name not in spans]
-
-    @cached_property
-    def spans(self) -> list[tuple[float, float]]:
-        """Each row's `start` and `end` in seconds, if the rows are parts of files."""
-        if not {"start", "end"} <= set(self.rows):
-            return []
-        start, end = (pd.to_numeric(self.rows[n], errors="coerce") for n in ("start", "end"))
-        if len(bad := start.index[~((start >= 0) & (start < end) & np.isfinite(end))]):
-            raise InputError(f"start and end must be seconds, in that order; see row {some(bad)}")
-        return list(zip(start.astype(float).tolist(), end.astype(float).tolist(), strict=True))
-
-    def as_table(self) -> pd.DataFrame:
-        """The rows as a manifest that knows its folder."""
-        table = self.rows.copy()
-        table.attrs = {
-            "root": str(self.root.resolve()),
-            "labels": self.how,
-            "skipped": self.skipped,
-        }
-        return table
-
-    @property
-    def has_audio(self) -> bool:
-        return bool(self.sounds) or any(map(os.path.isfile, self.files))
-
-    @property
-    def files(self) -> list[str]:
-        return [on_disk(self.root, path) for path in self.rows["path"] if path not in self.sounds]
+def label_columns(data: Dataset) -> list[str]:
+    """Those of a listing."""
+    others = {"path", *data.joined_columns, *(ORIGIN_COLUMNS if data.has_spans else ())}
+    return [name for name in data.rows if name not in others]
 
 
-Opened = Listing | pd.DataFrame  # what DATA stands for
-
-
-def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> Listing:
+def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> Dataset:
     """The files that a manifest names. One that does not exist is kept, to be named later."""
     lower = {name: str(name).casefold() for name in table.columns}
     table = table.rename(columns={k: v for k, v in lower.items() if v in _STANDARD_COLUMNS})
@@ -103,11 +55,11 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
         raise InputError(f"two columns of the manifest are called {twice!r}; rename one")
     if is_prediction_sheet(table):
         table = _labels_of_answers(table)
-    cells, sounds = list(table["path"]), {}
+    cells, arrays = list(table["path"]), {}
     for n, cell in enumerate(cells):
         if isinstance(cell, np.ndarray | tuple | list):
             cells[n] = f"array {n}"
-            (sounds[cells[n]],) = paths_and_sounds([cell], sr)
+            (arrays[cells[n]],) = paths_and_sounds([cell], sr)
     written = [("" if pd.isna(path) else str(path)).strip().strip('"') for path in cells]
     if blank := [row for row, path in zip(table.index, written, strict=True) if not path]:
         raise InputError(f"the manifest has no path in row {some(blank)}")
@@ -124,7 +76,7 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
     how = how if len(labels.columns) else "The manifest has no labels."
     if ANSWER_COLUMN in rows and "instrument" in rows:  # a tabla is not to become a hand_drum
         rows["instrument"] = cleaned["instrument"].map(usual_spelling)
-    return Listing(root, rows, how, sounds=sounds)  # type: ignore[arg-type]
+    return new_listing(root, rows, how, arrays=arrays)
 
 
 def is_prediction_sheet(table: pd.DataFrame) -> bool:
@@ -159,25 +111,33 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet.drop(columns="label")
 
 
-def is_unchecked(rows: pd.DataFrame) -> pd.Series:
-    """Which rows still have the label that a model gave them."""
+def is_unchecked(
+    rows: pd.DataFrame, target: str | None = None, families: Mapping[str, str] = FAMILY_OF
+) -> np.ndarray:
+    """Which rows still have, as their `target` or finest label, what a model gave them."""
     marks = [name for name in (ANSWER_COLUMN, GUESS_COLUMN) if name in rows]
     if not marks or (finest := finest_label(rows)) is None:
-        return pd.Series(False, rows.index)
+        return np.zeros(len(rows), bool)
     labels, *answers = (
         as_text(rows[name]).map(usual_spelling).str.casefold().to_numpy()
         for name in (finest, *marks)
     )
-    return pd.Series(np.any([each == labels for each in answers], axis=0), rows.index)
+    is_unchanged = np.any([each == labels for each in answers], axis=0)
+    if target == "family" != finest and ANSWER_COLUMN in rows:  # it may have been changed alone
+        family = as_text(rows["family"])
+        is_unchanged &= (rows[ANSWER_COLUMN].map(families).fillna(family) == family).to_numpy()
+    return is_unchanged
 
 
-def users_rows(rows: pd.DataFrame, target: str, may_be_blank: bool = False) -> pd.DataFrame:
+def with_users_labels(data: Dataset, target: str, may_be_blank: bool = False) -> Dataset:
     """The rows whose `target` a person gave. Blank ones are left in unless they `may_be_blank`."""
-    is_users = ~is_missing(as_text(rows[target])) if may_be_blank else pd.Series(True, rows.index)
+    is_users = np.ones(len(data.rows), bool)
+    if may_be_blank:
+        is_users &= ~is_missing(as_text(data.rows[target])).to_numpy()
     if target in LABEL_COLUMNS and target != "source":
-        is_users &= ~is_unchecked(rows)
-    report_passed_over(is_users.to_numpy())
-    return rows if is_users.all() else rows[is_users.to_numpy()]
+        is_users &= ~is_unchecked(data.rows, target)
+    report_passed_over(is_users)
+    return data if is_users.all() else data.take(is_users)
 
 
 def report_passed_over(is_users: np.ndarray) -> None:
@@ -199,32 +159,31 @@ def _label_cells(column: pd.Series) -> pd.Series:
     return text.mask(is_missing(text), "")
 
 
-def joined_listings(listings: list[Listing]) -> Listing:
+def merged_listings(listings: list[Dataset]) -> Dataset:
     """One listing of several, with paths from the current folder. A file is listed once."""
-    if len(listings) == 1:
-        return listings[0]
-    parts, skipped, sounds = [], [], dict[str, Samples]()
+    parts, skipped, arrays = [], [], dict[str, Samples]()
     for each in listings:
-        rows = each.rows.assign(path=[_from_here(each.root, path) for path in each.rows["path"]])
-        parts.append(rows)
-        skipped += [one | {"path": _from_here(each.root, one["path"])} for one in each.skipped]
-        sounds |= each.sounds
-    if len({bool(each.spans) for each in listings}) > 1:
+        root = each.metadata.root
+        parts.append(each.rows.assign(path=[_from_here(root, path) for path in each.rows["path"]]))
+        skipped += [one | {"path": _from_here(root, one["path"])} for one in each.skipped]
+        arrays |= each.arrays
+    if len({each.has_spans for each in listings}) > 1:
         raise InputError("a manifest with start and end cannot be joined with whole files")
     rows = pd.concat(parts, ignore_index=True).fillna("")
     places = rows.filter(ORIGIN_COLUMNS).assign(path=rows["path"].map(os.path.abspath))
-    how = " ".join(dict.fromkeys(each.how for each in listings))
+    how = " ".join(dict.fromkeys(str(each.metadata.labels) for each in listings))
     is_scanned = all(each.is_scanned for each in listings)
-    return Listing(Path(), rows[~places.duplicated()], how, skipped, is_scanned, sounds)
+    rows = rows[~places.duplicated()]
+    return new_listing(Path(), rows, how, skipped=skipped, is_scanned=is_scanned, arrays=arrays)
 
 
 def _from_here(root: Path, path: str) -> str:
     return as_path_text((root / path).as_posix())
 
 
-def write_manifest(listing: Listing, path: Path) -> None:
+def write_manifest(listing: Dataset, path: Path) -> None:
     """Save a listing, with its paths made relative to the manifest's own folder."""
-    prefix = Path(relative_path(listing.root, path.parent))
+    prefix = Path(relative_path(listing.metadata.root, path.parent))
     paths = [as_path_text((prefix / file).as_posix()) for file in listing.rows["path"]]
     save_table(listing.rows.assign(path=paths), path, "list of files")
 

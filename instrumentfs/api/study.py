@@ -1,0 +1,169 @@
+"""The whole study, and its report."""
+
+import inspect
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..data.dataset import Dataset
+from ..data.loading import (
+    Data,
+    Reading,
+    load,
+    paths_in,
+)
+from ..data.measuring import measure, with_copies
+from ..data.roles import Roles, with_target
+from ..data.tables import save_table
+from ..errors import InputError, collected_warnings, warn
+from ..evaluation.models.registry import DEFAULT_CLASSIFIER, Classifier
+from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
+from ..evaluation.selecting import check_selection
+from ..evaluation.study.core import conduct_study
+from ..evaluation.study.plan import StudySettings
+from ..evaluation.validation import check_recipe
+from ..features.catalogue import Features
+from ..report.files import draw_study
+from ..report.results import (
+    STUDY,
+    Study,
+)
+from ..util.invocation import invocation, spelt
+from ..util.output import PathLike, check_output, is_same_file
+from ..util.runner import Runner
+from .evaluation import report_folder
+
+_log = logging.getLogger(__name__)
+
+
+def run_study(
+    data: Data,
+    *,
+    full: bool = False,
+    audio: bool = True,
+    classifier: Classifier | Sequence[Classifier] = DEFAULT_CLASSIFIER,
+    tune: bool = False,
+    select: MethodLike = None,
+    k: Size = None,
+    discretize: str | None = None,
+    folds: int = 10,
+    seed: int = 0,
+    output: PathLike | None = None,
+    target: str | None = None,
+    group: str | None = None,
+    split: str | None = None,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    min_class_size: int = 1,
+    features: Features | None = None,
+    join: Any = None,
+    layout: str | None = None,
+    label_pattern: str | None = None,
+    exclude: Sequence[str] = (),
+    split_notes: bool = False,
+    keep_level: bool = False,
+    sr: int | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool | None = True,
+) -> Study:
+    """Rank the features, select a subset, and test classifiers and feature sets.
+
+    Parameters
+    ----------
+    data : DataFrame, path or list of paths
+        As in `evaluate`.
+    full : bool
+        Add every selection method, and projections.
+    audio : bool
+        Put a clip beside each of the worst mistakes.
+    classifier : str, estimator or list of them
+        They join the study's own, and the first gives the headline figures.
+    tune : bool
+        Tune those classifiers, as in `evaluate`.
+    select, k : optional
+        The method and size of the selected subset, in place of 17 by forward search.
+    discretize, folds, seed
+        As in `evaluate`.
+    output : path, optional
+        A folder in which to write everything that `Study.save` does, and `features.csv`.
+    target, group, split, task, ignore, columns, min_class_size
+        As in `evaluate`.
+    features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        As in `extract`.
+    jobs, scheduler, cache, verbose
+        As in `extract`.
+
+    Returns
+    -------
+    Study
+        With the keys of `results.json`, among them `rankings`, `source_rankings`,
+        `pitch_dependence` and `provenance`.
+
+    Notes
+    -----
+    It repeats and extends J. D. Deng, C. Simmermacher and S. Cranefield, "A study on feature
+    analysis for musical instrument classification", 2008.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> wine = load_wine(as_frame=True).frame
+    >>> study = run_study(wine, select="jmi", k=3, folds=3, jobs=1, verbose=False)
+    >>> study["rankings"]["ig"][0]["feature"]
+    'flavanoids'
+    """
+    call = _as_typed(dict(locals()))
+    classifiers = tuple(classifier) if isinstance(classifier, list | tuple) else (classifier,)
+    for each in classifiers or [None]:
+        check_recipe(Recipe(each, tune=tune))
+    check_selection(Selection("sfs" if select is None else select, k))
+    settings = StudySettings(
+        folds, seed, full, audio, discretize, classifiers, tune, select, k, call
+    )
+    roles = Roles(target, group, split, task, ignore, columns, min_class_size)
+    reading = Reading(
+        features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+    )
+    dataset = load(data, reading, roles)
+    folder = None if output is None else report_folder(output, dataset.given_paths, STUDY)
+    table_file = folder and _table_file(folder, data, dataset)
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        dataset = measure(dataset, reading.spec(), runner)
+        with collected_warnings() as earlier:  # the report repeats them
+            dataset = with_copies(with_target(dataset, roles), runner)
+        dataset.require_classes("the study")
+        for message in earlier:
+            warn(message)
+        study = Study(conduct_study(dataset, settings, runner, earlier))
+        if folder:
+            _log.info("Drawing the report.")
+            draw_study(study._data, study._sections, runner.workers)
+    if folder:
+        study.save(folder, inputs=tuple(dataset.given_paths))
+    if table_file:
+        save_table(dataset.to_frame(), table_file, "a study's features")
+    return study
+
+
+def _as_typed(arguments: dict[str, Any]) -> str:
+    """The call, without the arguments that were left at their defaults."""
+    defaults = {name: p.default for name, p in inspect.signature(run_study).parameters.items()}
+    data = arguments.pop("data")
+    changed = {name: x for name, x in arguments.items() if spelt(x) != spelt(defaults[name])}
+    return invocation("run_study", data, changed)
+
+
+def _table_file(folder: Path, source: Data, data: Dataset) -> Path | None:
+    """Where the study's table goes, unless that very file is the table."""
+    file = folder / "features.csv"
+    if not any(is_same_file(file, path) for path in paths_in(source)):
+        check_output(file, data.given_paths)
+        return file
+    if data.is_listing or data.skipped:
+        raise InputError(f"{file} is the manifest; name another folder with -o")
+    return None
