@@ -1,6 +1,5 @@
 """The command line. Each command parses, calls the public function, and prints."""
 
-import gc
 import signal
 import sys
 import threading
@@ -9,7 +8,6 @@ from types import FrameType
 __all__ = ["main"]
 
 _INTERRUPTED = 130
-_OBJECTS_PER_COLLECTION = 200_000
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -27,8 +25,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         if owns_sigint:
             signal.signal(signal.SIGINT, interrupt)
-        if arguments is None:  # run as a program: collect seldom, since few objects form cycles
-            gc.set_threshold(_OBJECTS_PER_COLLECTION)
         from .app import run
 
         run(arguments)
@@ -38,8 +34,6 @@ def main(arguments: list[str] | None = None) -> None:
             raise
         sys.exit(_INTERRUPTED)
     finally:
-        if arguments is None:
-            gc.freeze()  # skips a slow garbage collection at exit
         if owns_sigint:  # at exit, ignore Ctrl-C so that the workers are stopped cleanly
             is_ending = arguments is None
             signal.signal(

@@ -1,7 +1,6 @@
 """`demo`, `run`, `rank`, `select`, `evaluate` and `compare`."""
 
 import textwrap
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,23 +10,13 @@ from ..errors import InputError
 from ..evaluation.models.registry import DEFAULT_CLASSIFIER
 from ..selection.registry import METHODS
 from ..util.wording import printable
+from . import options as o
 from .options import (
-    Classifier,
-    Columns,
-    Data,
-    Discretize,
-    Folds,
-    Json,
-    OptionGroup,
-    Reading,
-    Seed,
-    Selecting,
-    SelectMethod,
-    Size,
-    Tune,
+    SELECTION,
     choice,
     classifier_option,
     data_option,
+    given,
     option,
 )
 from .printing import print_json, print_result, print_tables, say, say_warning
@@ -40,44 +29,16 @@ InnerFolds = Annotated[
 _IN_TERMINAL = ("left-out", "classifiers", "feature-sets")  # the first table of each
 
 
-@dataclass
-class Studying(OptionGroup):
-    """What a study does."""
-
-    full: Annotated[
-        bool,
-        option("--full", help="Add every selection method, projections and the worst mistakes."),
-    ] = False
-    audio: Annotated[
-        bool, option(" /--no-audio", help="Put no sound clips in the report.", show_default=False)
-    ] = True
-    classifier: Annotated[str, classifier_option(help="Gives the headline figures")] = (
-        DEFAULT_CLASSIFIER
-    )
-    tune: Tune = False
-    select: SelectMethod = None
-    k: Size = None
-    discretize: Discretize = None
-    folds: Folds = 10
-    seed: Seed = 0
-
-
 def demo(
-    *,
-    output: Folder = Path("instrumentfs-demo"),
-    as_json: Json = False,
-    studying: Studying,
-    columns: Columns,
-    reading: Reading,
+    *, output: Folder = Path("instrumentfs-demo"), as_json: o.Json = False, jobs: o.Jobs = None
 ) -> None:
     """Run the study on the bundled notes, make a page for browsing them, and hear a trio."""
     from ..data.demo_trio import write_trio
 
-    study = ifs.run_study(ifs.demo_notes(), output=output, **studying, **columns, **reading)
-    shared = {name: reading[name] for name in ("cache", "jobs", "scheduler")}
-    page = ifs.browse(ifs.demo_notes(), output / "browse", **shared)["page"]
+    study = ifs.run_study(ifs.demo_notes(), output=output, jobs=jobs)
+    page = ifs.browse(ifs.demo_notes(), output / "browse", jobs=jobs)["page"]
     trio, picture = write_trio(output / "trio.wav"), output / "trio.png"
-    ifs.predict(trio, mix=True, timeline=True, output=picture, **shared)
+    ifs.predict(trio, mix=True, timeline=True, output=picture, jobs=jobs)
     _print_study(study, output, as_json)
     if not as_json:
         print("Browse the notes:", printable(page))
@@ -86,48 +47,88 @@ def demo(
 
 def run(
     *,
-    data: Data,
+    data: o.Data,
     output: Folder = Path("instrumentfs-report"),
-    as_json: Json = False,
-    studying: Studying,
-    columns: Columns,
-    reading: Reading,
+    as_json: o.Json = False,
+    full: Annotated[
+        bool, option("--full", help="Add every selection method, and projections.")
+    ] = False,
+    audio: Annotated[
+        bool, option(" /--no-audio", help="Put no sound clips in the report.", show_default=False)
+    ] = True,
+    classifier: Annotated[
+        str, classifier_option(help="Gives the headline figures")
+    ] = DEFAULT_CLASSIFIER,
+    tune: o.Tune = False,
+    select: o.SelectMethod = None,
+    k: o.Size = None,
+    discretize: o.Discretize = None,
+    folds: o.Folds = 10,
+    seed: o.Seed = 0,
+    target: o.Target = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    split: o.Split = None,
+    ignore: o.Ignore = None,
+    columns: o.Columns = None,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Run the study, and write its report."""
-    study = ifs.run_study(data, output=output, **studying, **columns, **reading)
+    study = ifs.run_study(**given(locals()))
     _print_study(study, output, as_json)
 
 
 def rank(
     *,
-    data: Data,
+    data: o.Data,
     methods: Annotated[
         list[str] | None,
         choice("--method", of=METHODS, help="One or more (default ig, gr, su and svm) of"),
     ] = None,
-    k: Size = None,
+    k: o.Size = None,
     folds: InnerFolds = None,
-    seed: Seed = 0,
-    as_json: Json = False,
-    selecting: Selecting,
-    columns: Columns,
-    reading: Reading,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    keep: o.Keep = None,
+    discretize: o.Discretize = None,
+    objective: o.Objective = None,
+    beta: o.Beta = None,
+    gamma: o.Gamma = None,
+    across_groups: o.AcrossGroups = False,
+    target: o.Target = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    split: o.Split = None,
+    ignore: o.Ignore = None,
+    columns: o.Columns = None,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Order the features, best first."""
-    from ..evaluation.selecting import STUDY_RANKERS
+    table = ifs.rank(**given(locals()), verbose=True)
     from ..report.score_tables import ranking_table
 
-    table = ifs.rank(
-        data,
-        methods or STUDY_RANKERS,
-        k=k,
-        folds=folds,
-        seed=seed,
-        verbose=True,
-        **selecting,
-        **columns,
-        **reading,
-    )
     rankings = {
         name: table[name].dropna(subset="feature").to_dict("records")
         for name in table.columns.unique(0)
@@ -145,9 +146,9 @@ def rank(
 
 def select(
     *,
-    data: Data,
+    data: o.Data,
     method: Annotated[str, choice(of=METHODS, help="One of")],
-    k: Size = None,
+    k: o.Size = None,
     output: Annotated[
         Path | None,
         option(
@@ -158,28 +159,37 @@ def select(
         str, classifier_option(help="What a search or -k auto scores with")
     ] = "knn",
     folds: InnerFolds = None,
-    seed: Seed = 0,
-    as_json: Json = False,
-    selecting: Selecting,
-    columns: Columns,
-    reading: Reading,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    keep: o.Keep = None,
+    discretize: o.Discretize = None,
+    objective: o.Objective = None,
+    beta: o.Beta = None,
+    gamma: o.Gamma = None,
+    across_groups: o.AcrossGroups = False,
+    target: o.Target = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    split: o.Split = None,
+    ignore: o.Ignore = None,
+    columns: o.Columns = None,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Pick a subset of the features."""
+    table = ifs.select(**given(locals()), verbose=True)
     from ..report.score_tables import selection_table, size_table
 
-    table = ifs.select(
-        data,
-        method,
-        k,
-        classifier=classifier,
-        folds=folds,
-        seed=seed,
-        output=output,
-        verbose=True,
-        **selecting,
-        **columns,
-        **reading,
-    )
     picks = table.to_dict("records")
     if output:
         say(f"Wrote {output}")
@@ -193,13 +203,13 @@ def select(
 
 def evaluate(
     *,
-    data: Data,
-    classifier: Classifier = DEFAULT_CLASSIFIER,
-    tune: Tune = False,
-    select: SelectMethod = None,
-    k: Size = None,
+    data: o.Data,
+    classifier: o.Classifier = DEFAULT_CLASSIFIER,
+    tune: o.Tune = False,
+    select: o.SelectMethod = None,
+    k: o.Size = None,
     search_classifier: Annotated[
-        str, classifier_option(help="What a subset search scores with")
+        str, classifier_option(help="What a subset search scores with", panel=SELECTION)
     ] = "knn",
     test: Annotated[list[Path] | None, data_option(help="Test on this, not on folds.")] = None,
     model: Annotated[
@@ -208,31 +218,36 @@ def evaluate(
     output: Annotated[
         Path | None, option("-o", "--output", help="Write each prediction.", metavar="FILE")
     ] = None,
-    folds: Folds = 10,
-    seed: Seed = 0,
-    as_json: Json = False,
-    selecting: Selecting,
-    columns: Columns,
-    reading: Reading,
+    folds: o.Folds = 10,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    keep: o.Keep = None,
+    discretize: o.Discretize = None,
+    objective: o.Objective = None,
+    beta: o.Beta = None,
+    gamma: o.Gamma = None,
+    across_groups: o.AcrossGroups = False,
+    target: o.Target = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    split: o.Split = None,
+    ignore: o.Ignore = None,
+    columns: o.Columns = None,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Test a classifier or regressor, with everything that learns fitted inside the folds."""
-    result = ifs.evaluate(
-        data,
-        classifier,
-        tune=tune,
-        select=select,
-        k=k,
-        search_classifier=search_classifier,
-        test=test or None,
-        model=model,
-        folds=folds,
-        seed=seed,
-        output=output,
-        verbose=True,
-        **selecting,
-        **columns,
-        **reading,
-    )
+    result = ifs.evaluate(**given(locals()), verbose=True)
     if output:
         say(f"Wrote {output}")
     print_result(result, as_json)
@@ -240,7 +255,7 @@ def evaluate(
 
 def compare(
     *,
-    data: Data,
+    data: o.Data,
     sets: Annotated[
         list[str],
         option(
@@ -250,33 +265,40 @@ def compare(
             metavar="NAME=F1,F2",
         ),
     ],
-    classifier: Classifier = DEFAULT_CLASSIFIER,
-    tune: Tune = False,
+    classifier: o.Classifier = DEFAULT_CLASSIFIER,
+    tune: o.Tune = False,
     output: Annotated[
         Path | None, option("-o", "--output", help="Write a report in this folder.", metavar="DIR")
     ] = None,
-    folds: Folds = 10,
-    seed: Seed = 0,
-    as_json: Json = False,
-    columns: Columns,
-    reading: Reading,
+    folds: o.Folds = 10,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    target: o.Target = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    split: o.Split = None,
+    ignore: o.Ignore = None,
+    columns: o.Columns = None,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Test feature sets side by side, on the same folds."""
+    options = given(locals())
     members = {text.partition("=")[0].strip(): text.partition("=")[2] or text for text in sets}
     if len(members) < len(sets):
         raise InputError("each --set needs its own name")
-    result = ifs.compare(
-        data,
-        members,
-        classifier,
-        tune=tune,
-        folds=folds,
-        seed=seed,
-        output=output,
-        verbose=True,
-        **columns,
-        **reading,
-    )
+    options["sets"] = members
+    result = ifs.compare(**options, verbose=True)
     if output:
         say(f"Wrote {output / 'report.html'}")
     print_result(result, as_json)

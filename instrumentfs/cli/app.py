@@ -9,7 +9,7 @@ from .. import __version__
 from ..errors import InputError, ProgramFault
 from ..util.invocation import typed_command
 from . import analysis, data, library, recognition
-from .options import expand_options
+from .options import CommandWithPanels
 from .printing import discard, report_to_stderr, say
 
 COMMANDS: list[Callable[..., None]] = [
@@ -40,7 +40,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in COMMANDS:
-    app.command()(expand_options(command))
+    app.command(cls=CommandWithPanels)(command)
 app.add_typer(data.data_sets, name="data")
 
 
@@ -79,7 +79,8 @@ def run(arguments: list[str] | None) -> None:
             discard(sys.stdout)
             sys.exit(1)
         except OSError as error:
-            say(f"error: {error.strerror or error}" + f": {error.filename}" * bool(error.filename))
+            place = f": {error.filename}" if error.filename else ""
+            say(f"error: {error.strerror or error}{place}")
             discard(sys.stdout)
             sys.exit(2)
         except Exception as error:

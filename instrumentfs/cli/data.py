@@ -10,15 +10,12 @@ import instrumentfs as ifs
 from ..errors import InputError
 from ..features.catalogue import DEFAULT_SET, FEATURE_SETS
 from ..util.wording import count, printable
+from . import options as o
 from .options import (
+    COLUMNS,
     SET_NAMES,
-    Data,
-    Exclude,
-    Json,
-    LabelPattern,
-    Layout,
-    Reading,
     data_argument,
+    given,
     option,
 )
 from .printing import print_json, print_tables
@@ -41,46 +38,52 @@ def scan(
     *,
     folders: Annotated[list[Path], data_argument("FOLDER...", "Folders of audio.")],
     output: Output,
-    layout: Layout = None,
-    label_pattern: LabelPattern = None,
-    exclude: Exclude = None,
-    strict: Annotated[bool, option("--strict", help="Fail if anything is skipped.")] = False,
-    as_json: Json = False,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    as_json: o.Json = False,
 ) -> None:
     """Write an editable manifest of the files and labels in folders."""
-    table = ifs.scan(
-        folders,
-        output=output,
-        layout=layout,
-        label_pattern=label_pattern,
-        exclude=exclude or (),
-        strict=strict,
-    )
+    table = ifs.scan(**given(locals()))
     _print_written(table, output, as_json)
 
 
 def extract(
     *,
-    data: Data,
+    data: o.Data,
     output: Output,
     frames: Annotated[
         bool,
         option("--frames", help="Write the curves behind the 44 features: a row for each frame."),
     ] = False,
     target: Annotated[
-        str | None, option(help="The classes for --min-class-size.", metavar="COLUMN")
+        str | None,
+        option(help="The classes for --min-class-size.", metavar="COLUMN", panel=COLUMNS),
     ] = None,
-    as_json: Json = False,
-    reading: Reading,
+    as_json: o.Json = False,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Write the feature table of folders, a manifest or recordings."""
-    if not frames:
-        table = ifs.extract(data, output=output, target=target, **reading)
-    elif reading.features not in (None, [DEFAULT_SET]) or reading.min_class_size or reading.join:
+    options = given(locals())
+    if not options.pop("frames"):
+        table = ifs.extract(**options)
+    elif features not in (None, [], [DEFAULT_SET]) or min_class_size or join:
         raise InputError("--frames takes no --features, --join or --min-class-size")
     else:
-        options = {k: v for k, v in {**reading}.items() if k not in ("features", "cache")}
-        table = ifs.frames(data, output=output, verbose=True, **options)
+        options = {k: x for k, x in options.items() if k not in ("features", "target", "cache")}
+        table = ifs.frames(**options, verbose=True)
     _print_written(table, output, as_json)
 
 
@@ -88,7 +91,7 @@ def features(
     name: Annotated[
         str, option("--features", help=f"The set: {SET_NAMES}.", metavar="SET")
     ] = DEFAULT_SET,
-    as_json: Json = False,
+    as_json: o.Json = False,
 ) -> None:
     """Explain each feature."""
     table = ifs.list_features(name)
@@ -101,7 +104,7 @@ def features(
 
 
 @data_sets.command("list")
-def list_data_sets(as_json: Json = False) -> None:
+def list_data_sets(as_json: o.Json = False) -> None:
     """List the data sets that can be fetched."""
     table = ifs.list_data_sets()
     if as_json:
@@ -118,7 +121,7 @@ def fetch(
     mirror: Annotated[
         str | None, option(help="Take the same files from this address.", metavar="URL")
     ] = None,
-    as_json: Json = False,
+    as_json: o.Json = False,
 ) -> None:
     """Download a data set, check and unpack it, and write its manifest."""
     table = ifs.fetch_data_set(name, folder, mirror=mirror)
@@ -130,7 +133,7 @@ def fetch(
 
 
 @data_sets.command()
-def verify(name: Name, folder: Folder = None, as_json: Json = False) -> None:
+def verify(name: Name, folder: Folder = None, as_json: o.Json = False) -> None:
     """Check a copy for missing and damaged files."""
     found = ifs.verify_data_set(name, folder)
     if as_json:

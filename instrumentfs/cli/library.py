@@ -5,16 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import instrumentfs as ifs
 
+from . import options as o
 from .options import (
-    Data,
-    Folds,
-    Json,
-    LabelPattern,
-    Layout,
-    Listening,
-    Seed,
+    COLUMNS,
     data_argument,
     data_option,
+    given,
     option,
 )
 from .printing import print_result, say
@@ -30,7 +26,7 @@ Folder = Annotated[Path, option("-o", "--output", help="The folder to write in."
 
 def similar(
     *,
-    queries: Annotated[list[Path], data_argument("QUERY...", "Audio files.")],
+    query: Annotated[list[Path], data_argument("QUERY...", "Audio files.")],
     data: Annotated[
         list[Path],
         data_option("--in", help="A folder or manifest to search. May be repeated."),
@@ -50,34 +46,38 @@ def similar(
         float | None, option(help="No longer sounds.", metavar="SECONDS", min=0)
     ] = None,
     output: Findings = None,
-    as_json: Json = False,
-    listening: Listening,
+    as_json: o.Json = False,
+    model: o.ModelFile = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Find the sounds that are nearest in timbre."""
-    result = ifs.similar(
-        queries,
-        data,
-        k,
-        classes=classes or (),
-        pitch=pitch,
-        min_length=min_length,
-        max_length=max_length,
-        output=output,
-        **listening,
-    )
+    result = ifs.similar(**given(locals()))
     _print(result, output, as_json)
 
 
 def duplicates(
-    *, data: Data, output: Findings = None, as_json: Json = False, listening: Listening
+    *,
+    data: o.Data,
+    output: Findings = None,
+    as_json: o.Json = False,
+    model: o.ModelFile = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Group the copies of one recording, and suggest which to keep."""
-    _print(ifs.duplicates(data, output=output, **listening), output, as_json)
+    _print(ifs.duplicates(**given(locals())), output, as_json)
 
 
 def audit(
     *,
-    data: Data,
+    data: o.Data,
     target: Annotated[
         str | None, option(help="The labels to check (default: family).", metavar="COLUMN")
     ] = None,
@@ -85,48 +85,59 @@ def audit(
         str | None, option(help="Judge each group by the others alone.", metavar="COLUMN")
     ] = None,
     ignore: Annotated[
-        list[str] | None, option(help="A table's columns to leave out.", metavar="A,B")
+        list[str] | None,
+        option(help="A table's columns to leave out.", metavar="A,B", panel=COLUMNS),
     ] = None,
-    layout: Layout = None,
-    label_pattern: LabelPattern = None,
-    folds: Folds = 5,
-    seed: Seed = 0,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    folds: o.Folds = 5,
+    seed: o.Seed = 0,
     output: Findings = None,
-    as_json: Json = False,
-    listening: Listening,
+    as_json: o.Json = False,
+    model: o.ModelFile = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Find wrong labels, and clipped, noisy, outlying or misnamed takes."""
-    result = ifs.audit(
-        data,
-        target=target,
-        group=group,
-        ignore=ignore or (),
-        layout=layout,
-        label_pattern=label_pattern,
-        folds=folds,
-        seed=seed,
-        output=output,
-        **listening,
-    )
+    result = ifs.audit(**given(locals()))
     _print(result, output, as_json)
 
 
 def sort(
     *,
-    data: Data,
+    data: o.Data,
     output: Folder,
     copy: Annotated[bool, option("--copy", help="Make copies, also of earlier links.")] = False,
     dry_run: Annotated[bool, option("--dry-run", help="Only say what would be done.")] = False,
-    as_json: Json = False,
-    listening: Listening,
+    as_json: o.Json = False,
+    model: o.ModelFile = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Build family/instrument folders of links. The originals stay where they are."""
-    print_result(ifs.sort(data, output, copy=copy, dry_run=dry_run, **listening), as_json)
+    print_result(ifs.sort(**given(locals())), as_json)
 
 
-def browse(*, data: Data, output: Folder, as_json: Json = False, listening: Listening) -> None:
+def browse(
+    *,
+    data: o.Data,
+    output: Folder,
+    as_json: o.Json = False,
+    model: o.ModelFile = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
+) -> None:
     """Write a page for exploring, hearing and relabelling a library."""
-    print_result(ifs.browse(data, output, **listening), as_json)
+    print_result(ifs.browse(**given(locals())), as_json)
 
 
 def _print(result: "Result", output: Path | None, as_json: bool) -> None:

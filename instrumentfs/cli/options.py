@@ -1,17 +1,14 @@
-"""Options that several commands share. A command takes a whole group as one dataclass."""
+"""The options that several commands share. Each has the name of a function's parameter."""
 
-import dataclasses
-import functools
 import glob
-import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ..errors import InputError
 from ..evaluation.models.registry import CLASSIFIERS, classifier_name, parse_classifier
@@ -20,13 +17,35 @@ from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES, parse_size
 from ..util.targets import TASKS
 
 SET_NAMES = f"{' '.join(FEATURE_SETS)}, or a pretrained model as hf:NAME_OR_FOLDER"
+# The headings in a command's help, under which its rarer options stand.
+SELECTION, COLUMNS, AUDIO, RUNNING = PANELS = ("Selection", "Columns", "Reading audio", "Running")
 
 
-def option(*names: str, help: str, metavar: str | None = None, **rules: Any) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, **rules)
+class CommandWithPanels(TyperCommand):
+    """Shows the panels in plain text. Typer's own need rich, which puts errors in boxes too."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        panels: dict[str, list[Any]] = {title: [] for title in ("Arguments", "Options", *PANELS)}
+        for parameter in self.get_params(ctx):
+            usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
+            if entry := parameter.get_help_record(ctx):
+                panels[getattr(parameter, "rich_help_panel", None) or usual].append(entry)
+        for title, entries in panels.items():
+            if entries:
+                with formatter.section(title):
+                    formatter.write_dl(entries)
 
 
-def choice(*names: str, of: Iterable[str], help: str) -> Any:
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Of a command's `locals()`, the options that have a value, to pass on to its function."""
+    return {name: x for name, x in options.items() if x not in (None, []) and name != "as_json"}
+
+
+def option(*names: str, help: str, panel: str | None = None, **rules: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **rules)
+
+
+def choice(*names: str, of: Iterable[str], help: str, panel: str | None = None) -> Any:
     """An option that takes one of a registry's names, in any letter case."""
     choices = list(of)
 
@@ -35,7 +54,9 @@ def choice(*names: str, of: Iterable[str], help: str) -> Any:
             raise typer.BadParameter(f"{text!r} is not one of {', '.join(choices)}")
         return text.lower()
 
-    return option(*names, help=f"{help}: {' '.join(choices)}.", metavar="NAME", parser=parse)
+    return option(
+        *names, help=f"{help}: {' '.join(choices)}.", panel=panel, metavar="NAME", parser=parse
+    )
 
 
 def _checked(check: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -55,9 +76,9 @@ def _classifier(text: str) -> str:
     return classifier_name(text)
 
 
-def classifier_option(*names: str, help: str) -> Any:
+def classifier_option(*names: str, help: str, panel: str | None = None) -> Any:
     text = f"{help}: {' '.join(CLASSIFIERS)}. Parameters may follow, as in svm:C=10,gamma=0.1."
-    return option(*names, help=text, metavar="NAME", parser=_checked(_classifier))
+    return option(*names, help=text, panel=panel, metavar="NAME", parser=_checked(_classifier))
 
 
 def expanded_on_windows(paths: list[Path] | None) -> list[Path]:
@@ -97,141 +118,91 @@ Size = Annotated[
         parser=_checked(parse_size),
     ),
 ]
-Discretize = Annotated[str | None, choice(of=DISCRETIZERS, help="How numbers are binned")]
+ModelFile = Annotated[
+    Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
+]
+Target = Annotated[
+    str | None, option(help="What to predict (default: family, or the last).", metavar="COLUMN")
+]
+Group = Annotated[
+    str | None,
+    option(help="Leave each out (default: source); none gives random folds.", metavar="COLUMN"),
+]
+Features = Annotated[
+    list[str] | None,
+    option(help=f"What to extract: {SET_NAMES}. Join sets with + or commas.", metavar="SET"),
+]
+
+Keep = Annotated[list[str] | None, option(help="Always selected.", metavar="A,B", panel=SELECTION)]
+Discretize = Annotated[
+    str | None, choice(of=DISCRETIZERS, help="How numbers are binned", panel=SELECTION)
+]
+Objective = Annotated[
+    str | None, choice(of=OBJECTIVES, help="What a search maximises (default: cv)", panel=SELECTION)
+]
+Beta = Annotated[
+    float | None, option(help="The weight of redundancy.", metavar="X", panel=SELECTION)
+]
+Gamma = Annotated[float | None, option(help="The weight of synergy.", metavar="X", panel=SELECTION)]
+AcrossGroups = Annotated[
+    bool,
+    option(
+        "--across-groups", help="Favour features that carry over between groups.", panel=SELECTION
+    ),
+]
+
+Task = Annotated[
+    str | None, choice(of=TASKS, help="Override how the target is read", panel=COLUMNS)
+]
+Split = Annotated[
+    str | None,
+    option(help="Marks rows as train and test, or numbers folds.", metavar="COLUMN", panel=COLUMNS),
+]
+Ignore = Annotated[
+    list[str] | None, option(help="Columns to leave out.", metavar="A,B", panel=COLUMNS)
+]
+Columns = Annotated[
+    list[str] | None, option(help="Columns to use as features too.", metavar="A,B", panel=COLUMNS)
+]
+MinClassSize = Annotated[
+    int | None, option(help="Leave out smaller classes.", metavar="N", min=1, panel=COLUMNS)
+]
+Join = Annotated[
+    list[Path] | None,
+    option(
+        help="More features: a table with paths, or an .npy in a manifest's order.",
+        metavar="FILE",
+        panel=COLUMNS,
+    ),
+]
+
 Layout = Annotated[
-    str | None, option(help="What the folder levels mean.", metavar="source/family/instrument")
+    str | None,
+    option(help="What the folder levels mean.", metavar="source/family/instrument", panel=AUDIO),
 ]
 LabelPattern = Annotated[
-    str | None, option(help="Read labels from file names by its named groups.", metavar="REGEX")
+    str | None,
+    option(help="Read labels from file names by its named groups.", metavar="REGEX", panel=AUDIO),
 ]
 Exclude = Annotated[
-    list[str] | None, option(help="Leave out the files or folders that match.", metavar="GLOB")
+    list[str] | None,
+    option(help="Leave out the files or folders that match.", metavar="GLOB", panel=AUDIO),
 ]
-Cache = Annotated[bool, option("--cache/--no-cache", help="Whether to read and write the cache.")]
-Strict = Annotated[bool, option("--strict", help="Fail if any file is skipped.")]
+SplitNotes = Annotated[
+    bool, option("--split-notes", help="Make a row of each note in a recording.", panel=AUDIO)
+]
+KeepLevel = Annotated[
+    bool, option("--keep-level", help="Do not scale notes to the same peak.", panel=AUDIO)
+]
+
+Strict = Annotated[bool, option("--strict", help="Fail if any file is skipped.", panel=RUNNING)]
 Jobs = Annotated[
-    int | None, option("-j", "--jobs", help="Processes (default: every core).", metavar="N")
+    int | None,
+    option("-j", "--jobs", help="Processes (default: every core).", metavar="N", panel=RUNNING),
 ]
-Scheduler = Annotated[str | None, option(help="Run on a Dask cluster.", metavar="ADDRESS")]
-
-
-class OptionGroup:
-    """A dataclass of options. Given as `**group`, it passes on those that the user set."""
-
-    def keys(self) -> list[str]:
-        return [name for name, value in vars(self).items() if value is not None]
-
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
-
-
-@dataclass
-class Reading(OptionGroup):
-    """How audio becomes a table, and what runs the work."""
-
-    features: Annotated[
-        list[str] | None,
-        option(
-            help=f"What to extract: {SET_NAMES}. Join sets with + or commas.",
-            metavar="SET",
-        ),
-    ] = None
-    join: Annotated[
-        list[Path] | None,
-        option(
-            help="More features: a table with paths, or an .npy in a manifest's order.",
-            metavar="FILE",
-        ),
-    ] = None
-    layout: Layout = None
-    label_pattern: LabelPattern = None
-    exclude: Exclude = None
-    min_class_size: Annotated[
-        int | None, option(help="Leave out smaller classes.", metavar="N", min=1)
-    ] = None
-    split_notes: Annotated[
-        bool, option("--split-notes", help="Make a row of each note in a recording.")
-    ] = False
-    keep_level: Annotated[
-        bool, option("--keep-level", help="Do not scale notes to the same peak.")
-    ] = False
-    cache: Cache = True
-    strict: Strict = False
-    jobs: Jobs = None
-    scheduler: Scheduler = None
-
-
-@dataclass
-class Listening(OptionGroup):
-    """The options of the commands that run a model on audio."""
-
-    model: Annotated[
-        Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
-    ] = None
-    exclude: Exclude = None
-    cache: Cache = True
-    strict: Strict = False
-    jobs: Jobs = None
-    scheduler: Scheduler = None
-
-
-@dataclass
-class Columns(OptionGroup):
-    """The options that give columns their roles."""
-
-    target: Annotated[
-        str | None, option(help="What to predict (default: family, or the last).", metavar="COLUMN")
-    ] = None
-    task: Annotated[
-        str | None,
-        choice(of=TASKS, help="Override how the target is read"),
-    ] = None
-    group: Annotated[
-        str | None,
-        option(help="Leave each out (default: source); none gives random folds.", metavar="COLUMN"),
-    ] = None
-    split: Annotated[
-        str | None, option(help="Marks rows as train and test, or numbers folds.", metavar="COLUMN")
-    ] = None
-    ignore: Annotated[list[str] | None, option(help="Columns to leave out.", metavar="A,B")] = None
-    columns: Annotated[
-        list[str] | None, option(help="Columns to use as features too.", metavar="A,B")
-    ] = None
-
-
-@dataclass
-class Selecting(OptionGroup):
-    """The options of a selection method."""
-
-    keep: Annotated[list[str] | None, option(help="Always selected.", metavar="A,B")] = None
-    discretize: Discretize = None
-    objective: Annotated[
-        str | None, choice(of=OBJECTIVES, help="What a search maximises (default: cv)")
-    ] = None
-    beta: Annotated[float | None, option(help="The weight of redundancy.", metavar="X")] = None
-    gamma: Annotated[float | None, option(help="The weight of synergy.", metavar="X")] = None
-    across_groups: Annotated[
-        bool, option("--across-groups", help="Favour features that carry over between groups.")
-    ] = False
-
-
-def expand_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Present each dataclass parameter of a command to typer as that class's fields."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        n: p.annotation for n, p in own.items() if dataclasses.is_dataclass(p.annotation)
-    }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    @functools.wraps(command)
-    def expanded(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{field: values.pop(field) for field in fields[name]})
-        command(**values)
-
-    parameters = [p for name, p in own.items() if name not in groups]
-    parameters += [p for group in fields.values() for p in group.values()]
-    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])
-    expanded.__signature__ = signature  # type: ignore[attr-defined]
-    expanded.__annotations__ = {p.name: p.annotation for p in parameters}
-    return expanded
+Scheduler = Annotated[
+    str | None, option(help="Run on a Dask cluster.", metavar="ADDRESS", panel=RUNNING)
+]
+Cache = Annotated[
+    bool, option("--cache/--no-cache", help="Whether to read and write the cache.", panel=RUNNING)
+]

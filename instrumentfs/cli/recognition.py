@@ -5,19 +5,12 @@ from typing import Annotated
 
 import instrumentfs as ifs
 
+from ..recognition.categories.names import OF_THEIR_OWN
 from ..util.wording import count, printable, some
+from . import options as o
 from .options import (
-    Columns,
-    Data,
-    Folds,
-    Json,
-    Listening,
-    Reading,
-    Seed,
-    Selecting,
-    SelectMethod,
-    Size,
     data_argument,
+    given,
     option,
 )
 from .printing import print_json, print_result, print_tables, say
@@ -25,40 +18,48 @@ from .printing import print_json, print_result, print_tables, say
 
 def train(
     *,
-    data: Data,
+    data: o.Data,
     output: Annotated[Path, option("-o", "--output", help="The model file.", metavar="MODEL")],
     extend: Annotated[
         Path | None, option("--extend", help="Fine-tune this model, or: bundled.", metavar="MODEL")
     ] = None,
-    select: SelectMethod = None,
-    k: Size = None,
+    select: o.SelectMethod = None,
+    n_features: o.Size = None,
     augment: Annotated[
         int, option(help="Add so many altered copies of each note.", metavar="N", min=0)
     ] = 0,
-    folds: Folds = 10,
-    seed: Seed = 0,
-    as_json: Json = False,
-    selecting: Selecting,
-    columns: Columns,
-    reading: Reading,
+    folds: o.Folds = 10,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    keep: o.Keep = None,
+    discretize: o.Discretize = None,
+    objective: o.Objective = None,
+    beta: o.Beta = None,
+    gamma: o.Gamma = None,
+    across_groups: o.AcrossGroups = False,
+    target: o.Target = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    split: o.Split = None,
+    ignore: o.Ignore = None,
+    columns: o.Columns = None,
+    min_class_size: o.MinClassSize = None,
+    features: o.Features = None,
+    join: o.Join = None,
+    layout: o.Layout = None,
+    label_pattern: o.LabelPattern = None,
+    exclude: o.Exclude = None,
+    split_notes: o.SplitNotes = False,
+    keep_level: o.KeepLevel = False,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Train a model on your own classes, with the broad features unless told otherwise."""
-    from ..recognition.categories.names import OF_THEIR_OWN
+    model = ifs.train(**given(locals()))
     from ..report.score_tables import class_table, summary_table
 
-    model = ifs.train(
-        data,
-        extend=extend,
-        select=select,
-        n_features=k,
-        augment=augment,
-        folds=folds,
-        seed=seed,
-        output=output,
-        **selecting,
-        **columns,
-        **reading,
-    )
     result = {"target": model.target} | model.estimate | {"skipped": model.skipped}
     if as_json:
         print_json(result | {"output": str(output), "features": model.features})
@@ -90,7 +91,7 @@ def predict(
         list[str] | None,
         option("--among", help="Choose only from these classes or families.", metavar="CLASS,..."),
     ] = None,
-    outputs: Annotated[
+    output: Annotated[
         list[Path] | None,
         option(
             "-o",
@@ -100,14 +101,17 @@ def predict(
             metavar="FILE",
         ),
     ] = None,
-    as_json: Json = False,
-    listening: Listening,
+    as_json: o.Json = False,
+    model: o.ModelFile = None,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
 ) -> None:
     """Name the instrument in each recording. For several at once, give --mix."""
-    result = ifs.predict(
-        paths, timeline=timeline, mix=mix, among=among or None, output=outputs or (), **listening
-    )
-    for output in outputs or []:
-        say(f"Wrote {output}")
-    if as_json or not outputs:
+    result = ifs.predict(**given(locals()))
+    for file in output or []:
+        say(f"Wrote {file}")
+    if as_json or not output:
         print_result(result, as_json)

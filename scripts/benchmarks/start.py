@@ -37,7 +37,7 @@ def commands(folder: Path) -> dict[str, list[object]]:
         "`select --method sfs -k 17`, 800 x 44": ["select", large, "--method=sfs", "-k17"],
         "`select --method jmi -k 17`, 800 x 44": ["select", large, "--method=jmi", "-k17"],
         "`predict`, one note": ["predict", note, "--no-cache"],
-        "`demo`": ["demo", "--no-cache", "-o", folder / "demo"],
+        "`demo`": ["demo", "-o", folder / "demo"],
     }
 
 

@@ -23,7 +23,7 @@ def test_help_loads_nothing_heavy():
 
 @pytest.mark.slow
 def test_demo(command, tmp_path):
-    done = command("demo", "-o", tmp_path, "--folds", 3)
+    done = command("demo", "-o", tmp_path)
     assert done.status == 0
     assert "Selected 17, published" in done.out
     page = (tmp_path / "report.html").read_text("utf-8")
