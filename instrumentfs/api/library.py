@@ -12,7 +12,7 @@ from ..data.roles import Roles, with_target
 from ..data.tables import check_table_name
 from ..errors import InputError, Skipped, report_skipped
 from ..library.collection import Library, list_sounds, whole_files, without_links
-from ..library.duplicates import describe_group, find_duplicates
+from ..library.duplicates import find_duplicates, group_details
 from ..library.index import likeliest_sounds
 from ..library.similar import Filters, find_similar
 from ..library.sorted_folder import SortedFolder
@@ -138,7 +138,7 @@ def duplicates(
         groups = find_duplicates(library)
     found = {
         "groups": [[library.paths[n] for n in group.sounds] for group in groups],
-        "details": [describe_group(library, group) for group in groups],
+        "details": [group_details(library, group) for group in groups],
         "n": len(library),
     }
     return _result(found, library.data.skipped, reports.duplicate_sections, output)

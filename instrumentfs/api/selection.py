@@ -142,7 +142,7 @@ def rank(
         dataset = with_target(measure(load(data, reading, roles), reading.spec(), runner), roles)
         if any(uses_folds(replace(selection, method=each)) for each in named.values()):
             dataset = with_copies(dataset, runner)
-    if dataset.is_measured and methods is STUDY_RANKERS:
+    if dataset.is_regression and methods is STUDY_RANKERS:
         named = named_methods(MEASURED_RANKERS)
     rankings = rank_features(dataset, named, selection, seed, runner.jobs, runner.verbose)
     table = pd.concat({name: _frame(picks, "rank") for name, picks in rankings.items()}, axis=1)

@@ -29,7 +29,7 @@ from ..report.results import (
     STUDY,
     Study,
 )
-from ..util.invocation import invocation, spelt
+from ..util.invocation import invocation, short_repr
 from ..util.output import PathLike, check_output, is_same_file
 from ..util.runner import Runner
 from .evaluation import report_folder
@@ -154,7 +154,9 @@ def _as_typed(arguments: dict[str, Any]) -> str:
     """The call, without the arguments that were left at their defaults."""
     defaults = {name: p.default for name, p in inspect.signature(run_study).parameters.items()}
     data = arguments.pop("data")
-    changed = {name: x for name, x in arguments.items() if spelt(x) != spelt(defaults[name])}
+    changed = {
+        name: x for name, x in arguments.items() if short_repr(x) != short_repr(defaults[name])
+    }
     return invocation("run_study", data, changed)
 
 

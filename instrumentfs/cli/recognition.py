@@ -5,7 +5,7 @@ from typing import Annotated
 
 import instrumentfs as ifs
 
-from ..recognition.categories.names import OF_THEIR_OWN
+from ..recognition.categories.names import OTHER_CATEGORIES
 from ..util.wording import count, printable, some
 from . import options as o
 from .options import (
@@ -73,7 +73,7 @@ def train(
         added = some(result["added"], 20) or "none"
         print(printable(f"New classes: {added}. Earlier answers kept: {result['kept']:.1%}."))
     if categories := model.estimate.get("categories"):
-        if not set(categories.get("per_class", ())).isdisjoint(OF_THEIR_OWN):
+        if not set(categories.get("per_class", ())).isdisjoint(OTHER_CATEGORIES):
             print_tables([class_table("categories", "Each category, left out", categories)])
         print(f"Earlier categories kept: {categories['kept']:.1%}.")
     size = f"{count(len(model.classes), 'class')}, {count(len(model.features), 'feature')}"

@@ -175,13 +175,13 @@ class Dataset:
         return sorted(set(self.labels))
 
     @property
-    def is_measured(self) -> bool:
+    def is_regression(self) -> bool:
         """Whether the target is a quantity, and not classes."""
         return self.labels.dtype.kind == "f"
 
     @property
     def task(self) -> str:
-        return TASKS[self.is_measured]
+        return TASKS[self.is_regression]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -200,7 +200,7 @@ class Dataset:
         return is_extracted or any(name in FEATURES for name in self.names)
 
     @property
-    def is_split(self) -> bool:
+    def has_split_notes(self) -> bool:
         """Whether the rows are notes that were cut from longer recordings."""
         return self.is_audio and {"path", "start"} <= set(self.rows)
 
@@ -231,11 +231,11 @@ class Dataset:
 
     def relabelled(self, target: str) -> Self:
         """With another column as the target, of the same kind."""
-        read = measured_column if self.is_measured else label_column
+        read = measured_column if self.is_regression else label_column
         return replace(self, target=target, labels=read(self.rows, target))
 
     def require_classes(self, user: str) -> None:
-        if self.is_measured:
+        if self.is_regression:
             raise InputError(
                 f"{user} needs classes, and {self.target!r} holds quantities. rank, select, "
                 "evaluate and compare take a measured target; or choose the classes with --target "
@@ -267,7 +267,7 @@ class Dataset:
             files = [as_text(rows[paths])]
             if self.is_audio and paths == "path":
                 notes.append(pd.Series(note_names(rows)))
-                (files if self.is_split else notes).append(other_formats(files[0]))
+                (files if self.has_split_notes else notes).append(other_formats(files[0]))
         by_sound = self.recorded_copy_numbers() if self.copy_numbers is None else self.copy_numbers
         copies = joined_by(duplicate_numbers(rows, self.features, by_sound), notes)
         marks = None

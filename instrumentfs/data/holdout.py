@@ -65,7 +65,7 @@ def with_test_set(
     is_test = np.arange(len(features)) >= len(training.rows)
     rows, target = pd.concat([training.rows, test.rows]), training.target
     labels = np.concatenate([training.labels, test.labels])
-    rows[target] = labels if training.is_measured else _merge_variants(labels, is_test)
+    rows[target] = labels if training.is_regression else _merge_variants(labels, is_test)
     both = replace(
         training,
         rows=rows,
@@ -117,7 +117,7 @@ def _matched(test: Dataset, training: Dataset) -> tuple[Dataset, pd.DataFrame]:
         if by.is_group_asked:
             warn(f"the test data has no {by.group!r}, so it cannot be checked for shared groups")
         rows = rows.assign(**{by.group: "the test set"})
-    read = measured_column if training.is_measured else label_column
+    read = measured_column if training.is_regression else label_column
     try:
         rows = rows.rename(columns=dict(zip(find_columns(rows, wanted), wanted, strict=True)))
         sets = [list(columns) for columns in training.feature_sets.values()]

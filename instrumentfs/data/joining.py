@@ -163,9 +163,9 @@ def _spellings(
     elif not any(map(is_audio_name, files)):
         ways += [(ours, list(map(_without_extension, theirs))) for ours, theirs in ways]
     for ours, theirs in ways:
-        for spelt in (ours, theirs), (list(map(folded, ours)), list(map(folded, theirs))):
-            if len(set(spelt[0])) == len(set(files)):  # so no two files are taken for one
-                yield spelt
+        for pair in (ours, theirs), (list(map(folded, ours)), list(map(folded, theirs))):
+            if len(set(pair[0])) == len(set(files)):  # so no two files are taken for one
+                yield pair
 
 
 def _without_extension(path: str) -> str:

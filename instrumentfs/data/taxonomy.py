@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -145,7 +146,8 @@ def find_instrument(text: str) -> Instrument | None:
     if match is None or (match["key"] == "piano" and "electric" in match["before"]):
         return None
     key = match["key"]
-    return Instrument(_INSTRUMENT_KEYS[key], match["before"], match["after"], key * (key in _KINDS))
+    kind = key if key in _KINDS else ""
+    return Instrument(_INSTRUMENT_KEYS[key], match["before"], match["after"], kind)
 
 
 def usual_spelling(text: str) -> str:
@@ -159,6 +161,20 @@ def find_family(text: str) -> str | None:
     key = _key(text).lstrip("0123456789")
     spellings = (key, key.removesuffix("s"), key.removesuffix("es"))
     return next((_FAMILY_KEYS[each] for each in spellings if each in _FAMILY_KEYS), None)
+
+
+def find_class(label: str, classes: Collection[str], *, keep_variants: bool = False) -> str | None:
+    """The one of `classes` that a user's label names, in any letter case or known spelling.
+
+    `Alto Sax` names `saxophone`, unless it is to `keep_variants` apart. `M` is never `m`.
+    """
+    if label in classes:
+        return label
+    known = {name.casefold(): name for name in classes if len(name) > 1}
+    instrument = find_instrument(label)
+    usual = instrument.name if instrument and not keep_variants else usual_spelling(label)
+    keys = (label.casefold(), usual, find_family(label))
+    return next((known[key] for key in keys if key in known), None)
 
 
 def _key(text: str) -> str:

@@ -12,13 +12,14 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.streams import open_stream
-from ..data.columns import row_names
+from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS, row_names
 from ..data.dataset import Dataset
+from ..data.labels import as_text, is_missing
 from ..data.origins import Origins
-from ..data.paths import on_disk
+from ..data.paths import MODELS_COLUMNS, on_disk
 from ..errors import AudioError, InputError, warn
+from ..features.catalogue import FEATURES
 from ..util.wording import count, some, untested_note
-from .confounded import confounded_labels
 from .recipes import sample_rows
 from .splits import Split, inner_folds, report, split
 
@@ -72,14 +73,14 @@ def _sets_of_copies(data: Dataset, of_several_labels: bool = False) -> pd.Series
 
 
 def _conflicts(data: Dataset) -> Iterator[str]:
-    if data.is_audio and not data.is_measured and len(sets := _sets_of_copies(data, True)):
+    if data.is_audio and not data.is_regression and len(sets := _sets_of_copies(data, True)):
         named = some((" = ".join(same[:3]) for same in sets), 3)
         yield f"duplicates filed under different labels: {count(len(sets), 'set')} ({named})"
 
 
 def _giveaways(data: Dataset, seed: int) -> Iterator[str]:
     table, root = data.rows, data.metadata.root
-    if not data.is_audio or "path" not in table or data.is_measured:
+    if not data.is_audio or "path" not in table or data.is_regression:
         return
     rows = sample_rows(data.labels, _MOST_HEADERS, seed)
     origins = data.origins.take(rows)
@@ -150,3 +151,53 @@ def _untested(data: Dataset, found: Split) -> list[str]:
         cause = "has only one source" if data.split_by.group else "does not name its sources"
         cautions.append(f"The data {cause}, so accuracy on new recordings is unknown.")
     return cautions
+
+
+_FEWEST_IN_A_CLASS = 10
+_NEARLY_ALL, _RARE = 0.95, 0.5
+_NESTED_LABELS = (*LABEL_COLUMNS, "variant", "original_note", *MODELS_COLUMNS)
+
+
+def confounded_labels(data: Dataset) -> Iterator[str]:
+    """Report the columns, other than features, whose values go with a class."""
+    if data.is_regression:
+        return
+    table, labels = data.rows, data.labels
+    source = data.split_by.group
+    used = {*data.names, *data.set_aside, *data.split_by.found, data.target}
+    used |= {*FEATURES, *ORIGIN_COLUMNS}
+    for name in (x for x in table if x not in used and x.casefold() not in _NESTED_LABELS):
+        # In a plain table, a number that is no feature was set aside by the user.
+        is_label = table[name].dtype.kind == "O" or (
+            data.is_audio and table[name].dtype.kind in "iub"
+        )
+        if not is_label and not (data.is_audio and table[name].nunique() <= _FEWEST_IN_A_CLASS):
+            continue
+        values = as_text(table[name])
+        if not 1 < values.nunique() <= len(values) // 5:
+            continue
+        if source and (values.groupby(as_text(table[source]).to_numpy()).nunique() == 1).all():
+            continue  # it only describes the source, as a licence does
+        counts = pd.crosstab(labels, values.mask(is_missing(values)).to_numpy())
+        if found := list(_ties(counts, with_own_values=not source)):
+            yield (
+                f"{name!r} is confounded with {data.target!r}: {some(found, 3)}. A model may "
+                f"learn the {name} and not the {data.target}"
+            )
+
+
+def _ties(counts: pd.DataFrame, with_own_values: bool) -> Iterator[str]:
+    """The classes with one value that is rare in the others, or with values of their own.
+
+    Where sources are named, values of a class's own mostly repeat what those say.
+    """
+    totals = counts.sum()
+    for name, ours in counts.iterrows():
+        theirs = totals - ours
+        if min(ours.sum(), theirs.sum()) < _FEWEST_IN_A_CLASS:
+            continue
+        value, own = ours.idxmax(), ours[ours >= _NEARLY_ALL * totals]
+        if ours[value] >= _NEARLY_ALL * ours.sum() and theirs[value] <= _RARE * theirs.sum():
+            yield f"{ours[value] / ours.sum():.0%} of {name} is {value!r}"
+        elif with_own_values and own.sum() >= _NEARLY_ALL * ours.sum():
+            yield f"only {name} has {own.idxmax()!r}"

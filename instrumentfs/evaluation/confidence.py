@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 from ..data.origins import Origins
 from .splits import inner_folds
@@ -32,8 +33,6 @@ def confidences(
         folds := inner_folds(origins, _INNER_FOLDS, seed)
     ):
         return np.full(len(test), np.nan)
-    from sklearn.linear_model import LogisticRegression
-
     known, held = max(folds, key=lambda fold: len(set(labels[fold.train])))
     inner = clone(model)
     inner.fit(train.take(known, axis=0), labels[known])

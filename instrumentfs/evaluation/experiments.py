@@ -57,11 +57,11 @@ def prediction_table(validator: Validator, recipe: Recipe) -> pd.DataFrame:
     columns[data.target] = truth
     verdict = (
         {"error": predicted - truth}
-        if data.is_measured
+        if data.is_regression
         else {"correct": truth == predicted, "confidence": validator.outcome(recipe).confidence}
     )
     for name, values in {"predicted": predicted, **verdict, "fold": fold + 1}.items():
-        columns[name + "_" * (name in columns)] = values
+        columns[f"{name}_" if name in columns else name] = values
     return pd.DataFrame(columns)
 
 

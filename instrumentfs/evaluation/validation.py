@@ -85,10 +85,10 @@ class Validator:
         if not new:
             return
         for classifier, tune in {(recipe.classifier, recipe.tune) for recipe in new}:
-            if tune or classifier not in CLASSIFIERS or self.data.is_measured:
-                make_classifier(classifier, measured=self.data.is_measured)
+            if tune or classifier not in CLASSIFIERS or self.data.is_regression:
+                make_classifier(classifier, measured=self.data.is_regression)
             if tune:
-                _grid(classifier, self.data.is_measured)
+                _grid(classifier, self.data.is_regression)
         results = self._run_folds(new, description)
         if any(isinstance(each, Crashed) for each in results):
             raise InputError("a worker keeps dying, perhaps short of memory; try --jobs 1")
@@ -138,7 +138,7 @@ class Validator:
             by_fold = [fitted[position] for fitted, _ in results]
             parts, probability, tuned, columns = zip(*by_fold, strict=True)
             predicted = np.concatenate(parts)[order]
-            if not self.data.is_measured:
+            if not self.data.is_regression:
                 predicted = np.array(self.data.classes, dtype=object)[predicted]
             confidence = np.concatenate(probability)[order]
             outcome = Outcome(rows, predicted, fold, list(columns), list(tuned), confidence)
@@ -163,7 +163,7 @@ def check_recipe(recipe: Recipe) -> None:
 
 def _coded_labels(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Class numbers, or a measured target; and the classes as written, for a user's estimator."""
-    if data.is_measured:
+    if data.is_regression:
         return data.labels, np.array([], dtype=object)
     classes = np.array(data.classes, dtype=object)
     codes = pd.Index(classes).get_indexer(data.labels)
@@ -212,7 +212,7 @@ class _FoldFitter:
         self.train, self.test = features.iloc[fold.train], features.iloc[fold.test]
         self.origins = origins.take(fold.train)
         self.labels, self.classes, self.seed = self.origins.labels, classes, seed
-        self.is_measured = self.labels.dtype.kind == "f"
+        self.is_regression = self.labels.dtype.kind == "f"
         self.has_one_class = len(set(self.labels)) < 2
         # Standardising treats each column alone, so plain numbers need it only once.
         self.standardised: TrainAndTest | None = None
@@ -264,20 +264,20 @@ class _FoldFitter:
             if np.ptp(train, axis=0).any():
                 return self._learn(recipe, train, test)
         # With nothing to learn from, the best guess is the commonest class, or the mean.
-        guess = self.labels.mean() if self.is_measured else np.bincount(self.labels).argmax()
+        guess = self.labels.mean() if self.is_regression else np.bincount(self.labels).argmax()
         share = (self.labels == guess).mean()
         return _Fitted(np.full(len(self.test), guess), np.full(len(self.test), share), {})
 
     def _learn(self, recipe: Recipe, train: Any, test: Any) -> _Fitted:
         classifier, tune = recipe.classifier, recipe.tune
-        entry = classifier_entry(classifier, self.is_measured)
+        entry = classifier_entry(classifier, self.is_regression)
         rows = sample_rows(self.labels, entry.max_rows, self.seed, entry.title)
         train, origins = train.take(rows, axis=0), self.origins.take(rows)
         target, restore = self._target(isinstance(classifier, str))
-        model = make_classifier(classifier, self.seed, self.is_measured)
+        model = make_classifier(classifier, self.seed, self.is_regression)
         if tune and (folds := inner_folds(origins, _TUNING_FOLDS, self.seed)):
-            grid = {f"model__{key}": x for key, x in _grid(classifier, self.is_measured).items()}
-            scoring = "neg_mean_squared_error" if self.is_measured else "accuracy"
+            grid = {f"model__{key}": x for key, x in _grid(classifier, self.is_regression).items()}
+            scoring = "neg_mean_squared_error" if self.is_regression else "accuracy"
             steps = Pipeline([("prepare", make_preparer(train)), ("model", model)])
             model = GridSearchCV(steps, grid, scoring=scoring, cv=folds)
         elif tune:
@@ -291,17 +291,17 @@ class _FoldFitter:
         best = getattr(model, "best_params_", {}).items()
         tuned = {key.removeprefix("model__"): _plain(value) for key, value in best}
         probability = np.full(len(predicted), np.nan)
-        if recipe.confidence and not self.is_measured:
+        if recipe.confidence and not self.is_regression:
             with suppress(ValueError):  # an estimator may need more rows than an inner fold has
                 probability = confidences(model, train, target[rows], origins, test, self.seed)
         return _Fitted(predicted, probability, tuned)
 
     def _target(self, is_named: bool) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
         """The target to fit, and its inverse transform. Named regressors get it standardised."""
-        if self.is_measured and is_named:
+        if self.is_regression and is_named:
             mean, scale = self.labels.mean(), self.labels.std()
             return (self.labels - mean) / scale, lambda predicted: predicted * scale + mean
-        if self.is_measured or is_named:
+        if self.is_regression or is_named:
             return self.labels, lambda predicted: predicted
         return self.classes[self.labels], self._class_numbers
 

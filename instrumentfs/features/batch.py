@@ -17,8 +17,8 @@ from ..util.runner import Runner
 from ..util.wording import count
 from ..util.workers import Crashed
 from .catalogue import FRAMES
+from .checksums import Checksum, checksums, is_unchanged
 from .failures import CRASHED, Failure, Outcome, attempt, stop_if_all_fail, warn_of_bugs
-from .fingerprints import Fingerprint, fingerprints, is_unchanged
 from .pipeline import Extracted, extract_notes, last_decoded
 from .spec import FeatureSpec
 
@@ -61,7 +61,7 @@ def run_task(
     files = list(dict.fromkeys(sound.file for sound in sounds if sound.file))
     fewest_to_show = _FEW_SOUNDS if task.is_interactive else 1
     with runner.cache(bool(files) and not spec.has_own_code and FRAMES not in spec.sets) as cache:
-        hashes = fingerprints(files, cache, task.max_seconds, runner)
+        hashes = checksums(files, cache, task.max_seconds, runner)
         keys, results = _keys(sounds, hashes, _tag(task, spec))
         missing = {key: x for key, x in zip(keys, sounds, strict=True) if key not in results}
         cached = {
@@ -181,7 +181,7 @@ def _after_a_trial(
 
 
 def _keys(
-    sounds: Sequence[Sound], hashes: dict[str, Fingerprint], tag: bytes
+    sounds: Sequence[Sound], hashes: dict[str, Checksum], tag: bytes
 ) -> tuple[list[bytes], dict[bytes, Any]]:
     """A key for each sound, which equal work shares; and the failures of unreadable files."""
     keys, failures = [], {}

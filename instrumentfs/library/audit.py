@@ -20,9 +20,9 @@ from ..evaluation.models.classifiers import logistic_penalty, make_preparer
 from ..evaluation.recipes import sample_rows
 from ..evaluation.splits import Fold, split
 from ..recognition.doubts import CLIPPED, NOISY
+from ..util.pitches import midi_number, named_pitch
 from ..util.wording import count, some
 from .collection import Library
-from .pitches import midi_number, named_pitch
 
 Finding = dict[str, Any]
 
@@ -87,7 +87,7 @@ def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> li
     found = [
         (n, fault, f"the recording is {fault}")
         for n in range(len(library))
-        for fault in library.faults(n)
+        for fault in library.defects(n)
         if fault in (CLIPPED, NOISY)
     ]
     found += [*_outliers(library, labels), *_wrong_pitches(library, pitches)]

@@ -23,7 +23,7 @@ from ..data.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
 from ..errors import AudioError, warn
 from ..recognition.analysis import Analysis
 from ..recognition.categories import names as category_names
-from ..recognition.categories.names import CATEGORIES, OF_THEIR_OWN
+from ..recognition.categories.names import CATEGORIES, OTHER_CATEGORIES
 from ..recognition.doubts import AMBIGUOUS
 from ..recognition.model import NO_CLASS, NONE_OF_THESE, class_name
 from ..util.output import relative_path, whole_file
@@ -90,7 +90,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "labels": list(map(leading_name, verdicts)),
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
-        "ownCategories": OF_THEIR_OWN if model.categoriser else (),
+        "ownCategories": OTHER_CATEGORIES if model.categoriser else (),
         "phrases": [n for n in positions if could_be_phrase(library.analyses[n])],
         "tempos": [each.bpm for each in library.analyses],
         "doubts": {

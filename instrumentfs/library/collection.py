@@ -28,7 +28,7 @@ from ..data.paths import (
 )
 from ..data.roles import Roles
 from ..errors import InputError
-from ..features.fingerprints import digests
+from ..features.checksums import digests
 from ..recognition.analysis import analyse_listing
 from ..recognition.answers import Answer
 from ..recognition.categories.names import find_category
@@ -145,7 +145,7 @@ class Library:
             self._answers |= zip(new, answer_analyses(self.model, analyses), strict=True)
         return [self._answers[n] for n in positions]
 
-    def faults(self, position: int) -> list[str]:
+    def defects(self, position: int) -> list[str]:
         """What is wrong with a recording, whether or not that puts its answer in doubt."""
         notes = self.analyses[position].notes
         is_hit = self.answer(position).get("family") == "drums"

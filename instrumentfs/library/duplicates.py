@@ -112,7 +112,7 @@ def _advised(sounds: list[int], advice: Advice, digests: dict[int, bytes]) -> Du
     return Duplicates(sounds, matches, has, advice.reason, advice.keep is not None)
 
 
-def describe_group(library: Library, group: Duplicates) -> dict[str, Any]:
+def group_details(library: Library, group: Duplicates) -> dict[str, Any]:
     """Which to `keep`, if any, the `reason`, the `match`, and the facts of each file."""
     files = [
         {"path": library.paths[n]}
@@ -142,7 +142,7 @@ def _copies(library: Library, digests: dict[int, bytes]) -> dict[int, Copy]:
             analysis.channels,
             bit_rate=status.st_size / analysis.seconds if status else 0,
             is_damaged=CUT_OFF in analysis.warnings,
-            is_clipped=CLIPPED in library.faults(n),
+            is_clipped=CLIPPED in library.defects(n),
             neighbours=neighbours[PurePath(path).parent],
             modified=status.st_mtime if status else 0,
             contents=Contents(*found["contents"]) if found else None,

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..features.fingerprints import joint_stamp
+from ..features.checksums import joint_stamp
 from ..util.cache import Record
 from .collection import Library
 

@@ -14,7 +14,7 @@ from ..data.loading import Reading, refuse_other_features
 from ..data.manifests import report_passed_over, with_users_labels
 from ..data.measuring import measure, signatures_of
 from ..data.roles import Roles, target_among_labels, with_labels
-from ..recognition.categories.names import OF_THEIR_OWN, find_category
+from ..recognition.categories.names import OTHER_CATEGORIES, find_category
 from ..recognition.memory import are_new, learnt_rows, learnt_sounds, with_signatures
 from ..recognition.model import NONE_OF_THESE, Model
 from ..recognition.teaching import class_names, keeping_loops, teach, teach_categories
@@ -109,7 +109,7 @@ def _teach_classes(
 def _with_folders_as_categories(data: Dataset) -> Dataset:
     """A kick in a folder of loops is a loop, whatever else the names say."""
     levels = (map(find_category, path.split("/")[:-1]) for path in data.rows["path"])
-    categories = [next((x for x in each if x and x in OF_THEIR_OWN), "") for each in levels]
+    categories = [next((x for x in each if x and x in OTHER_CATEGORIES), "") for each in levels]
     if not (named := sorted(set(categories) - {""})):
         return data
     _log.info("Folders name these categories: %s.", some(named))

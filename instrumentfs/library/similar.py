@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..data.taxonomy import find_family, find_instrument
+from ..data.taxonomy import find_class
 from ..errors import InputError, warn
 from ..recognition.categories.names import CATEGORIES, VOCAL, find_category
+from ..util.lists import comma_list
 from ..util.output import is_same_file
+from ..util.pitches import midi_number, named_pitch
 from ..util.wording import some
 from .collection import Library
-from .pitches import midi_number, named_pitch
 from .verdicts import leading_name
 
 _QUERIES_AT_ONCE, _JUDGED_AT_ONCE = 256, 32
@@ -56,17 +57,12 @@ class Filters:
         every = (*model.classes, *model.families, *CATEGORIES, *(x.label for x in library.given))
         known = {name.casefold() for name in every}
         names = set()
-        for given in [self.classes] if isinstance(self.classes, str) else self.classes:
-            for name in [given] if given.casefold() in known else map(str.strip, given.split(",")):
-                instrument = find_instrument(name)
-                category = None if name in model.classes else find_category(name)
-                spellings = [category, name.casefold(), instrument and instrument.name]
-                spellings.append(find_family(name))
-                if not (found := [each for each in spellings if each and each in known]):
-                    raise InputError(
-                        f"no class is called {name!r}; there are {some(sorted(known - {''}), 60)}"
-                    )
-                names.add(found[0])
+        for name in comma_list(self.classes, {*known, *every}):
+            category = None if name in model.classes else find_category(name)
+            if not (found := category or find_class(name.casefold(), known)):
+                listed = some(sorted(known - {""}), 60)
+                raise InputError(f"no class is called {name!r}; there are {listed}")
+            names.add(found)
         return names
 
 
@@ -122,8 +118,10 @@ def _passing(
             if pitches and not (hz and pitches[0] <= round(midi_number(hz)) <= pitches[1]):
                 continue
             names = [verdict["category"], leading_name(verdict).casefold()]
-            names += [verdict["family"].casefold()] * (not verdict["by_category"])
-            names += ["voice"] * (verdict["category"] == VOCAL)
+            if not verdict["by_category"]:
+                names.append(verdict["family"].casefold())
+            if verdict["category"] == VOCAL:
+                names.append("voice")
             if not classes or classes.intersection(names):
                 yield position
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..data.dataset import Dataset
 from ..data.paths import folded
 from ..errors import InputError, Skipped, warn
-from ..features.fingerprints import digests
+from ..features.checksums import digests
 from ..util.output import is_scratch_name, whole_file
 from .collection import Library
 

@@ -7,10 +7,10 @@ from ..recognition.analysis import Analysis
 from ..recognition.answers import Answer
 from ..recognition.categories.names import (
     HIT,
+    INSTRUMENT_CATEGORIES,
     LOOP,
     NOTE,
-    OF_INSTRUMENTS,
-    OF_THEIR_OWN,
+    OTHER_CATEGORIES,
     PHRASE,
     VOCAL,
     find_category,
@@ -46,7 +46,7 @@ def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -
     if instrument.casefold() not in ("", *NO_CLASS) and not category and model.categoriser:
         category = _category_of_instrument(family, answer["category"], analysis)
     category = category or answer["category"]
-    if by_category := category in OF_THEIR_OWN and model.categoriser is not None:
+    if by_category := category in OTHER_CATEGORIES and model.categoriser is not None:
         is_unsure = answer["category_uncertain"] and category == answer["category"]
         is_stated = is_category_stated
     else:
@@ -90,7 +90,7 @@ def users_labels(given: Given, answer: Answer, model: Model) -> tuple[str, str |
     is_label_said = says_label(given, answer)
     if not (says_category(given, answer) or (is_label_said and not label)):
         category = None
-    return label if is_label_said and category not in OF_THEIR_OWN else "", category
+    return label if is_label_said and category not in OTHER_CATEGORIES else "", category
 
 
 def says_label(given: Given, answer: Answer) -> bool:
@@ -117,7 +117,7 @@ def _category_of_instrument(family: str, heard_as: str, analysis: Analysis) -> s
     """A sound that a manifest names as an instrument is no loop, whatever the model thinks."""
     if family == "voice":
         return VOCAL
-    if heard_as in OF_INSTRUMENTS:
+    if heard_as in INSTRUMENT_CATEGORIES:
         return heard_as
     if could_be_phrase(analysis):
         return PHRASE

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.taxonomy import find_family, find_instrument
+from ..util.pitches import note_name
 from . import doubts
 from .calibration import Calibration
 from .mixes.networks import PITCHED
@@ -17,7 +18,6 @@ from .notes import NoteEvent, note_weights
 Answer = dict[str, Any]
 
 _RUNNERS_UP = 2
-_NOTE_NAMES = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"]
 
 _PAUSE_SECONDS = 2.0  # a longer silence ends a stretch
 _SHORT_GAP_SECONDS = 0.25
@@ -34,7 +34,6 @@ TRAITS = {
     "pizzicato": ("technique", {"violin", "viola", "cello", "double_bass"}, None, "pizzicato"),
 }
 _UNPITCHED = ("hat", "cymbal", "clap", "snare")  # their strongest partial is no pitch
-_STRETCH_TUNING, _A4_TO_C8 = 0.3, 39  # semitones: a piano's C8 is about 0.3 sharp
 
 
 class Answerer(NamedTuple):
@@ -189,15 +188,6 @@ def _explained(
             applies = answer.get("instrument") in instruments
             added[key] = values[int(traits[trait])] if applies else None
     return added
-
-
-def note_name(hz: float, is_piano: bool = False) -> str:
-    """The nearest equal-tempered note (A4 = 440 Hz), allowing for a piano's stretch tuning."""
-    semitones = 12 * math.log2(hz / 440)
-    if is_piano:
-        semitones -= _STRETCH_TUNING * min(max(semitones / _A4_TO_C8, -1), 1) ** 3
-    octave, step = divmod(round(69 + semitones), 12)
-    return f"{_NOTE_NAMES[step]}{octave - 1}"
 
 
 def stretches(answerer: Answerer, notes: list[NoteEvent], outputs: Outputs) -> list[Answer]:

@@ -1,7 +1,7 @@
 """Which notes a model has learnt from, so that no test counts one of them as new.
 
 A model keeps two things of each. Its signature finds a copy in any format, but needs the audio.
-Its marks need only the features, but those must have been measured in the same way.
+Its fingerprint needs only the features, but those must have been measured in the same way.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ from ..data.measuring import measure_rows, signatures_of
 from ..util.runner import Runner
 from .analysis import Analysis
 from .model import Model
-from .network import MARKS, note_marks
+from .network import FINGERPRINT_SIZE, feature_fingerprints
 
 _TOLERANCE = 0.02  # in standard deviations of a feature
 _MOST_SIGNATURES = 200_000  # 100 MB
@@ -35,18 +35,20 @@ def learnt_sounds(
     sounds = np.repeat(np.arange(len(analyses)), [len(each.values) for each in analyses])
     values = np.concatenate([each.values for each in analyses])[:, model.positions]
     is_learnt = _sound_alike(model, [each.signature for each in analyses], runner)
-    is_learnt[sounds[_are_marked(model, values)]] = True
+    is_learnt[sounds[_have_fingerprints(model, values)]] = True
     # Prediction may cut a file into notes, or cut its lead-in, where training measured it whole.
     is_cut = np.array([len(each.notes) > 1 or each.notes[0].start > 0 for each in analyses])
     if again := {int(n): data.sounds[n] for n in np.flatnonzero(is_cut & ~is_learnt)}:
         whole = measure_rows(again, model.spec, runner.quiet())
-        is_learnt[whole.index[_are_marked(model, whole[model.features].to_numpy(float))]] = True
+        is_learnt[whole.index[_have_fingerprints(model, whole[model.features].to_numpy(float))]] = (
+            True
+        )
     return is_learnt
 
 
 def learnt_rows(model: Model, data: Dataset, values: np.ndarray, runner: Runner) -> np.ndarray:
     """Whether it has learnt each row of a table, whose features for this model are `values`."""
-    is_learnt = _are_marked(model, values)
+    is_learnt = _have_fingerprints(model, values)
     if model.signatures is not None and (found := signatures_of(data, runner)):
         is_learnt[[*found]] |= _sound_alike(model, [*found.values()], runner)
     return is_learnt
@@ -67,13 +69,13 @@ def _sound_alike(model: Model, signatures: list[np.ndarray], runner: Runner) -> 
     return is_alike
 
 
-def _are_marked(model: Model, values: np.ndarray) -> np.ndarray:
-    """A model that stores no marks is known only by its exemplars."""
-    known = model.learnt
+def _have_fingerprints(model: Model, values: np.ndarray) -> np.ndarray:
+    """A model that stores no fingerprints is known only by its exemplars."""
+    known = model.fingerprints
     if known is None and model.exemplars:
-        known = note_marks(model.network, model.exemplars.values)
+        known = feature_fingerprints(model.network, model.exemplars.values)
     if known is None or not len(values):
         return np.zeros(len(values), bool)
     # Among few features, different notes come close by chance.
-    tolerance = _TOLERANCE if values.shape[1] >= MARKS else 1e-6
-    return KDTree(known).query(note_marks(model.network, values), p=np.inf)[0] < tolerance
+    tolerance = _TOLERANCE if values.shape[1] >= FINGERPRINT_SIZE else 1e-6
+    return KDTree(known).query(feature_fingerprints(model.network, values), p=np.inf)[0] < tolerance

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.paths import find_sounds
-from ..data.taxonomy import find_family, find_instrument, usual_spelling
+from ..data.taxonomy import find_class
 from ..errors import InputError, Skipped
 from ..features.catalogue import Features
 from ..features.spec import FeatureSpec
+from ..util.lists import comma_list
 from ..util.output import PathLike
 from ..util.runner import Runner
 from ..util.wording import some
@@ -64,7 +65,7 @@ class Model:
     traits: list[str] = field(default_factory=list, repr=False)  # see `answers.TRAITS`
     fallback: "Model | None" = field(default=None, repr=False)  # for tables of an older set
     skipped: Skipped = field(default_factory=list, repr=False)  # by `train`; not stored
-    learnt: np.ndarray | None = field(default=None, repr=False)  # see `memory`
+    fingerprints: np.ndarray | None = field(default=None, repr=False)  # see `memory`
     signatures: np.ndarray | None = field(default=None, repr=False)  # likewise
     # Only the bundled model and its extensions have one, and put a category before a label.
     # They also take a second opinion on a phrase from the model for mixes.
@@ -111,7 +112,7 @@ class Model:
         """This model with only the named classes or families, as a list or joined by commas."""
         if names is None:
             return self
-        parts = [names] if isinstance(names, str) else list(names)
+        parts = comma_list(names, self.classes)
         kept = sorted({n for part in parts for n in self._classes_named(str(part))})
         if not kept:
             raise InputError("among is empty; name some classes or families")
@@ -129,19 +130,13 @@ class Model:
     def _classes_named(self, text: str) -> list[int]:
         if text in self.classes:
             return [self.classes.index(text)]
-        if "," in text or not text.strip():
-            parts = filter(None, map(str.strip, text.split(",")))
-            return [n for part in parts for n in self._classes_named(part)]
-        found = find_instrument(text)
-        wanted = {text.casefold(), find_family(text), found.name if found else None}
-        if named := [
-            n
-            for n, (name, taxon) in enumerate(zip(self.classes, self.taxa, strict=True))
-            if not wanted.isdisjoint([name.casefold(), *taxon.values()])
-        ]:
-            return named
-        known = dict.fromkeys([*self.families, *self.classes])
-        raise InputError(f"the model has no class or family {text!r}; it has {some(known, 50)}")
+        names = [
+            {name, *taxon.values()} for name, taxon in zip(self.classes, self.taxa, strict=True)
+        ]
+        if (found := find_class(text, sorted(set().union(*names)))) is None:
+            known = dict.fromkeys([*self.families, *self.classes])
+            raise InputError(f"the model has no class or family {text!r}; it has {some(known, 50)}")
+        return [n for n, each in enumerate(names) if found in each]
 
     def predict(
         self,
@@ -266,9 +261,7 @@ def class_name(model: Model, label: str) -> str:
     """A label in the model's spelling, if it names one of its classes."""
     if len(model.network.output_bias) > len(model.classes) and label.casefold() in NO_CLASS:
         return NONE_OF_THESE
-    known = {name.casefold(): name for name in model.classes}
-    keys = [label.casefold(), usual_spelling(label), find_family(label)]
-    return next((known[key] for key in keys if key in known), label)
+    return find_class(label, model.classes, keep_variants=True) or label
 
 
 def _frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":

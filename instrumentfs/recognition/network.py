@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MARKS = 8  # of each note that is learnt
+FINGERPRINT_SIZE = 8  # of each note that is learnt
 
 _MAX_Z_SCORE = 5  # standard deviations
 
@@ -284,11 +284,13 @@ def _dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> 
     return (draws >= round(256 * share)) * np.float32(1 / (1 - share))
 
 
-def note_marks(network: Network, values: np.ndarray) -> np.ndarray:
-    """A few fixed projections of each note's features. The same note has the same marks."""
+def feature_fingerprints(network: Network, values: np.ndarray) -> np.ndarray:
+    """A few fixed projections of each note's features. The same note gives the same."""
     standard = standardise(values, network.mean, network.scale)
     n_features = standard.shape[1]
-    axes = np.cos(np.outer(np.arange(1, n_features + 1) ** 2, np.sqrt(np.arange(MARKS) + 0.5)))
+    axes = np.cos(
+        np.outer(np.arange(1, n_features + 1) ** 2, np.sqrt(np.arange(FINGERPRINT_SIZE) + 0.5))
+    )
     # Not a matrix product, which at these small sizes crashed Windows' OpenBLAS under Wine.
-    marks = np.einsum("nf,fm->nm", standard, axes)
-    return (marks * np.sqrt(2 / n_features)).astype(np.float32)
+    fingerprints = np.einsum("nf,fm->nm", standard, axes)
+    return (fingerprints * np.sqrt(2 / n_features)).astype(np.float32)

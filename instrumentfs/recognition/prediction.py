@@ -12,7 +12,7 @@ from ..features.failures import keep_usable
 from ..util.runner import Runner
 from .analysis import Analysis, analyse_sounds
 from .answers import Answer, pooled_answers, stretches
-from .categories.names import LOOP, OF_THEIR_OWN
+from .categories.names import LOOP, OTHER_CATEGORIES
 from .mixes.answers import covered, mix_answer
 from .mixes.networks import PITCHED, bundled_weights
 from .mixes.pooling import Pitches
@@ -86,7 +86,7 @@ def _batch_answers(
         is_sure = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
         categories = categoriser.answers(profiles, [each.bpm for each in part], is_sure)
         for answer, notes, category in zip(pooled, groups, categories, strict=True):
-            is_own = category["category"] in OF_THEIR_OWN
+            is_own = category["category"] in OTHER_CATEGORIES
             answer.update(category, by_category=is_own and model.categoriser is not None)
             if timeline:
                 rows = slice(end, end := end + len(notes))

@@ -13,14 +13,14 @@ from ..data.copies import copy_groups, group_numbers
 from ..data.dataset import Dataset
 from ..data.feature_types import as_numbers
 from ..data.identifying import feature_values
-from ..data.labels import as_text, spelling_key
+from ..data.labels import as_text
 from ..data.loading import Reading, refuse_other_features
 from ..data.manifests import is_unchecked
 from ..data.measuring import measure
 from ..data.origins import Origins
 from ..data.paths import ANSWER_COLUMN, GUESS_COLUMN
 from ..data.roles import Roles, target_among_labels, with_labels, without_small_classes
-from ..data.taxonomy import find_family, find_instrument
+from ..data.taxonomy import find_class
 from ..errors import InputError, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
@@ -134,7 +134,7 @@ def _fair_rows(
     if left_out := [f"{count(size, 'row')} {why}" for why, size in parts.items() if size]:
         _log.info("Not scored: %s.", ", and ".join(left_out))
     validation = "a saved model, on recordings that it has not learnt"
-    if model.learnt is None:
+    if model.fingerprints is None:
         validation = "a saved model (a fair test only if it never trained on these notes)"
     if unchecked:
         validation += ", and only where you have corrected the label"
@@ -182,29 +182,22 @@ def _score_answers(
 
 
 def _aligned(model: Model, labels: np.ndarray, target: str) -> tuple[str, np.ndarray]:
-    """The level (label, instrument or family) that the labels match, and the labels respelt."""
+    """Whether the labels name classes, instruments or families; and their names in the model."""
     levels = {"label": model.classes}
     for level in ("instrument", "family"):
         if level in model.taxa[0]:
             levels[level] = [taxon[level] for taxon in model.taxa]
     names = sorted(set(labels))
-    spelt = {level: _spellings(names, known) for level, known in levels.items()}
-    level = max(spelt, key=lambda each: (len(spelt[each]), each == target.casefold()))
-    if not spelt[level]:
+    matched = {
+        level: {name: found for name in names if (found := find_class(name, known))}
+        for level, known in levels.items()
+    }
+    level = max(matched, key=lambda each: (len(matched[each]), each == target.casefold()))
+    if not matched[level]:
         raise InputError(
             f"the model knows none of the classes in {target!r} ({some(names)}); it knows "
             f"{some(model.classes, 20)}. Choose the column with --target"
         )
-    if unknown := [name for name in names if name not in spelt[level]]:
+    if unknown := [name for name in names if name not in matched[level]]:
         warn(f"the model does not know {some(unknown)}, so they count as wrong")
-    return level, np.array([spelt[level].get(name, name) for name in labels], dtype=object)
-
-
-def _spellings(names: list[str], known: list[str]) -> dict[str, str]:
-    by_key, found = {spelling_key(name): name for name in known}, {}
-    for name in names:
-        instrument = find_instrument(name)
-        keys = (spelling_key(name), instrument.name if instrument else "", find_family(name))
-        if matches := [by_key[key] for key in keys if key in by_key]:
-            found[name] = matches[0]
-    return found
+    return level, np.array([matched[level].get(name, name) for name in labels], dtype=object)

@@ -20,7 +20,7 @@ from ..util.output import PathLike, to_json, write_output
 from .calibration import Calibration
 from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser, LoopLayers
 from .categories.names import CATEGORIES
-from .network import MARKS, Exemplars, Network
+from .network import FINGERPRINT_SIZE, Exemplars, Network
 
 FORMAT, FORMAT_VERSION = "instrumentfs-model", 2
 BUNDLED_CATEGORISER = Path(__file__).with_name("categories") / "bundled.zip"
@@ -96,7 +96,7 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
         **{name: fields[name] for name in (*_PLAIN_FIELDS, "traits")},
     }
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
-    arrays = fields["network"]._asdict() | {"learnt": fields["learnt"]}
+    arrays = fields["network"]._asdict() | {"learnt": fields["fingerprints"]}
     _write_arrays(archive, folder, arrays, fields["exemplars"])
     if fields["signatures"] is not None:
         archive.writestr(zipfile.ZipInfo(folder + _SIGNATURES), fields["signatures"].tobytes())
@@ -147,7 +147,7 @@ def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
     header = json.loads(archive.read(folder + _HEADER))
     _check_version(header, path)
     network, exemplars, learnt = _read_arrays(archive, folder)
-    fields = _fields(header, network) | {"learnt": learnt}
+    fields = _fields(header, network) | {"fingerprints": learnt}
     if folder + _SIGNATURES in archive.namelist():
         content = archive.read(folder + _SIGNATURES)
         fields["signatures"] = np.frombuffer(content, np.uint8).reshape(-1, _SIGNATURE_BYTES)
@@ -179,11 +179,11 @@ def _read_categoriser(archive: zipfile.ZipFile, path: Path) -> Categoriser:
 def _read_arrays(
     archive: zipfile.ZipFile, folder: str
 ) -> tuple[Network, list[np.ndarray], np.ndarray | None]:
-    """The network, any arrays of its exemplars, and any marks of the notes that it learnt."""
+    """The network, any arrays of its exemplars, and any fingerprints of its training notes."""
     arrays = _arrays(archive, folder, (*Network._fields, *_EXEMPLAR_ARRAYS, "learnt"))
     exemplars = [arrays.pop(name) for name in _EXEMPLAR_ARRAYS if name in arrays]
     learnt = arrays.pop("learnt", None)
-    _require(learnt is None or learnt.shape[1:] == (MARKS,), "array shapes")
+    _require(learnt is None or learnt.shape[1:] == (FINGERPRINT_SIZE,), "array shapes")
     return Network(**arrays), exemplars, learnt
 
 

@@ -30,8 +30,8 @@ from .network import (
     Exemplars,
     Network,
     choose_exemplars,
+    feature_fingerprints,
     log_softmax,
-    note_marks,
     standardise,
 )
 from .training import TrainingPlan
@@ -47,11 +47,11 @@ _log = logging.getLogger(__name__)
 
 def class_names(model: Model, labels: np.ndarray) -> np.ndarray:
     """The labels in the model's spelling, where they name one of its classes."""
-    spelt = {label: class_name(model, label) for label in sorted(set(labels))}
-    for label, name in spelt.items():
+    names = {label: class_name(model, label) for label in sorted(set(labels))}
+    for label, name in names.items():
         if name not in model.classes and find_family(label) in model.families:
             raise InputError(f"{label!r} is a family; label those sounds with their instruments")
-    return np.array([spelt[label] for label in labels], dtype=object)
+    return np.array([names[label] for label in labels], dtype=object)
 
 
 def keeping_loops(model: Model) -> Model:
@@ -78,10 +78,10 @@ def teach(
     `families` are those that the user gave to any classes.
     """
     labels, seed = origins.labels[sounds], plan.seed
-    has_other = len(model.network.output_bias) > len(model.classes)
-    added = sorted(set(labels) - {*model.classes, *[NONE_OF_THESE] * has_other})
+    other = [NONE_OF_THESE] if len(model.network.output_bias) > len(model.classes) else []
+    added = sorted(set(labels) - {*model.classes, *other})
     classes = [*model.classes, *added]
-    outputs = [*classes, *[NONE_OF_THESE] * has_other]
+    outputs = [*classes, *other]
     taxa = [*model.taxa, *(_taxon(name, families, model) for name in added)]
     codes = np.array([outputs.index(label) for label in labels])
     examples = Examples(values, codes, np.zeros(len(codes), int), sounds)
@@ -91,7 +91,7 @@ def teach(
     if known := int((~is_new).sum()):
         _log.info("The estimate leaves out %s that the model had learnt.", count(known, "example"))
     learnt = examples.take(~origins.is_held_out[sounds])
-    marks = note_marks(model.network, learnt.values)
+    fingerprints = feature_fingerprints(model.network, learnt.values)
     with threadpool_limits(1):
         tuner = _FineTuner(model.network, old.values, len(added), rng)
         network = tuner.fit(learnt)
@@ -99,7 +99,7 @@ def teach(
         estimate = _estimate(
             tuner, examples, origins, is_new, outputs, of_classes, known_before, plan
         )
-    if "accuracy" in estimate and model.learnt is None:
+    if "accuracy" in estimate and model.fingerprints is None:
         estimate["validation"] += " (a fair test only if the first model never learnt them)"
     new = choose_exemplars(learnt, _EXEMPLARS, seed)
     return replace(
@@ -108,7 +108,9 @@ def teach(
         taxa=taxa,
         network=network,
         exemplars=Exemplars(*map(np.concatenate, zip(old, new, strict=True))),
-        learnt=None if model.learnt is None else np.vstack([model.learnt, marks]),
+        fingerprints=None
+        if model.fingerprints is None
+        else np.vstack([model.fingerprints, fingerprints]),
         fallback=None,  # it has not been fine-tuned
         estimate=estimate | {"added": added, "kept": _share_kept(model.network, network, old)},
         training={"extends": model.training, "examples": len(set(sounds)), "seed": seed},

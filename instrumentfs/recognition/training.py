@@ -31,7 +31,7 @@ from ..util.workers import Crashed
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
 from .model import Model
-from .network import Examples, Network, Outputs, choose_exemplars, fit_network, note_marks
+from .network import Examples, Network, Outputs, choose_exemplars, feature_fingerprints, fit_network
 
 MAX_COPIES = 100
 
@@ -129,7 +129,7 @@ def train_model(
             _EXEMPLARS,
             options.seed,
         ),
-        learnt=note_marks(network, examples.values[all_rows][:, columns]),
+        fingerprints=feature_fingerprints(network, examples.values[all_rows][:, columns]),
     )
 
 

@@ -34,18 +34,21 @@ def typed_command(arguments: Sequence[str]) -> Iterator[None]:
 
 def invocation(function: str, data: object, options: Mapping[str, object]) -> str:
     """The command line that is running, or else this call."""
-    arguments = [spelt(data), *(f"{name}={spelt(value)}" for name, value in options.items())]
+    arguments = [
+        short_repr(data),
+        *(f"{name}={short_repr(value)}" for name, value in options.items()),
+    ]
     return _typed.get() or f"instrumentfs.{function}({', '.join(arguments)})"
 
 
-def spelt(value: object) -> str:
+def short_repr(value: object) -> str:
     """An argument as one line of text. An absolute `Path` is cut to its name, for privacy."""
     if isinstance(value, PurePath):
         return repr(f".../{value.name}" if value.is_absolute() else value.as_posix())
     if isinstance(value, str | int | float | None):
         return repr(value)
     if isinstance(value, list | tuple):
-        return f"[{some(map(spelt, value), 20)}]"
+        return f"[{some(map(short_repr, value), 20)}]"
     if isinstance(shape := getattr(value, "shape", None), tuple):
         return f"<{type(value).__name__} of {count(shape[0], 'row')}>" if shape else str(value)
     if hasattr(value, "get_params"):

@@ -17,8 +17,8 @@ from instrumentfs.recognition.network import (
     Network,
     Outputs,
     choose_exemplars,
+    feature_fingerprints,
     fit_network,
-    note_marks,
     same_family,
 )
 
@@ -109,8 +109,8 @@ class ModelBuilder:
         values, labels = choose_exemplars(solos, _EXEMPLARS, self.effort.seed)
         is_marked = self.table["is_plain"] & (self.table["kind"] == RECORDED) & ~self._in_fold(fold)
         model = self.model(fold)
-        marks = note_marks(model.network, self.examples.values[is_marked])
-        return replace(model, exemplars=Exemplars(halved(values), labels), learnt=marks)
+        marks = feature_fingerprints(model.network, self.examples.values[is_marked])
+        return replace(model, exemplars=Exemplars(halved(values), labels), fingerprints=marks)
 
     def _in_fold(self, fold: int | None) -> np.ndarray:
         return self.table["source"].isin([] if fold is None else self.folds[fold]).to_numpy()

@@ -14,7 +14,7 @@ import soundfile
 import soxr
 
 import instrumentfs as ifs
-from instrumentfs.library.pitches import named_pitch
+from instrumentfs.util.pitches import named_pitch
 from processes import Watched
 from signals import RATE, blobs, note, write, write_classes
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.features import fingerprints
+from instrumentfs.features import checksums
 from instrumentfs.library import index
 from instrumentfs.recognition import analysis
 
@@ -14,7 +14,7 @@ def heard(monkeypatch):
     sizes, analyse = [], analysis.analyse_sounds
     monkeypatch.setattr(index, "_INDEXED_SIZES", range(1, 1_000))
     monkeypatch.setattr(index, "_ROWS_AT_ONCE", 50)
-    monkeypatch.setattr(fingerprints, "_CLOCK_STEP_SECONDS", -1)
+    monkeypatch.setattr(checksums, "_CLOCK_STEP_SECONDS", -1)
 
     def counted(sounds, *rest, **options):
         sizes.append(len(sounds))
@@ -64,6 +64,6 @@ def test_a_skipped_file_is_reported_every_time(folder, heard, demo_files):
 
 
 def test_a_library_that_has_just_changed_gets_no_index(folder, heard, demo_files, monkeypatch):
-    monkeypatch.setattr(fingerprints, "_CLOCK_STEP_SECONDS", 3_600)
+    monkeypatch.setattr(checksums, "_CLOCK_STEP_SECONDS", 3_600)
     assert paths(demo_files[0], folder) == paths(demo_files[0], folder)
     assert heard[1] == heard[3] == len(demo_files)

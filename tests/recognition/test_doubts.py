@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from instrumentfs.recognition.answers import Answerer, answers, note_name, taxa_of
+from instrumentfs.recognition.answers import Answerer, answers, taxa_of
 from instrumentfs.recognition.calibration import Calibration
 from instrumentfs.recognition.network import Outputs
 from instrumentfs.recognition.notes import clipped_share
 from instrumentfs.report.predictions import prediction_table
+from instrumentfs.util.pitches import note_name
 
 CLASSES = ["horn", "trombone", "violin", "guitar"]
 ANSWERER = Answerer(

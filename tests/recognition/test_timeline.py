@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.recognition.answers import best_path, note_name
+from instrumentfs.recognition.answers import best_path
+from instrumentfs.util.pitches import note_name
 
 
 def test_the_best_path_is_the_best_of_all_paths(rng):

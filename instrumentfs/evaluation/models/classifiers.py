@@ -1,21 +1,35 @@
 """Build the registry's classifiers and regressors, or a user's, and prepare columns for them."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier, is_regressor
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    VotingClassifier,
+)
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, SVR
 from sklearn.utils import get_tags
 
 from ...errors import InputError
 from ...util.wording import some
+from .rbf import RBFNetwork
 from .registry import VOTERS, Classifier, classifier_entry, classifier_name, parse_classifier
 
 _MOST_INDICATORS = 50
 
-# Each estimator's class, which is imported only when it is used, and its parameters.
+# Each estimator's class, and its parameters.
 _BOOSTING = {
     "max_leaf_nodes": 12,
     "min_samples_leaf": 5,
@@ -24,24 +38,24 @@ _BOOSTING = {
     "early_stopping": False,
 }
 _PERCEPTRON = {"hidden_layer_sizes": (64,), "alpha": 0.01, "learning_rate_init": 0.01, "tol": 1e-3}
-_CLASSIFIERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "knn": ("sklearn.neighbors:KNeighborsClassifier", {"n_neighbors": 1, "algorithm": "brute"}),
-    "nb": ("sklearn.naive_bayes:GaussianNB", {}),
-    "svm": ("sklearn.svm:SVC", {"C": 5, "class_weight": "balanced"}),
-    "mlp": ("sklearn.neural_network:MLPClassifier", _PERCEPTRON),
-    "rbf": ("instrumentfs.evaluation.models.rbf:RBFNetwork", {}),
-    "forest": ("sklearn.ensemble:RandomForestClassifier", {"class_weight": "balanced"}),
-    "boost": ("sklearn.ensemble:HistGradientBoostingClassifier", _BOOSTING),
-    "ensemble": ("sklearn.ensemble:VotingClassifier", {}),
-    "linear": ("sklearn.linear_model:LogisticRegression", {"max_iter": 1000}),
+_CLASSIFIERS: dict[str, tuple[type, dict[str, Any]]] = {
+    "knn": (KNeighborsClassifier, {"n_neighbors": 1, "algorithm": "brute"}),
+    "nb": (GaussianNB, {}),
+    "svm": (SVC, {"C": 5, "class_weight": "balanced"}),
+    "mlp": (MLPClassifier, _PERCEPTRON),
+    "rbf": (RBFNetwork, {}),
+    "forest": (RandomForestClassifier, {"class_weight": "balanced"}),
+    "boost": (HistGradientBoostingClassifier, _BOOSTING),
+    "ensemble": (VotingClassifier, {}),
+    "linear": (LogisticRegression, {"max_iter": 1000}),
 }
-_REGRESSORS: dict[str, tuple[str, dict[str, Any]]] = {
+_REGRESSORS: dict[str, tuple[type, dict[str, Any]]] = {
     # So small a penalty only stabilises collinear columns; tuning may raise it.
-    "linear": ("sklearn.linear_model:Ridge", {"alpha": 1e-8, "solver": "svd"}),
-    "knn": ("sklearn.neighbors:KNeighborsRegressor", {}),
-    "svm": ("sklearn.svm:SVR", {}),
-    "forest": ("sklearn.ensemble:RandomForestRegressor", {}),
-    "boost": ("sklearn.ensemble:HistGradientBoostingRegressor", _BOOSTING),
+    "linear": (Ridge, {"alpha": 1e-8, "solver": "svd"}),
+    "knn": (KNeighborsRegressor, {}),
+    "svm": (SVR, {}),
+    "forest": (RandomForestRegressor, {}),
+    "boost": (HistGradientBoostingRegressor, _BOOSTING),
 }
 
 
@@ -52,10 +66,10 @@ def make_classifier(classifier: Classifier, seed: int = 0, measured: bool = Fals
         return seeded_clone(classifier, seed)
     classifier_entry(classifier, measured)
     name, given = parse_classifier(classifier)
-    place, parameters = (_REGRESSORS if measured else _CLASSIFIERS)[name]
+    kind, parameters = (_REGRESSORS if measured else _CLASSIFIERS)[name]
     if name == "ensemble":
         parameters = {"estimators": [(each, make_classifier(each, seed)) for each in VOTERS]}
-    model = resolve_name(place)(**parameters)
+    model = kind(**parameters)
     if name == "linear" and not measured:
         for key in [key for key in given if key.lower() == "c"]:
             if isinstance(given[key], int | float) and given[key] > 0:
@@ -69,8 +83,6 @@ def make_classifier(classifier: Classifier, seed: int = 0, measured: bool = Fals
 
 def logistic_penalty(C: float) -> dict[str, float]:
     """`C` as `LogisticRegression` takes it: from scikit-learn 1.10, as its inverse."""
-    from sklearn.linear_model import LogisticRegression
-
     return {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}
 
 
@@ -113,9 +125,6 @@ def make_preparer(features: pd.DataFrame) -> TransformerMixin:
     Numbers are standardised, and a missing one takes the training mean. A nominal column is
     one-hot encoded by its commonest values, and a missing cell counts as one more value.
     """
-    from sklearn.compose import make_column_transformer
-    from sklearn.impute import SimpleImputer
-
     is_nominal = [isinstance(dtype, pd.CategoricalDtype) for dtype in features.dtypes]
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     indicators = OneHotEncoder(

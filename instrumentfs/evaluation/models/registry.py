@@ -124,4 +124,5 @@ def classifier_title(name: str) -> str:
     key, _, parameters = name.partition(":")
     if key not in CLASSIFIERS:
         return name
-    return CLASSIFIERS[key].title + f" ({parameters})" * bool(parameters)
+    title = CLASSIFIERS[key].title
+    return f"{title} ({parameters})" if parameters else title

@@ -1,6 +1,5 @@
 """How much each feature depends on pitch, length or source, measured on all of the rows."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from ...data.paths import is_audio_name
 from ...errors import warn
 from ...features.catalogue import FEATURES
 from ...selection.measures import code_entropy, joined
+from ...util.pitches import named_pitch
 from ...util.runner import Runner
 from ...util.wording import some
 from ..selecting import Picks
@@ -180,14 +180,4 @@ def _pitches(column: pd.Series) -> pd.Series:
     """Numbers on any rising scale, such as Hz or MIDI, or else names such as A4, C#3 and Cs3."""
     if (numbers := as_numbers(column)).notna().any():
         return numbers
-    import librosa
-
-    from ...util.compiled import avoid_unwritable_cache
-
-    avoid_unwritable_cache()
-    names, known = as_text(column).str.replace(r"^([A-Ga-g])s", r"\1#", regex=True), {}
-    for name in names.unique():
-        with suppress(librosa.ParameterError):
-            if name[-1:].isdigit():  # with no octave, it has no MIDI number
-                known[name] = librosa.note_to_midi(name)
-    return names.map(known).astype(np.float64)
+    return as_text(column).map(named_pitch).astype(np.float64)

@@ -12,7 +12,7 @@ from ...data.dataset import Dataset
 from ...data.packaged import CREDIT, demo_notes
 from ...errors import collected_warnings
 from ...features.definitions import STUDY_FEATURES
-from ...util.invocation import spelt
+from ...util.invocation import short_repr
 from ...util.runner import Runner
 from ...util.wording import sentence, some
 from ..checks import checked_split, study_cautions
@@ -140,7 +140,9 @@ def _settings(data: Dataset, found: Split, settings: StudySettings) -> dict[str,
     selection = settings.selection(len(data.names))
     used = {*data.names, data.target, found.group, *ORIGIN_COLUMNS}
     unused = [name for name in data.rows if name not in used]
-    own = {classifier_name(c): spelt(c) for c in settings.classifiers if not isinstance(c, str)}
+    own = {
+        classifier_name(c): short_repr(c) for c in settings.classifiers if not isinstance(c, str)
+    }
     method = selection.method
     return {
         "target": data.target,
@@ -151,7 +153,7 @@ def _settings(data: Dataset, found: Split, settings: StudySettings) -> dict[str,
         "full": settings.full,
         "discretize": settings.discretize,
         "keep_level": made and made.keep_level,
-        "split_notes": data.is_split,
+        "split_notes": data.has_split_notes,
         "labels": data.metadata.labels,
         "unused_columns": some(unused, 50) or None,
         "features": made and made.features,
@@ -163,7 +165,7 @@ def _settings(data: Dataset, found: Split, settings: StudySettings) -> dict[str,
         "k": selection.n_features,
         "classifiers": [classifier_name(each) for each in settings.classifiers],
         "own_classifiers": own or None,
-        "own_selection": None if isinstance(method, str) else spelt(method),
+        "own_selection": None if isinstance(method, str) else short_repr(method),
         "own_selection_is_criterion": not (isinstance(method, str) or is_selector(method)) or None,
         "own_features": (made and made.record()["own_features"]) or None,
         "embeddings": (made and made.record().get("embeddings")) or None,

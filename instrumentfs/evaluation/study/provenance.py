@@ -16,7 +16,7 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "soundfile", 
 
 
 def provenance(data: Dataset, settings: StudySettings) -> dict[str, Any]:
-    libraries = [*_LIBRARIES, *["librosa"] * ("librosa" in data.feature_sets)]
+    libraries = (*_LIBRARIES, "librosa") if "librosa" in data.feature_sets else _LIBRARIES
     versions = {"python": platform.python_version(), "instrumentfs": __version__}
     return {
         "command": settings.command,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..network import Exemplars, Network, log_softmax, standardise
-from .names import CATEGORIES, LOOP, OF_INSTRUMENTS
+from .names import CATEGORIES, INSTRUMENT_CATEGORIES, LOOP
 
 PROFILE_VERSION = 1
 N_OWN_VALUES = 128  # of a profile; the rest are the mean of its notes' features
@@ -42,7 +42,7 @@ class Categoriser(NamedTuple):
 
         A sure instrument is one of those, unless another category is sure too.
         """
-        shares, pooled = self.probabilities(profiles), len(OF_INSTRUMENTS)
+        shares, pooled = self.probabilities(profiles), len(INSTRUMENT_CATEGORIES)
         within = shares[:, :pooled].argmax(axis=1)
         shares[:, :pooled] = np.eye(pooled)[within] * shares[:, :pooled].sum(axis=1, keepdims=True)
         named = np.flatnonzero(is_sure_instrument)
@@ -63,7 +63,7 @@ class Categoriser(NamedTuple):
 
         The more likely a sound is to be a note, a hit or a phrase, the nearer its vector is to 0.
         """
-        shares = self.probabilities(profiles)[:, len(OF_INSTRUMENTS) :]
+        shares = self.probabilities(profiles)[:, len(INSTRUMENT_CATEGORIES) :]
         own = standardise(profiles, self.network.mean, self.network.scale)[:, :N_OWN_VALUES]
         own /= np.linalg.norm(own, axis=1, keepdims=True) + np.float32(1e-12)
         return np.hstack([own * shares.sum(axis=1, keepdims=True), shares], dtype=np.float32)

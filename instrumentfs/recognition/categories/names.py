@@ -5,7 +5,7 @@ NOTE, HIT, PHRASE, LOOP, CHORD, VOCAL, EFFECT = CATEGORIES = (
     *("loop", "chord", "vocal", "effect"),
 )
 # Sounds of the first are known by their instrument, and those of the second by their category.
-OF_INSTRUMENTS, OF_THEIR_OWN = CATEGORIES[:3], CATEGORIES[3:]
+INSTRUMENT_CATEGORIES, OTHER_CATEGORIES = CATEGORIES[:3], CATEGORIES[3:]
 
 SPELLINGS = {name + ending: name for name in CATEGORIES for ending in ("", "s")} | {
     "fx": EFFECT,

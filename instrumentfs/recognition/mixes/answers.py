@@ -112,10 +112,13 @@ def _entry(name: int, confidence: float) -> Entry:
 
 def _only(pitches: Pitches, is_kept: np.ndarray, others: bool) -> Pitches:
     """The pitches, shared out among some of `INSTRUMENTS` and perhaps `OTHER`."""
-    kept = {*np.array(INSTRUMENTS)[is_kept], *[OTHER] * others}
+    kept = set(np.array(INSTRUMENTS)[is_kept])
+    if others:
+        kept.add(OTHER)
     shares = (pitches.shares + np.float32(1e-6)) * np.isin([*PITCHED, OTHER], list(kept))
     shares /= shares.sum(axis=2, keepdims=True) + np.float32(1e-20)
-    return pitches._replace(shares=shares, drums=pitches.drums * (DRUMS in kept))
+    drums = pitches.drums if DRUMS in kept else np.zeros_like(pitches.drums)
+    return pitches._replace(shares=shares, drums=drums)
 
 
 def _timeline(pitches: Pitches, listed: list[int], by_decision: np.ndarray) -> list[Entry]:

@@ -1,8 +1,10 @@
-"""Pitches as MIDI numbers, from frequencies and from names."""
+"""Pitches as frequencies, MIDI numbers and names."""
 
 import math
 import re
 
+_NOTE_NAMES = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"]
+_STRETCH_TUNING, _A4_TO_C8 = 0.3, 39  # semitones: a piano's C8 is about 0.3 sharp
 _AFTER_LETTER = r"(#|s|\N{MUSIC SHARP SIGN}|b|\N{MUSIC FLAT SIGN})?(-1|\d)(?!\d|[A-Ga-g][b#]?\d)"
 # The surest form first: a capital on its own, a capital that ends a word, and lower case. A
 # lower-case letter that ends a word is no note, or `snare1` would be one.
@@ -24,3 +26,12 @@ def named_pitch(text: str) -> int | None:
     ((letter, accidental, octave),) = notes
     shift = 0 if not accidental else -1 if accidental in "b\N{MUSIC FLAT SIGN}" else 1
     return 12 * (int(octave) + 1) + "C D EF G A B".index(letter.upper()) + shift
+
+
+def note_name(hz: float, is_piano: bool = False) -> str:
+    """The nearest equal-tempered note (A4 = 440 Hz), allowing for a piano's stretch tuning."""
+    semitones = 12 * math.log2(hz / 440)
+    if is_piano:
+        semitones -= _STRETCH_TUNING * min(max(semitones / _A4_TO_C8, -1), 1) ** 3
+    octave, step = divmod(round(69 + semitones), 12)
+    return f"{_NOTE_NAMES[step]}{octave - 1}"

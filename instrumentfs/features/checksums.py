@@ -25,7 +25,7 @@ _MANY_FILES = 5_000
 _CLOCK_STEP_SECONDS = 3  # a file changed again within so long may keep its times
 
 
-class Fingerprint(NamedTuple):
+class Checksum(NamedTuple):
     """A file's SHA-256 and its `stamp` (size, inode and times), or why it has none."""
 
     digest: bytes
@@ -33,12 +33,12 @@ class Fingerprint(NamedTuple):
     error: str = ""
 
 
-def fingerprints(
+def checksums(
     paths: list[str], cache: Cache, max_seconds: float, runner: Runner
-) -> dict[str, Fingerprint]:
+) -> dict[str, Checksum]:
     """One for each path. The cache remembers the digest that went with a path and its stamp."""
     known = cache.get_digests(paths)
-    found = {path: Fingerprint(*each) for path, each in known.items() if _stamp_of(path) == each[1]}
+    found = {path: Checksum(*each) for path, each in known.items() if _stamp_of(path) == each[1]}
 
     def read(new: list[str], most_bytes: float) -> None:
         batches = [new[n : n + _FILES_PER_TASK] for n in range(0, len(new), _FILES_PER_TASK)]
@@ -49,10 +49,10 @@ def fingerprints(
         try:
             with progress("Reading files", len(new), show=show) as advance:
                 for batch in pool.map(lambda batch: [_read(x, most_bytes) for x in batch], batches):
-                    for path, fingerprint, is_settled in filter(None, batch):
-                        found[path] = fingerprint
+                    for path, checksum, is_settled in filter(None, batch):
+                        found[path] = checksum
                         if is_settled:
-                            settled[path] = fingerprint[:2]
+                            settled[path] = checksum[:2]
                     advance(len(batch))
         finally:
             pool.shutdown(cancel_futures=True)
@@ -66,7 +66,7 @@ def fingerprints(
     ):
         if error:
             reason = CRASHED if isinstance(error, Crashed) else error
-            found[large[number]] = Fingerprint(b"", b"", reason)
+            found[large[number]] = Checksum(b"", b"", reason)
     read([path for path in large if path not in found], math.inf)
     return found
 
@@ -75,13 +75,13 @@ def digests(files: Sequence[str], runner: Runner) -> list[bytes]:
     """Each file's SHA-256, or no bytes if it cannot be read."""
     whole = [os.path.join(os.getcwd(), file) for file in files]  # noqa: PTH109, PTH118
     with runner.cache(bool(files)) as cache:
-        found = fingerprints(whole, cache, MAX_RECORDING_SECONDS, runner)
+        found = checksums(whole, cache, MAX_RECORDING_SECONDS, runner)
     return [found[file].digest for file in whole]
 
 
-def is_unchanged(path: str, fingerprint: Fingerprint) -> bool:
-    """Whether the file has been left alone since its fingerprint was taken."""
-    return _stamp_of(path) == fingerprint.stamp
+def is_unchanged(path: str, checksum: Checksum) -> bool:
+    """Whether the file has been left alone since its checksum was taken."""
+    return _stamp_of(path) == checksum.stamp
 
 
 def joint_stamp(paths: list[str]) -> str | None:
@@ -113,8 +113,8 @@ def _header_error(path: str, max_seconds: float) -> str:
         return ""
 
 
-def _read(path: str, most_bytes: float) -> tuple[str, Fingerprint, bool] | None:
-    """The path, its fingerprint, and whether any later change is sure to alter its stamp.
+def _read(path: str, most_bytes: float) -> tuple[str, Checksum, bool] | None:
+    """The path, its checksum, and whether any later change is sure to alter its stamp.
 
     A file of more than `most_bytes` is left for later.
     """
@@ -123,7 +123,7 @@ def _read(path: str, most_bytes: float) -> tuple[str, Fingerprint, bool] | None:
         status = os.stat(path)  # noqa: PTH116
         is_settled = _is_settled(status)
         if not stat.S_ISREG(status.st_mode):
-            return path, Fingerprint(b"", b"", "it is not a file"), False
+            return path, Checksum(b"", b"", "it is not a file"), False
         if status.st_size > most_bytes:
             return None
         digest = hashlib.sha256()
@@ -131,10 +131,10 @@ def _read(path: str, most_bytes: float) -> tuple[str, Fingerprint, bool] | None:
             while chunk := file.read(min(status.st_size + 1, _CHUNK_BYTES)):
                 digest.update(chunk)
     except OSError as error:
-        return path, Fingerprint(b"", b"", str(unreadable(error, path))), False
+        return path, Checksum(b"", b"", str(unreadable(error, path))), False
     except ValueError as error:
-        return path, Fingerprint(b"", b"", str(error)), False
-    return path, Fingerprint(digest.digest(), _stamp(status)), is_settled
+        return path, Checksum(b"", b"", str(error)), False
+    return path, Checksum(digest.digest(), _stamp(status)), is_settled
 
 
 def _stamp_of(path: str) -> bytes | None:
