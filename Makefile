@@ -40,7 +40,7 @@ test-embeddings: .venv-embeddings/installed
 # Windows' own Python and wheels, under Wine: the demo, and the tests of files and processes.
 # Wine takes seconds to start a process, so only a few of the tests that start one are run.
 test-windows: .venv-windows/installed
-	$(WINDOWS) -m instrumentfs demo --no-cache -o .venv-windows/demo
+	$(WINDOWS) -m instrumentfs demo -o .venv-windows/demo
 	$(WINDOWS) -m $(PYTEST) -m "not slow" tests/test_windows.py tests/util/test_output.py \
 		tests/audio/test_decode.py tests/audio/test_formats.py \
 		tests/audio/test_not_sound.py::test_a_folder_with_no_sound_yet \

@@ -20,7 +20,7 @@ import numpy as np
 from ..audio.contents import Contents, measure_contents
 from ..audio.decode import channels_of, from_array, mono_pieces
 from ..audio.limits import MAX_RECORDING_SECONDS
-from ..audio.null_test import Take, residual_db
+from ..audio.residual import Signal, residual_db
 from ..audio.sound import Samples
 from ..audio.streams import CUT_OFF, Stream, open_stream
 from ..errors import AudioError
@@ -221,15 +221,15 @@ def _null_test(one: str | Samples, other: str | Samples) -> Record:
         }
         if len(channels) > 1 and 1 not in channels:
             return {"db": math.inf}
-        return {"db": residual_db(*(_take(each, len(channels) > 1) for each in opened))}
+        return {"db": residual_db(*(_signal(each, len(channels) > 1) for each in opened))}
 
 
-def _take(sound: Samples | Stream, as_mono: bool) -> Take:
+def _signal(sound: Samples | Stream, as_mono: bool) -> Signal:
     if isinstance(sound, Samples):
         block = from_array(*sound).samples[:, None] if as_mono else channels_of(*sound)
-        return Take([block], sound.rate, _CD_DEPTH)
+        return Signal([block], sound.rate, _CD_DEPTH)
     blocks = (x[:, np.newaxis] for x in mono_pieces(sound, [])) if as_mono else sound.blocks()
-    return Take(blocks, sound.rate, _depth(sound.format), sound.format)
+    return Signal(blocks, sound.rate, _depth(sound.format), sound.format)
 
 
 def _depth(format_name: str) -> int | None:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..audio.condition import RATE, Note
-from ..audio.fourier import magnitudes
+from ..audio.fourier import hann, magnitudes
 from ..audio.split import split_notes
 from ..features.broad.cleaning import without_hum
-from ..features.framing import hann
 from ..features.pipeline import Audio, Segment
 
 FULL_NOTE_SECONDS = 1.0  # a longer note gets no more weight

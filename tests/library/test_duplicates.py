@@ -12,7 +12,7 @@ import soundfile
 import soxr
 
 import instrumentfs as ifs
-from instrumentfs.audio import null_test
+from instrumentfs.audio.residual import Signal, residual_db
 from signals import RATE, note, tone, write
 
 
@@ -86,11 +86,9 @@ def test_a_long_loop_is_compared_to_its_end(is_changed, rng):
     loop = np.tile(rng.normal(size=rate // 2).astype(np.float32) / 9, 150)
     copy = np.pad(loop, (3 * rate + 5, 0))
     copy[-rate:] *= 0.5 if is_changed else 1
-    takes = [
-        null_test.Take(np.array_split(x[:, None], n), rate, 16) for x, n in [(loop, 7), (copy, 2)]
-    ]
+    takes = [Signal(np.array_split(x[:, None], n), rate, 16) for x, n in [(loop, 7), (copy, 2)]]
     for pair in (takes, takes[::-1]):
-        residual = null_test.residual_db(*pair)
+        residual = residual_db(*pair)
         assert residual == np.inf if is_changed else residual < -50
 
 

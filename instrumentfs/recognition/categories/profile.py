@@ -7,8 +7,7 @@ import numpy as np
 import scipy.fft
 
 from ...audio.condition import RATE, Note
-from ...audio.fourier import magnitudes, padded
-from ...features.framing import hann
+from ...audio.fourier import hann, magnitudes, padded
 from ..notes import NoteEvent, note_weights
 from .tempo import Tempo, loop_tempo
 

@@ -1,5 +1,0 @@
-"""See `audio.fourier`."""
-
-from ..audio.fourier import hann
-
-__all__ = ["hann"]
