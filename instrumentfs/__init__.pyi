@@ -26,7 +26,9 @@ from .data.tables import read_table as read_table
 from .data.tables import write_table as write_table
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
-from .evaluation.models.lpp import LocalityPreservingProjection as LocalityPreservingProjection
+from .evaluation.models.projections import (
+    LocalityPreservingProjection as LocalityPreservingProjection,
+)
 from .evaluation.models.rbf import RBFNetwork as RBFNetwork
 from .recognition.model import Model as Model
 from .recognition.model import load_model as load_model

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .util.wording import count, some
+from .util.wording import abridged, count
 
 Skipped = list[dict[str, str]]  # a `path` and a `reason` for each file left out
 
@@ -36,7 +36,7 @@ def warn(message: str) -> None:
 
 
 def name_skipped(skipped: Skipped) -> str:
-    return some((f"{each['path']} ({each['reason']})" for each in skipped), 10)
+    return abridged((f"{each['path']} ({each['reason']})" for each in skipped), 10)
 
 
 def report_skipped(skipped: Skipped, strict: bool = False) -> None:

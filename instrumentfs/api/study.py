@@ -142,7 +142,7 @@ def run_study(
         study = Study(conduct_study(dataset, settings, runner, earlier))
         if folder:
             _log.info("Drawing the report.")
-            draw_study(study._data, study._sections, runner.workers)
+            draw_study(study._data, study._sections, runner)
     if folder:
         study.save(folder, inputs=tuple(dataset.given_paths))
     if table_file:

@@ -33,7 +33,7 @@ def demo(
     *, output: Folder = Path("instrumentfs-demo"), as_json: o.Json = False, jobs: o.Jobs = None
 ) -> None:
     """Run the study on the bundled notes, make a page for browsing them, and hear a trio."""
-    from ..data.demo_trio import write_trio
+    from ..data.packaged import write_trio
 
     study = ifs.run_study(ifs.demo_notes(), output=output, jobs=jobs)
     page = ifs.browse(ifs.demo_notes(), output / "browse", jobs=jobs)["page"]

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..evaluation.models.registry import CLASSIFIERS, classifier_name, parse_classifier
 from ..features.catalogue import FEATURE_SETS
 from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES, parse_size
-from ..util.targets import TASKS
+from ..util.wording import TASKS
 
 SET_NAMES = f"{' '.join(FEATURE_SETS)}, or a pretrained model as hf:NAME_OR_FOLDER"
 # The headings in a command's help, under which its rarer options stand.

@@ -6,7 +6,7 @@ from typing import Annotated
 import instrumentfs as ifs
 
 from ..recognition.categories.names import OTHER_CATEGORIES
-from ..util.wording import count, printable, some
+from ..util.wording import abridged, count, printable
 from . import options as o
 from .options import (
     data_argument,
@@ -70,7 +70,7 @@ def train(
     else:
         print(f"Estimate: {result['validation']}.")
     if extend:
-        added = some(result["added"], 20) or "none"
+        added = abridged(result["added"], 20) or "none"
         print(printable(f"New classes: {added}. Earlier answers kept: {result['kept']:.1%}."))
     if categories := model.estimate.get("categories"):
         if not set(categories.get("per_class", ())).isdisjoint(OTHER_CATEGORIES):

@@ -1,4 +1,4 @@
-"""Find a table's columns by name, tell what kind each is, and read a column of labels."""
+"""Find a table's columns by name, tell what kind each is, and read them as labels or features."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -11,11 +11,19 @@ import pandas as pd
 
 from ..errors import InputError
 from ..features.catalogue import FEATURES
+from ..util.cells import (
+    NAME_OF_CODES,
+    as_numbers,
+    as_text,
+    holds_quantities,
+    is_measured,
+    is_missing,
+    name_rows,
+    tidy_labels,
+    typed_column,
+)
 from ..util.lists import comma_list
-from ..util.targets import is_measurement
-from ..util.wording import count, some
-from .feature_types import as_numbers, holds_quantities, name_rows
-from .labels import as_text, is_missing, tidy_labels
+from ..util.wording import abridged, count
 from .paths import is_audio_name
 from .taxonomy import LOOSE_FAMILIES
 
@@ -27,7 +35,6 @@ NAMED_LABELS = ("pitch", "dynamic", "original_note", "production", "subset", "li
 _EVERYDAY_NAME = re.compile(r"[A-Z][a-z]+\d*")
 _CATALOGUE = {name.casefold(): name for name in FEATURES}
 _MIN_CASELESS_MATCHES = 5
-_NAME_OF_CODES = re.compile(r"(?i)(?:^|[\W_])(?:label|class|family|instrument|category|id|code)$")
 _NAME_OF_IDS = re.compile(
     r"(?i:(?:^|[\W_])(?:id|idx|index|row|no|nr|file|filename|name|path))\.?$|[a-z]I[dD]$"
 )
@@ -75,11 +82,13 @@ def find_column(columns: Collection[str], name: str) -> str:
     if len(found := matches or matching_columns(columns, name)) == 1:
         return found[0]
     if found and not matches:
-        raise InputError(f"{name!r} must name one column, but matches {some(found)}")
+        raise InputError(f"{name!r} must name one column, but matches {abridged(found)}")
     if matches:
-        raise InputError(f"{name!r} could be any of the columns {some(matches)}; match the case")
+        raise InputError(
+            f"{name!r} could be any of the columns {abridged(matches)}; match the case"
+        )
     close = get_close_matches(name, columns, 1)
-    hint = f"did you mean {close[0]!r}?" if close else f"the columns are {some(columns, 12)}"
+    hint = f"did you mean {close[0]!r}?" if close else f"the columns are {abridged(columns, 12)}"
     verb = "matches" if "*" in name else "is called"
     raise InputError(f"no column {verb} {name!r}; {hint}")
 
@@ -100,7 +109,7 @@ def _is_label_name(name: str) -> bool:
 def is_label(column: pd.Series) -> bool:
     """Also of whole numbers under a name such as `pitch` or `speaker_id`."""
     name = str(column.name)
-    may_be_codes = name.casefold() in NAMED_LABELS or _NAME_OF_CODES.search(name)
+    may_be_codes = name.casefold() in NAMED_LABELS or NAME_OF_CODES.search(name)
     return _is_label_name(name) or bool(may_be_codes and not (as_numbers(column) % 1 > 0).any())
 
 
@@ -174,20 +183,6 @@ def default_target(table: pd.DataFrame, candidates: Sequence[str]) -> str:
     ):
         return text[0]
     return candidates[-1]
-
-
-def is_measured(column: pd.Series) -> bool:
-    """Whether a column holds quantities, so that its values make no sense as classes.
-
-    Whole numbers under a name such as `class` or `speaker_id` are codes, however many.
-    """
-    if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(column):
-        return False
-    numbers = as_numbers(column).dropna().to_numpy()
-    is_code = _NAME_OF_CODES.search(str(column.name)) and (numbers % 1 == 0).all()
-    if 2 * len(numbers) <= len(column) or (is_code and 2 * len(set(numbers)) <= len(numbers)):
-        return False
-    return is_measurement(numbers)
 
 
 def row_naming_columns(table: pd.DataFrame) -> list[str]:
@@ -286,10 +281,43 @@ def label_column(
     labels = tidy_labels(table[name])
     blank = is_missing(labels).to_numpy()
     if blank.any():
-        files = f" ({some(table['path'][blank], 3)})" if "path" in table else ""
-        marks = some(map(repr, sorted(set(labels[blank]) - {""})))
+        files = f" ({abridged(table['path'][blank], 3)})" if "path" in table else ""
+        marks = abridged(map(repr, sorted(set(labels[blank]) - {""})))
         raise InputError(
             f"{name!r} is missing in {count(blank.sum(), 'row')}: {name_rows(table.index[blank])}"
             f"{files}{marks and f', marked {marks}'}; {remedy}"
         )
     return labels.to_numpy(object)
+
+
+def typed_features(table: pd.DataFrame) -> pd.DataFrame:
+    """Floats and categorical columns. The catalogue's features are float32, as extracted."""
+    typed = table.copy(deep=False)
+    is_plain = np.array([isinstance(t, np.dtype) and t.kind in "fiu" for t in table.dtypes], bool)
+    if not is_plain.all():
+        others = {
+            name: typed_column(column, name in FEATURES)
+            for name, column in typed.loc[:, ~is_plain].items()
+        }
+        parts = [typed.loc[:, is_plain], pd.DataFrame(others, typed.index)]
+        typed = pd.concat(parts, axis=1)[table.columns]
+    numeric = typed.select_dtypes("number")
+    if extracted := [name for name in numeric if name in FEATURES]:
+        with np.errstate(over="ignore"):
+            typed = typed.astype(dict.fromkeys(extracted, np.float32))
+        numeric = typed[numeric.columns]
+    rows, columns = np.nonzero(np.isinf(numeric.to_numpy(np.float64)))
+    if len(rows):
+        place = name_rows(table.index[rows[:1]])
+        raise InputError(f"{numeric.columns[columns[0]]!r} is infinite in {place}")
+    return typed
+
+
+def finite_values(features: pd.DataFrame) -> np.ndarray:
+    """The cells as float32. None may be empty."""
+    values = features.to_numpy(np.float32)
+    rows, columns = np.nonzero(~np.isfinite(values))
+    if len(rows):
+        place = name_rows(features.index[rows[:1]])
+        raise InputError(f"{features.columns[columns[0]]!r} is empty in {place}; extract it again")
+    return values

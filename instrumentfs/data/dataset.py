@@ -14,9 +14,9 @@ from ..audio.sound import Samples, Sound
 from ..errors import InputError, Skipped, report_skipped
 from ..features.catalogue import FEATURE_SETS, FEATURES
 from ..features.spec import FeatureSpec
+from ..util.cells import as_text, is_missing, tidy_labels
 from ..util.output import PathLike
-from ..util.targets import TASKS
-from ..util.wording import some
+from ..util.wording import TASKS, abridged
 from .columns import (
     file_column,
     label_column,
@@ -27,7 +27,6 @@ from .columns import (
     with_text_names,
 )
 from .copies import duplicate_numbers, joined_by, other_formats
-from .labels import as_text, is_missing, tidy_labels
 from .origins import TEST, TRAIN, UNKNOWN_GROUP, Origins, SplitColumns
 from .paths import is_audio_name, on_disk
 
@@ -315,5 +314,5 @@ def new_listing(
 def _spans(rows: pd.DataFrame) -> list[Any]:
     start, end = (pd.to_numeric(rows[name], errors="coerce") for name in ("start", "end"))
     if len(bad := start.index[~((start >= 0) & (start < end) & np.isfinite(end))]):
-        raise InputError(f"start and end must be seconds, in that order; see row {some(bad)}")
+        raise InputError(f"start and end must be seconds, in that order; see row {abridged(bad)}")
     return list(zip(start.astype(float).tolist(), end.astype(float).tolist(), strict=True))

@@ -9,11 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError, Skipped, name_skipped
-from ..util.wording import some
+from ..util.cells import tidy_labels
+from ..util.wording import abridged
 from .columns import LABEL_COLUMNS
 from .dataset import Dataset, new_listing
 from .known_names import NAMINGS, Labels
-from .labels import apply_taxonomy, tidy_labels
+from .labels import apply_taxonomy
 from .origins import marks_train_and_test
 from .paths import as_path_text, find_audio, kept_paths
 from .taxonomy import FAMILY_OF, LOOSE_FAMILIES, find_family, find_instrument
@@ -135,7 +136,8 @@ def _read_labels(
             labels, origin = _read_classes(
                 paths if pattern else list(map("/".join, rest)), None, pattern
             )
-            given = f"the {column} from the folders {some(sorted(set(names) - {''}), 3)}"
+            folders = abridged(sorted(set(names) - {""}), 3)
+            given = f"the {column} from the folders {folders}"
             labels = labels.reindex(range(len(paths))).assign(**{column: names})
             return labels, f"{origin}, and {given}" if origin else given
     return _read_classes(paths, layout, pattern)

@@ -11,10 +11,16 @@ import pandas as pd
 from ..errors import InputError, warn
 from ..features.spec import FeatureSpec
 from ..util.runner import Runner
-from ..util.wording import some
-from .columns import catalogue_columns, find_columns, label_column, measured_column, optional_column
+from ..util.wording import abridged
+from .columns import (
+    catalogue_columns,
+    find_columns,
+    label_column,
+    measured_column,
+    optional_column,
+    typed_features,
+)
 from .dataset import Dataset
-from .feature_types import typed_features
 from .identifying import known_spec, unknown_set
 from .loading import (
     Data,
@@ -138,6 +144,6 @@ def _merge_variants(labels: np.ndarray, is_test: np.ndarray) -> list[str]:
     if merged:
         _log.info(
             "The two sets name variants differently, so each is one class: %s.",
-            some(sorted(merged)),
+            abridged(sorted(merged)),
         )
     return [known[name] if known.get(name) in merged else name for name in labels]

@@ -10,10 +10,9 @@ from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, FEATURES, LEVEL_FREE_SETS
 from ..features.spec import FeatureSpec
 from ..util.runner import Runner
-from ..util.wording import some
-from .columns import ORIGIN_COLUMNS, catalogue_columns
+from ..util.wording import abridged
+from .columns import ORIGIN_COLUMNS, catalogue_columns, finite_values, typed_features
 from .dataset import Dataset
-from .feature_types import finite_values, typed_features
 from .loading import Reading
 from .measuring import measure_rows
 
@@ -55,7 +54,7 @@ def feature_values(
     """
     if missing := [name for name in names if name not in data.rows]:
         raise InputError(
-            f"the model reads features that the table lacks ({some(missing)}); extract them "
+            f"the model reads features that the table lacks ({abridged(missing)}); extract them "
             f"with --features {spec.features}"
         )
     held, checked = data.metadata.spec, names

@@ -11,11 +11,10 @@ import pandas as pd
 
 from ..errors import InputError, Skipped, warn
 from ..features.catalogue import FEATURES
-from ..util.wording import count, some
+from ..util.cells import as_numbers, as_text
+from ..util.wording import abridged, count
 from .columns import file_column, optional_column, row_names
 from .dataset import Dataset
-from .feature_types import as_numbers
-from .labels import as_text
 from .paths import folded, is_audio_name, on_disk
 from .ready_features import Ready
 
@@ -125,10 +124,12 @@ def _by_path(ready: Ready, notes: pd.DataFrame, root: Path, name_unused: bool) -
         if len(twice := written[is_repeat & ~contents.duplicated().to_numpy()].unique()):
             advice = "keep one" if ready.starts is None else "join it to a table of split notes"
             raise InputError(
-                f"{ready.title} has several different rows for {some(twice, _NAMED)}; {advice}"
+                f"{ready.title} has several different rows for {abridged(twice, _NAMED)}; {advice}"
             )
     if name_unused and len(unused := written[~keys.isin(ours)]):
-        warn(f"{count(len(unused), 'row')} of {ready.title} not in DATA: {some(unused, _NAMED)}")
+        warn(
+            f"{count(len(unused), 'row')} of {ready.title} not in DATA: {abridged(unused, _NAMED)}"
+        )
     places = keys[~is_repeat].get_indexer(ours)
     return ready.values[~is_repeat].iloc[places[places >= 0]].set_axis(notes.index[places >= 0])
 
@@ -184,7 +185,7 @@ def with_joined(data: Dataset, joined: Mapping[str, pd.DataFrame]) -> Dataset:
         # One of these might be the target, which must not come back under another name.
         shared = [x for x in values if x in rows and x not in extracted]
         if repeats := [x for x in shared if _are_equal(values[x], rows[x])]:
-            warn(f"the set {name} goes without {some(repeats)}, which DATA has already")
+            warn(f"the set {name} goes without {abridged(repeats)}, which DATA has already")
         values = values.drop(columns=repeats)
         while values.columns.isin(rows.columns).any():
             values = values.add_suffix(f"_{name}")

@@ -6,11 +6,9 @@ from collections.abc import Callable
 import pandas as pd
 
 from ..errors import warn
-from ..util.cells import MISSING, as_text, is_missing, spelling_key, tidy_labels
-from ..util.wording import some
+from ..util.cells import as_text
+from ..util.wording import abridged
 from .taxonomy import Instrument, find_family, find_instrument
-
-__all__ = ["MISSING", "apply_taxonomy", "as_text", "is_missing", "spelling_key", "tidy_labels"]
 
 
 def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:
@@ -37,7 +35,7 @@ def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:
     is_kit = all(each.is_loose for each in known.values()) and unknown and "label" not in labels
     if "family" not in labels and known and not is_kit:
         if unknown and "label" not in labels:
-            warn(f"no family is known for {some(unknown)}, so each is a family of its own")
+            warn(f"no family is known for {abridged(unknown)}, so each is a family of its own")
         derived = _rename(written, lambda x: known[x].family if x in known else find_family(x) or x)
         labels.insert(labels.columns.get_loc("instrument"), "family", derived)
     return labels

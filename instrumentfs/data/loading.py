@@ -17,8 +17,9 @@ from ..audio.sound import Samples
 from ..errors import InputError, warn
 from ..features.catalogue import DEFAULT_SET, Features
 from ..features.spec import FeatureSpec
+from ..util.cells import is_measured, is_missing
 from ..util.output import PathLike
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 from .columns import (
     LABEL_COLUMNS,
     ORIGIN_COLUMNS,
@@ -28,14 +29,12 @@ from .columns import (
     file_column,
     find_column,
     is_fact_of_a_file,
-    is_measured,
     label_column,
     split_marks,
 )
 from .dataset import Dataset, new_listing
 from .folders import scan_folders
 from .joining import join
-from .labels import is_missing
 from .manifests import is_prediction_sheet, label_columns, manifest_listing, merged_listings
 from .paths import (
     ANSWER_COLUMN,
@@ -207,8 +206,9 @@ def labelled(data: Dataset, roles: Roles, may_be_blank: bool = False) -> Dataset
     candidates = [name for name in label_columns(data) if name not in by.found]
     if data.is_scanned and by.found and not (candidates or roles.target):
         raise InputError(
-            f"the folders {some(sorted(set(rows[by.found[0]])), 3)} are parts of a split, and no "
-            "classes; put a subfolder for each class in them, or give --label-pattern or a manifest"
+            f"the folders {abridged(sorted(set(rows[by.found[0]])), 3)} are parts of a split, "
+            "and no classes; put a subfolder for each class in them, or give --label-pattern or a "
+            "manifest"
         )
     target = find_column(rows, roles.target) if roles.target else default_target(rows, candidates)
     for name in filter(None, (target, by.split, by.group if by.is_group_asked else None)):
@@ -230,7 +230,7 @@ def report_labels(data: Dataset) -> Dataset:
     for name in label_columns(data) if data.is_scanned else ():
         if name in LABEL_COLUMNS:
             sizes = data.rows[name].value_counts().sort_index().items()
-            _log.info("  %s: %s", name, some((f"{k or '(none)'} {n}" for k, n in sizes), 15))
+            _log.info("  %s: %s", name, abridged((f"{k or '(none)'} {n}" for k, n in sizes), 15))
     return data
 
 

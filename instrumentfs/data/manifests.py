@@ -12,11 +12,12 @@ import pandas as pd
 
 from ..audio.sound import Samples
 from ..errors import InputError
+from ..util.cells import as_text, is_missing
 from ..util.output import relative_path
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS, finest_label
 from .dataset import Dataset, new_listing
-from .labels import apply_taxonomy, as_text, is_missing
+from .labels import apply_taxonomy
 from .paths import (
     ANSWER_COLUMN,
     CATEGORY_ANSWER_COLUMN,
@@ -62,17 +63,17 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
             (arrays[cells[n]],) = paths_and_sounds([cell], sr)
     written = [("" if pd.isna(path) else str(path)).strip().strip('"') for path in cells]
     if blank := [row for row, path in zip(table.index, written, strict=True) if not path]:
-        raise InputError(f"the manifest has no path in row {some(blank)}")
+        raise InputError(f"the manifest has no path in row {abridged(blank)}")
     locate = _Locator(root)
     paths = [locate(path) for path in written]
     if locate.moved:
         files = count(len(locate.moved), "file")
-        _log.info("Found %s beside the manifest, not at %s.", files, some(locate.moved, 1))
+        _log.info("Found %s beside the manifest, not at %s.", files, abridged(locate.moved, 1))
     labels = table.drop(columns="path")
     cleaned = {name: _label_cells(column) for name, column in labels.items()}
     rows = apply_taxonomy(pd.DataFrame(cleaned, table.index))
     rows = pd.concat([pd.Series(paths, table.index, name="path"), rows], axis=1)
-    how = f"Labels were read from the manifest's columns {some(labels.columns, 6)}."
+    how = f"Labels were read from the manifest's columns {abridged(labels.columns, 6)}."
     how = how if len(labels.columns) else "The manifest has no labels."
     if ANSWER_COLUMN in rows and "instrument" in rows:  # a tabla is not to become a hand_drum
         rows["instrument"] = cleaned["instrument"].map(usual_spelling)

@@ -17,7 +17,7 @@ from ..features.failures import Failure, keep_usable
 from ..features.pipeline import Extracted
 from ..features.spec import FeatureSpec
 from ..util.runner import Runner
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 from .columns import note_names
 from .copies import copy_groups, group_numbers
 from .dataset import Dataset
@@ -37,7 +37,7 @@ def measure(data: Dataset, spec: FeatureSpec, runner: Runner) -> Dataset:
         return data
     if missing := spec.missing_functions:
         raise InputError(
-            f"measuring audio in the same way needs your function {some(missing)}; in Python, "
+            f"measuring audio in the same way needs your function {abridged(missing)}; in Python, "
             "give the same features as you gave to extract"
         )
     sounds = data.sounds
@@ -82,7 +82,7 @@ def measure_sets(
 
 def report_copies(data: Dataset) -> None:
     if copies := [" = ".join(same[:4]) for same in data.metadata.copies or ()]:
-        _log.info("Found %s of identical sounds: %s.", count(len(copies), "set"), some(copies))
+        _log.info("Found %s of identical sounds: %s.", count(len(copies), "set"), abridged(copies))
 
 
 def with_copies(data: Dataset, runner: Runner) -> Dataset:
@@ -204,8 +204,9 @@ def _measure_set(
             return result
         if set(result.names) != set(names):
             return Failure(
-                f"{chosen.name} gave {count(len(result.names), 'column')} ({some(result.names, 3)})"
-                f", but {len(names)} ({some(names, 3)}) for other files"
+                f"{chosen.name} gave {count(len(result.names), 'column')} "
+                f"({abridged(result.names, 3)}), but {len(names)} ({abridged(names, 3)}) for "
+                "other files"
             )
         order = pd.Index(result.names).get_indexer(names)
         return replace(result, values=result.values[:, order])
@@ -234,7 +235,7 @@ def _without_stale(rows: pd.DataFrame, spec: FeatureSpec) -> pd.DataFrame:
     """The listing's columns, less those that are measured anew."""
     own = [name for each in spec.sets if each.is_own for name in spec.columns[each.name]]
     if taken := [name for name in own if name in rows or name in ("start", "end")]:
-        raise InputError(f"the table has a column {some(taken)} already; rename your feature")
+        raise InputError(f"the table has a column {abridged(taken)} already; rename your feature")
     if stale := [name for name in spec.names if name in rows]:
-        warn(f"the manifest's columns {some(stale)} give way to the features of those names")
+        warn(f"the manifest's columns {abridged(stale)} give way to the features of those names")
     return rows.drop(columns=stale)

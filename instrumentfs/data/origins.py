@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..util.cells import as_numbers, as_text, is_missing
 from .columns import find_column, optional_column
-from .feature_types import as_numbers
-from .labels import as_text, is_missing
 
 NO_GROUP = "none"
 UNKNOWN_GROUP = "(not given)"

@@ -17,7 +17,7 @@ import numpy as np
 from ..audio.not_sound import ARCHIVE, NOT_DOWNLOADED, name_in_icloud, reason_by_name
 from ..audio.sound import Samples, Sound
 from ..errors import InputError, Skipped, warn
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 
 ANSWER_COLUMN = "model_answer"  # of predictions: what the label was before anyone edited it
 CATEGORY_ANSWER_COLUMN = "model_category"  # likewise, what the category was
@@ -202,9 +202,9 @@ def _unreadable_among(paths: list[str], has_audio: bool) -> list[tuple[str, str]
             unread.append((path, reason))
     if suffixes:
         files = count(suffixes.total(), "file")
-        _log.info("Passed over %s not named as audio (%s).", files, some(sorted(suffixes)))
+        _log.info("Passed over %s not named as audio (%s).", files, abridged(sorted(suffixes)))
     if archives:
-        named = count(len(archives), "archive"), some(sorted(archives))
+        named = count(len(archives), "archive"), abridged(sorted(archives))
         _log.info("Passed over %s (%s). Unpack an archive to use its sounds.", *named)
     return unread
 

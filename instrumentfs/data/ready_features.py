@@ -12,7 +12,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS, FEATURES
-from ..util.wording import count, some
+from ..util.cells import as_numbers, as_text, holds_quantities
+from ..util.wording import abridged, count
 from .columns import (
     as_pandas,
     check_names_differ,
@@ -21,10 +22,9 @@ from .columns import (
     is_name_of_files,
     optional_column,
     row_naming_columns,
+    typed_features,
 )
 from .dataset import Dataset, Metadata
-from .feature_types import as_numbers, holds_quantities, typed_features
-from .labels import as_text
 from .tables import parse_table
 
 _ARRAYS = (".npy", ".npz")
@@ -53,7 +53,9 @@ def read_ready(given: Any, labels: Collection[str]) -> list[Ready]:
         items = given if isinstance(given, list | tuple) else [given]
         named = [(Path(x).stem if isinstance(x, str | os.PathLike) else "joined", x) for x in items]
     if len(dict(named)) < len(named):
-        raise InputError(f"whatever is joined needs its own name, not {some(x for x, _ in named)}")
+        raise InputError(
+            f"whatever is joined needs its own name, not {abridged(x for x, _ in named)}"
+        )
     return [_read(name, as_pandas(each), labels) for name, each in named]
 
 
@@ -71,7 +73,9 @@ def _read(name: str, given: Any, labels: Collection[str]) -> Ready:
         reason = re.sub("leave .* with --ignore", "remove the column", str(error))
         raise InputError(f"cannot join {title}: {reason}") from error
     columns = ready.values.columns
-    _log.info("Joining %s from %s: %s.", count(len(columns), "feature"), title, some(columns, 3))
+    _log.info(
+        "Joining %s from %s: %s.", count(len(columns), "feature"), title, abridged(columns, 3)
+    )
     if name.casefold() in _TAKEN_NAMES:
         _log.info("%s is a built-in set or group, so the joined one is %s_joined.", name, name)
         return ready._replace(name=f"{name}_joined")
@@ -92,7 +96,8 @@ def _read_array(path: Path) -> np.ndarray:
     except Exception as error:  # NumPy evaluates the header as Python, which fails in many ways
         raise InputError(f"{path} is damaged, or is no NumPy file of plain numbers") from error
     raise InputError(
-        f"{path} holds {count(len(names), 'array')} ({some(names)}); save the one to join by itself"
+        f"{path} holds {count(len(names), 'array')} ({abridged(names)}); save the one to join "
+        "by itself"
     )
 
 
@@ -125,7 +130,9 @@ def _from_table(name: str, title: str, data: Dataset, labels: Collection[str]) -
     values = values.select_dtypes("number")
     if others := [x for x in table if x not in (path, start) and x not in values]:
         _log.info(
-            "Labels and text come from DATA alone, and not from %s: %s.", title, some(others, 12)
+            "Labels and text come from DATA alone, and not from %s: %s.",
+            title,
+            abridged(others, 12),
         )
     if values.empty:
         raise InputError("it has no column of numbers")

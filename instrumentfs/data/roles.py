@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn
+from ..util.cells import as_numbers, as_text, is_measured
 from ..util.lists import as_list
-from ..util.targets import TASKS
-from ..util.wording import some
+from ..util.wording import TASKS, abridged
 from .columns import (
     LABEL_COLUMNS,
     NAMED_LABELS,
@@ -24,17 +24,15 @@ from .columns import (
     find_columns,
     is_fact_of_a_file,
     is_label,
-    is_measured,
     label_column,
     measured_column,
     optional_column,
     row_names,
     row_naming_columns,
+    typed_features,
 )
 from .dataset import Dataset
-from .feature_types import as_numbers, typed_features
 from .label_copies import label_copies
-from .labels import as_text
 from .manifests import with_users_labels
 from .origins import SplitColumns, marks_train_and_test, split_columns
 
@@ -93,7 +91,7 @@ def with_target(data: Dataset, roles: Roles, named: Sequence[str] = ()) -> Datas
     _check_target(labels, target)
     features = typed_features(data.rows[names])
     if nominal := list(features.select_dtypes("category")):
-        _log.info("Treating as nominal: %s.", some(nominal))
+        _log.info("Treating as nominal: %s.", abridged(nominal))
     data = replace(data, target=target, labels=labels, features=features, split_by=by)
     asked = {*find_columns(data.rows, roles.columns, [target]), *named}
     return _without_label_copies(data, computed, asked)
@@ -168,14 +166,14 @@ def _without_label_copies(data: Dataset, computed: set[str], asked: set[str]) ->
     found = label_copies(own, data.labels, lambda: len(set(data.origins.recordings)))
     what = f"{data.target!r} in another form"
     if kept := [name for name in found if name in asked]:
-        warn(f"the features that you asked for include {what}: {some(kept, 10)}")
+        warn(f"the features that you asked for include {what}: {abridged(kept, 10)}")
     if not (aside := [name for name in found if name not in asked]):
         return data
     if len(aside) == len(data.names):
         raise InputError(
-            f"the only features are {what}: {some(aside, 10)}; --columns uses them all the same"
+            f"the only features are {what}: {abridged(aside, 10)}; --columns uses them all the same"
         )
-    _log.info("Set aside as %s (--columns brings a column back): %s.", what, some(aside, 10))
+    _log.info("Set aside as %s (--columns brings a column back): %s.", what, abridged(aside, 10))
     return replace(data, features=data.features.drop(columns=aside), set_aside=tuple(aside))
 
 
@@ -198,7 +196,7 @@ def without_small_classes(data: Dataset, target: str, fewest: int) -> Dataset:
     if (sizes >= fewest).sum() < 2:
         raise InputError(f"fewer than two classes of {target!r} have {fewest} examples")
     if len(small := sizes[sizes < fewest]):
-        listed = some((f"{name} ({size})" for name, size in small.items()), 10)
+        listed = abridged((f"{name} ({size})" for name, size in small.items()), 10)
         _log.info("Left out the classes with fewer than %d examples: %s.", fewest, listed)
     return data.take(~labels.isin(small.index).to_numpy())
 
@@ -252,12 +250,12 @@ def _report_unused(unused: list[str], identifiers: set[str], labels: set[str]) -
     if aside := [name for name in others if name in identifiers]:
         _log.info(
             "Set aside as naming or numbering the rows (--columns brings a column back): %s.",
-            some(aside, 12),
+            abridged(aside, 12),
         )
     if added := [name for name in others if name not in identifiers]:
         warn(
-            f"not used as features, since they were not extracted with the rest: {some(added, 12)}"
-            " (--columns adds them, and --ignore leaves them out quietly)"
+            f"not used as features, since they were not extracted with the rest: "
+            f"{abridged(added, 12)} (--columns adds them, and --ignore leaves them out quietly)"
         )
 
 
@@ -281,7 +279,7 @@ def _check_target(labels: np.ndarray, target: str) -> None:
     classes = set(labels)
     if len(classes) < 2:
         raise InputError(
-            f"{target!r} has only one class ({some(classes)}), so there is nothing to tell "
+            f"{target!r} has only one class ({abridged(classes)}), so there is nothing to tell "
             "apart; add another class, or choose another column with --target"
         )
     if labels.dtype.kind == "f":

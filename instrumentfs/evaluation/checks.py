@@ -14,12 +14,12 @@ from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.streams import open_stream
 from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS, row_names
 from ..data.dataset import Dataset
-from ..data.labels import as_text, is_missing
 from ..data.origins import Origins
 from ..data.paths import MODELS_COLUMNS, on_disk
 from ..errors import AudioError, InputError, warn
 from ..features.catalogue import FEATURES
-from ..util.wording import count, some, untested_note
+from ..util.cells import as_text, is_missing
+from ..util.wording import abridged, count, untested_note
 from .recipes import sample_rows
 from .splits import Split, inner_folds, report, split
 
@@ -74,7 +74,7 @@ def _sets_of_copies(data: Dataset, of_several_labels: bool = False) -> pd.Series
 
 def _conflicts(data: Dataset) -> Iterator[str]:
     if data.is_audio and not data.is_regression and len(sets := _sets_of_copies(data, True)):
-        named = some((" = ".join(same[:3]) for same in sets), 3)
+        named = abridged((" = ".join(same[:3]) for same in sets), 3)
         yield f"duplicates filed under different labels: {count(len(sets), 'set')} ({named})"
 
 
@@ -96,7 +96,7 @@ def _giveaways(data: Dataset, seed: int) -> Iterator[str]:
         if len(values.drop_duplicates()) > 1 and (
             found := _predictable_classes(values.to_numpy(), origins, seed)
         ):
-            classes = some(found, 10)
+            classes = abridged(found, 10)
             yield f"{clue} alone gives away {classes}, so the figures may not be about timbre"
 
 
@@ -136,7 +136,7 @@ def _sizes(data: Dataset) -> list[str]:
         )
     sizes = pd.Series(data.labels).value_counts().sort_index()
     if len(tiny := sizes[sizes < _TINY_CLASS]):
-        listed = some((f"{name} ({size})" for name, size in tiny.items()), 10)
+        listed = abridged((f"{name} ({size})" for name, size in tiny.items()), 10)
         found.append(f"Tiny classes, with fewer than {_TINY_CLASS} examples: {listed}.")
     return found
 
@@ -181,7 +181,7 @@ def confounded_labels(data: Dataset) -> Iterator[str]:
         counts = pd.crosstab(labels, values.mask(is_missing(values)).to_numpy())
         if found := list(_ties(counts, with_own_values=not source)):
             yield (
-                f"{name!r} is confounded with {data.target!r}: {some(found, 3)}. A model may "
+                f"{name!r} is confounded with {data.target!r}: {abridged(found, 3)}. A model may "
                 f"learn the {name} and not the {data.target}"
             )
 

@@ -13,7 +13,7 @@ from ..features.catalogue import DEFAULT_SET, Features, chosen_sets, is_set_name
 from ..features.embeddings.naming import set_name, split_names
 from ..selection.registry import METHODS, parse_size
 from ..util.lists import as_list
-from ..util.wording import some
+from ..util.wording import abridged
 from .experiments import feature_groups, method_of, paired, times_selected
 from .models.registry import Classifier
 from .recipes import Recipe, Selection
@@ -117,7 +117,7 @@ def _recipe(data: Dataset, members: list[Member], classifier: Classifier, tune: 
         parts |= {each.text: None} if each.text in known else each.parts
     selections = {name: x for name, x in parts.items() if x and name not in known}
     if len(selections) > 1:
-        raise InputError(f"a set takes one selection, not {some(selections)}")
+        raise InputError(f"a set takes one selection, not {abridged(selections)}")
     others = [name for name in parts if name not in selections]
     columns = _columns(data, ["all"] if selections and not others else others)
     return Recipe(classifier, columns, next(iter(selections.values()), None), tune=tune)

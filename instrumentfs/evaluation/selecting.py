@@ -20,8 +20,7 @@ from ..selection.base import BaseSelector, subset_size
 from ..selection.factory import check_options, make_selector
 from ..selection.folds import DEFAULT_FOLDS, FEW_GROUPS
 from ..selection.registry import METHODS
-from ..util.targets import TASKS
-from ..util.wording import function_name
+from ..util.wording import TASKS, function_name
 from .models.classifiers import is_plain, make_classifier, seeded_clone, takes_raw_columns
 from .recipes import MethodLike, Selection, sample_rows
 from .splits import split
@@ -148,7 +147,7 @@ def run_selection(
     if uses_folds(selection):
         cv, groups = _inner_split(origins, selection, seed)
     # In a ranking by several methods, each takes only the weights that it has.
-    weights = METHODS[method].weights if isinstance(method, str) else ()
+    weights = METHODS[method].coefficients if isinstance(method, str) else ()
     selector = make_selector(
         method,
         selection.n_features,

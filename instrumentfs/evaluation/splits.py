@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.origins import MOST_GIVEN_FOLDS, TEST, TRAIN, VALIDATION, Origins
 from ..errors import InputError, warn
 from ..selection.folds import shuffled_folds
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 
 SAME_RECORDINGS = "for these same recordings only"
 
@@ -90,7 +90,7 @@ def report(found: Split, origins: Origins, known: Collection[str] = ()) -> Split
     if origins.labels.dtype.kind != "f":
         unseen = [set(origins.labels[test]) - set(origins.labels[x]) for x, test in found.folds]
         if names := sorted(set().union(*unseen).difference(known)):
-            warn(f"tested with no example to learn from, and so counted wrong: {some(names)}")
+            warn(f"tested with no example to learn from, and so counted wrong: {abridged(names)}")
     return found
 
 
@@ -209,7 +209,9 @@ def _given(origins: Origins) -> Split:
     marks, column, notices = pd.Series(origins.marks), origins.columns.split, []
     if (is_train := marks.isin(TRAIN).to_numpy()).any():
         if unknown := sorted(set(marks) - {*TRAIN, *TEST, *VALIDATION}):
-            raise InputError(f"{column!r} holds {some(unknown)}; use train, test and validation")
+            raise InputError(
+                f"{column!r} holds {abridged(unknown)}; use train, test and validation"
+            )
         is_test = marks.isin(TEST if marks.isin(TEST).any() else VALIDATION).to_numpy()
         if not is_test.any():
             raise InputError(f"no row of {column!r} is marked test")

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ..errors import InputError
 from ..util.wording import function_name
-from .broad.catalogue import BROAD_FEATURES
+from .broad.definitions import BROAD_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
 from .embeddings.naming import PREFIX, Embedding, is_embedding_name, set_name, split_names
-from .robust.catalogue import ROBUST_FEATURES
+from .robust.definitions import ROBUST_FEATURES
 
 if TYPE_CHECKING:
     import numpy as np

@@ -20,7 +20,7 @@ from ..errors import (
 )
 from ..util.cache import cache_folder
 from ..util.output import whole_file
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 
 CRASHED = "it crashed the decoder"
 
@@ -75,7 +75,7 @@ def keep_usable(
         )
     for message, names in warned.items():
         # Files without a pitch are ordinary, and many; damage is named more fully.
-        warn(f"{some(names, 3 if 'pitch' in message else _NAMED_PER_WARNING)}: {message}")
+        warn(f"{abridged(names, 3 if 'pitch' in message else _NAMED_PER_WARNING)}: {message}")
     report_skipped(skipped, strict)
     return usable, skipped
 

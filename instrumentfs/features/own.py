@@ -7,7 +7,7 @@ import numpy as np
 
 from ..audio.condition import RATE, Note
 from ..errors import AudioError
-from ..util.wording import some
+from ..util.wording import abridged
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -40,7 +40,7 @@ def own_row(function: Callable[..., Any], name: str, columns: list[str], note: N
     """The function's values for the columns that it is known to give."""
     values = own_values(function, name, note)
     if missing := [column for column in columns if column not in values]:
-        raise AudioError(f"{name} did not give {some(missing)}")
+        raise AudioError(f"{name} did not give {abridged(missing)}")
     return np.array([values[column] for column in columns], np.float32)
 
 

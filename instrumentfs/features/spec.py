@@ -10,7 +10,7 @@ import numpy as np
 
 from ..audio.condition import Note
 from ..errors import warn
-from ..util.wording import some
+from ..util.wording import abridged
 from .catalogue import (
     DEFAULT_SET,
     EMBEDDING_VERSION,
@@ -122,8 +122,8 @@ class FeatureSpec:
             ]:
                 warn(
                     f"the function {each.name} has changed since the model or table was made "
-                    f"({some(changed, 2)}), so the answers are unreliable; restore the function, "
-                    "or extract and train again"
+                    f"({abridged(changed, 2)}), so the answers are unreliable; restore the "
+                    "function, or extract and train again"
                 )
 
     def enough_for(self, columns: Iterable[str]) -> Self:

@@ -21,7 +21,7 @@ from ..evaluation.recipes import sample_rows
 from ..evaluation.splits import Fold, split
 from ..recognition.doubts import CLIPPED, NOISY
 from ..util.pitches import midi_number, named_pitch
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 from .collection import Library
 
 Finding = dict[str, Any]
@@ -54,7 +54,7 @@ def suspects(data: Dataset, n_folds: int, seed: int) -> list[Finding]:
     if tiny := [
         name for name, size in zip(data.classes, sizes, strict=True) if size < _FEWEST_EXAMPLES
     ]:
-        warn(f"too few examples to check the labels of: {some(tiny)}")
+        warn(f"too few examples to check the labels of: {abridged(tiny)}")
     names = row_names(data.rows)
     doubted = np.flatnonzero((scores > 0) & (sizes[codes] >= _FEWEST_EXAMPLES))
     return [

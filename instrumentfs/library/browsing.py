@@ -17,7 +17,6 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.streams import open_stream
-from ..data.labels import MISSING
 from ..data.paths import as_path_text
 from ..data.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
 from ..errors import AudioError, warn
@@ -26,8 +25,9 @@ from ..recognition.categories import names as category_names
 from ..recognition.categories.names import CATEGORIES, OTHER_CATEGORIES
 from ..recognition.doubts import AMBIGUOUS
 from ..recognition.model import NO_CLASS, NONE_OF_THESE, class_name
+from ..util.cells import MISSING
 from ..util.output import relative_path, whole_file
-from ..util.wording import some
+from ..util.wording import abridged
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
 from .verdicts import could_be_phrase, leading_name
@@ -208,7 +208,7 @@ def _clips(library: Library, files: list[str], folder: Path) -> dict[int, str]:
     written = library.runner.map(_write_clip, tasks, "" if is_few else "Making clips", here=is_few)
     failed = [file for (file, _), x in zip(tasks, written, strict=True) if x is not True]
     if failed:
-        warn(f"no clip could be made, so the page cannot play: {some(failed)}")
+        warn(f"no clip could be made, so the page cannot play: {abridged(failed)}")
     return names
 
 

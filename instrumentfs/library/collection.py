@@ -39,7 +39,7 @@ from ..recognition.notes import note_weights
 from ..recognition.prediction import answer_analyses
 from ..util.output import identity, is_same_file, relative_path
 from ..util.runner import Runner
-from ..util.wording import some
+from ..util.wording import abridged
 from .verdicts import Given, Verdict, users_labels, verdict_of
 
 _SOUNDS_AT_ONCE = 512
@@ -238,7 +238,7 @@ def _given_in(rows: pd.DataFrame, label_column: str | None, model: Model) -> lis
     as_class, is_prediction = cache(partial(class_name, model)), ANSWER_COLUMN in rows
     categories = cells(optional_column(rows, "category"))
     if others := {each for each in categories if each and not find_category(each)}:
-        _log.info("These are no categories, so they are passed over: %s.", some(sorted(others)))
+        _log.info("These are no categories, so they are passed over: %s.", abridged(sorted(others)))
     return list(
         map(
             Given,

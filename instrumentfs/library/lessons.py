@@ -9,7 +9,6 @@ import numpy as np
 from ..data.columns import find_column, finest_label
 from ..data.dataset import Dataset
 from ..data.identifying import feature_values
-from ..data.labels import as_text
 from ..data.loading import Reading, refuse_other_features
 from ..data.manifests import report_passed_over, with_users_labels
 from ..data.measuring import measure, signatures_of
@@ -19,8 +18,9 @@ from ..recognition.memory import are_new, learnt_rows, learnt_sounds, with_signa
 from ..recognition.model import NONE_OF_THESE, Model
 from ..recognition.teaching import class_names, keeping_loops, teach, teach_categories
 from ..recognition.training import TrainingPlan, altered_rows
+from ..util.cells import as_text
 from ..util.runner import Runner
-from ..util.wording import some
+from ..util.wording import abridged
 from .collection import Library, whole_files
 
 _log = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ def _with_folders_as_categories(data: Dataset) -> Dataset:
     categories = [next((x for x in each if x and x in OTHER_CATEGORIES), "") for each in levels]
     if not (named := sorted(set(categories) - {""})):
         return data
-    _log.info("Folders name these categories: %s.", some(named))
+    _log.info("Folders name these categories: %s.", abridged(named))
     return replace(data, rows=data.rows.assign(category=categories))
 
 

@@ -14,7 +14,7 @@ from ..recognition.categories.names import CATEGORIES, VOCAL, find_category
 from ..util.lists import comma_list
 from ..util.output import is_same_file
 from ..util.pitches import midi_number, named_pitch
-from ..util.wording import some
+from ..util.wording import abridged
 from .collection import Library
 from .verdicts import leading_name
 
@@ -60,7 +60,7 @@ class Filters:
         for name in comma_list(self.classes, {*known, *every}):
             category = None if name in model.classes else find_category(name)
             if not (found := category or find_class(name.casefold(), known)):
-                listed = some(sorted(known - {""}), 60)
+                listed = abridged(sorted(known - {""}), 60)
                 raise InputError(f"no class is called {name!r}; there are {listed}")
             names.add(found)
         return names

@@ -20,7 +20,7 @@ from ..errors import InputError, warn
 from ..recognition.model import load_model
 from ..recognition.prediction import answer_analyses
 from ..util.output import scratch_path
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 from .collection import Library
 from .sorted_folder import Holding, Placing, SortedFolder
 
@@ -106,7 +106,9 @@ def _plan(
         steps.append(_Step(each, now, to, bool(ours or not now), is_taught or was_taught))
     for kept, where in [(by_user, "you moved"), (by_teaching, "your labels or your model put")]:
         if kept:
-            _log.info("Left %s where %s them: %s.", count(len(kept), "sound"), where, some(kept))
+            _log.info(
+                "Left %s where %s them: %s.", count(len(kept), "sound"), where, abridged(kept)
+            )
     return steps
 
 
@@ -143,11 +145,11 @@ def _warn_of_other_links(folder: SortedFolder, holdings: list[Holding], copy: bo
     held = {path for each in holdings for path in each.paths}
     others = [link for link in folder.links if link not in held]
     if dead := [str(link) for link in others if not link.exists()]:
-        warn(f"the originals of {count(len(dead), 'link')} cannot be found: {some(dead)}")
+        warn(f"the originals of {count(len(dead), 'link')} cannot be found: {abridged(dead)}")
     if copy and (live := [str(link) for link in others if link.exists()]):
         warn(
             f"links to sounds that are not in DATA were not made into copies, so keep their "
-            f"originals: {some(live)}"
+            f"originals: {abridged(live)}"
         )
 
 

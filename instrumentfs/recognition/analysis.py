@@ -20,7 +20,7 @@ from ..features.pipeline import Audio, measure_notes, read
 from ..features.pitch import estimate_pitch
 from ..features.spec import FeatureSpec
 from ..util.runner import Runner
-from ..util.wording import some
+from ..util.wording import abridged
 from .categories.profile import sound_profile
 from .mixes import pooling
 from .mixes.networks import DECISIONS_A_SECOND, bundled_weights
@@ -75,7 +75,7 @@ def analyse_sounds(
     """`analyse` each sound, in the workers or from the cache."""
     if missing := spec.missing_functions:
         raise InputError(
-            f"this model needs your feature function {some(missing)}, and a model never stores "
+            f"this model needs your feature function {abridged(missing)}, and a model never stores "
             f"code; in Python, open it with load_model(path, features=[{', '.join(missing)}])"
         )
     name, function = "mix" if mix else "analysis", partial(analyse, mix=mix)

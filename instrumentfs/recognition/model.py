@@ -16,7 +16,7 @@ from ..features.spec import FeatureSpec
 from ..util.lists import comma_list
 from ..util.output import PathLike
 from ..util.runner import Runner
-from ..util.wording import some
+from ..util.wording import abridged
 from .answers import Answerer, answers, families_of
 from .calibration import Calibration
 from .categories.categoriser import Categoriser, LoopLayers
@@ -135,7 +135,9 @@ class Model:
         ]
         if (found := find_class(text, sorted(set().union(*names)))) is None:
             known = dict.fromkeys([*self.families, *self.classes])
-            raise InputError(f"the model has no class or family {text!r}; it has {some(known, 50)}")
+            raise InputError(
+                f"the model has no class or family {text!r}; it has {abridged(known, 50)}"
+            )
         return [n for n, each in enumerate(names) if found in each]
 
     def predict(

@@ -11,9 +11,7 @@ import pandas as pd
 from ..data.columns import LABEL_COLUMNS, label_column, optional_column
 from ..data.copies import copy_groups, group_numbers
 from ..data.dataset import Dataset
-from ..data.feature_types import as_numbers
 from ..data.identifying import feature_values
-from ..data.labels import as_text
 from ..data.loading import Reading, refuse_other_features
 from ..data.manifests import is_unchecked
 from ..data.measuring import measure
@@ -24,8 +22,9 @@ from ..data.taxonomy import find_class
 from ..errors import InputError, warn
 from ..evaluation.checks import warn_of_leaks
 from ..evaluation.scores import score
+from ..util.cells import as_numbers, as_text
 from ..util.runner import Runner
-from ..util.wording import count, some
+from ..util.wording import abridged, count
 from .analysis import analyse_listing
 from .memory import are_new, learnt_rows, learnt_sounds
 from .mixes.networks import INSTRUMENTS
@@ -147,7 +146,7 @@ def _evaluate_mixes(
     check_can_mix(model)
     names = {cell: read_names(cell) for cell in label_column(data.rows, column)}
     if unknown := {x["instrument"] for each in names.values() for x in each} - {None, *INSTRUMENTS}:
-        warn(f"--mix does not know {some(sorted(unknown))}, so they count as missed")
+        warn(f"--mix does not know {abridged(sorted(unknown))}, so they count as missed")
     data, analyses = analyse_listing(data, model.spec, runner, mix=True)
     rows = data.rows
     truth = [names[cell] for cell in label_column(rows, column)]
@@ -195,9 +194,9 @@ def _aligned(model: Model, labels: np.ndarray, target: str) -> tuple[str, np.nda
     level = max(matched, key=lambda each: (len(matched[each]), each == target.casefold()))
     if not matched[level]:
         raise InputError(
-            f"the model knows none of the classes in {target!r} ({some(names)}); it knows "
-            f"{some(model.classes, 20)}. Choose the column with --target"
+            f"the model knows none of the classes in {target!r} ({abridged(names)}); it knows "
+            f"{abridged(model.classes, 20)}. Choose the column with --target"
         )
     if unknown := [name for name in names if name not in matched[level]]:
-        warn(f"the model does not know {some(unknown)}, so they count as wrong")
+        warn(f"the model does not know {abridged(unknown)}, so they count as wrong")
     return level, np.array([matched[level].get(name, name) for name in labels], dtype=object)

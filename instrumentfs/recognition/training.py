@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from ..audio.augment import alter
 from ..audio.condition import RATE, Note, condition
 from ..audio.sound import Sound
+from ..data.columns import finite_values
 from ..data.dataset import Dataset
-from ..data.feature_types import finite_values
 from ..errors import AudioError, InputError
 from ..evaluation.checks import checked_split
 from ..evaluation.recipes import Selection
@@ -26,7 +26,7 @@ from ..features.pipeline import read, segments_as_asked
 from ..features.spec import FeatureSpec
 from ..util.progress import progress
 from ..util.runner import Runner
-from ..util.wording import some
+from ..util.wording import abridged
 from ..util.workers import Crashed
 from .answers import families_of, taxa_of
 from .calibration import calibrate, family_first
@@ -71,13 +71,13 @@ def train_model(
     computed = set(spec.names)
     if foreign := [column for column in data.names if column not in computed]:
         raise InputError(
-            f"a model must compute its features from audio, and {some(foreign)} are not in the "
+            f"a model must compute its features from audio, and {abridged(foreign)} are not in the "
             f"{spec.features} set; leave out joined or added columns with --ignore, or train "
             "on audio, or on a table from instrumentfs extract"
         )
     spec = spec.enough_for(data.names)
     if options.augment and (missing := spec.missing_functions):
-        raise InputError(f"augment needs your function {some(missing)}; give it under features")
+        raise InputError(f"augment needs your function {abridged(missing)}; give it under features")
     selected = data.metadata.selected
     if selected:  # its folds give no estimate, but they still set the limits of doubt
         plan = split(data.origins, options.folds, options.seed)

@@ -1,7 +1,7 @@
 """The study's sections on which features matter: overall, within each source, and beyond pitch."""
 
 from ..features.catalogue import FEATURES
-from ..util.wording import count, one, some
+from ..util.wording import abridged, count, with_article
 from .figures import distribution_plot, ranking_plot
 from .items import ALL_ROWS, Cell, Item, Percent, Results, Section, Table, TwoDecimals
 from .score_tables import ranking_table
@@ -86,7 +86,7 @@ def shared_finding(results: Results, meanings: dict[str, str]) -> str:
         return f"No feature is among the best {agreement['top']} within {where}."
     return (
         f"Within {where}, the best {agreement['top']} features include "
-        f"{some((explained(name, meanings) for name in shared), 3)}."
+        f"{abridged((explained(name, meanings) for name in shared), 3)}."
     )
 
 
@@ -96,19 +96,20 @@ def sources_section(results: Results) -> Section | None:
     group, sources, meanings = agreement["group"], agreement["classes"], meanings_of(results)
     text = [
         f"A feature may rank well merely because each class has its own {group}. Within "
-        f"{one(group)} that cannot happen, so a feature that leads in all of them is a safer find."
+        f"{with_article(group)} that cannot happen, so a feature that leads in all of them is a "
+        "safer find."
     ]
     if agreement["unranked"]:
         text.append(
-            f"These were not ranked: {some(agreement['unranked'], 10)}. A ranking needs several "
-            "classes and more examples than classes, and at most 20 are made."
+            f"These were not ranked: {abridged(agreement['unranked'], 10)}. A ranking needs "
+            "several classes and more examples than classes, and at most 20 are made."
         )
     section = Section("sources", f"Within each {group}", text)
     if finding := shared_finding(results, {}):
         text.append(finding)
     if not sources:
         return section
-    held = "; ".join(f"{name} holds {some(classes)}" for name, classes in sources.items())
+    held = "; ".join(f"{name} holds {abridged(classes)}" for name, classes in sources.items())
     text.append(f"The classes may differ: {held}.")
     rows: list[list[Cell]] = [
         [name, *ranks, "yes" if name in agreement["in_all"] else ""]

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..util.output import Content
-from ..util.wording import count, printable, some
+from ..util.runner import Runner
+from ..util.wording import abridged, count, printable
 from .findings import comparison_findings, findings
 from .items import Clip, Plot, Section, Table
 from .latex import to_latex
 from .study_sections import study_sections
 from .terms import meanings_of
 from .upgrade import upgrade
-
-if TYPE_CHECKING:
-    from ..util.workers import Workers
 
 _PICTURES = ("svg", "png", "pdf")
 
@@ -44,11 +42,11 @@ def stored_study_sections(stored: dict[str, Any]) -> list[Section]:
     return study_sections(upgrade(stored))
 
 
-def draw_study(stored: dict[str, Any], sections: list[Section], workers: "Workers") -> None:
+def draw_study(stored: dict[str, Any], sections: list[Section], runner: Runner) -> None:
     """Render a study's plots in parallel. Any that fails here is rendered when it is needed."""
     plots = [plot for section in sections for plot in section.plots]
-    if workers.jobs > 1 and not workers.scheduler:
-        for number, images in workers.run(_draw, [(stored, n) for n in range(len(plots))]):
+    if runner.jobs > 1 and not runner.is_remote:
+        for number, images in runner.as_completed(_draw, [(stored, n) for n in range(len(plots))]):
             if isinstance(images, dict):
                 plots[number].images |= images
 
@@ -83,7 +81,7 @@ def comparison_page(result: dict[str, Any], sections: list[Section]) -> str:
     """The first plot stands beside the findings. It links to the files of `Result.save`."""
     (whole,), n_rows = sections, next(iter(result["sets"].values()))["n"]
     contents = [
-        f"{name} is {some(each['members'], 20)}"
+        f"{name} is {abridged(each['members'], 20)}"
         f"{', selected inside each fold' if 'select' in each else ''}."
         for name, each in result["sets"].items()
         if each["members"] != [name] or "select" in each

@@ -4,7 +4,7 @@ Each figure of a study is from its leading test.
 """
 
 from ..errors import name_skipped
-from ..util.wording import count, one, some
+from ..util.wording import abridged, count, with_article
 from .feature_sections import shared_finding
 from .items import PValue, Results, Setup, show
 from .score_tables import untested_of
@@ -66,14 +66,16 @@ def _left_out_finding(results: Results) -> str:
     if not (left_out := results["left_out"]):
         return ""
     group, unseen = left_out["group"], left_out["unseen_classes"]
-    where = one(group)
+    where = with_article(group)
     if group.casefold() == "source" and results["data"]["is_audio"]:
         where += " (a collection of recordings)"
     meaning = "That is the best guide here to how it would do elsewhere."
     if untested := untested_of(left_out):
         meaning += f" {untested}"
     elif unseen:  # tested all the same, and so counted as wrong
-        meaning = f"With their only {group} left out, {some(unseen)} could not be learnt at all."
+        meaning = (
+            f"With their only {group} left out, {abridged(unseen)} could not be learnt at all."
+        )
     return (
         f"On {where} that it was not trained on, "
         f"the {with_full_name(headline_title(results))} gets the {results['data']['target']} right "
@@ -104,7 +106,7 @@ def _overall_finding(results: Results) -> str:
 def _best_finding(best: list[str], meanings: dict[str, str]) -> str:
     if not best:
         return "By information gain, no feature on its own says anything about the class."
-    names = some(explained(name, meanings) for name in best)
+    names = abridged(explained(name, meanings) for name in best)
     return f"On their own, these features say the most: {names}."
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..evaluation.models.registry import PROJECTIONS
 from ..selection.registry import METHODS
-from ..util.wording import count, one
+from ..util.wording import count, with_article
 from .feature_sections import with_meanings
 from .figures import confusion_plot, redundancy_plot, residual_plot, view_plot
 from .items import (
@@ -85,7 +85,7 @@ def _recommended(results: Results) -> Section:
         "error of the best. "
     )
     if group := chosen["group"]:
-        text += f"The search scored each subset on {one(group)} that it had left out. "
+        text += f"The search scored each subset on {with_article(group)} that it had left out. "
     text += (
         f"Choosing that way inside each fold ({chosen['validation']}) "
         f"gave {spread}, and k-NN scored {chosen['accuracy']:.1%} "

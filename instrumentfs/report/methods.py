@@ -8,7 +8,7 @@ from ..evaluation.models.registry import CLASSIFIERS, PROJECTIONS, classifier_ti
 from ..features.catalogue import FEATURE_SETS
 from ..features.embeddings.naming import Embedding
 from ..selection.registry import METHODS
-from ..util.wording import count, one, printable, some
+from ..util.wording import abridged, count, printable, with_article
 from .items import Results
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|$~^&@!]")
@@ -139,14 +139,14 @@ class _Writer:
 
     def _data(self) -> Iterator[str]:
         data, classes = self.data, self.data["classes"]
-        sizes = some((f"{escaped(name)} ({size:,})" for name, size in classes.items()), 30)
+        sizes = abridged((f"{escaped(name)} ({size:,})" for name, size in classes.items()), 30)
         yield (
             f"The data were {count(data['n'], self.noun)} in {count(len(classes), 'class')} of "
             f"{escaped(data['target'])}: {sizes}."
         )
         if left_out := self.results["left_out"]:
             groups = left_out["per_group"]
-            sizes = some((f"{escaped(name)} ({x['n']:,})" for name, x in groups.items()), 20)
+            sizes = abridged((f"{escaped(name)} ({x['n']:,})" for name, x in groups.items()), 20)
             yield f"The column {self.group} had {count(len(groups), 'value')}: {sizes}."
         if self.settings["split_notes"]:
             yield "Longer recordings were first split into notes."
@@ -159,7 +159,7 @@ class _Writer:
         settings, names = self.settings, self.data["features"]
         yield f"Each {self.noun} was described by {count(len(names), 'feature')}."
         if not settings["features"]:
-            given = some(map(escaped, names), 50)
+            given = abridged(map(escaped, names), 50)
             yield f"They were columns of the table as it was given: {given}."
             return
         level = "kept at its recorded level" if settings["keep_level"] else "scaled to a peak of 1"
@@ -172,7 +172,7 @@ class _Writer:
         for name in settings["features"].split("+"):
             if name in own:
                 known.update(own[name])
-                yield f"Our own function {code(name)} gave {some(map(escaped, own[name]), 20)}."
+                yield f"Our own function {code(name)} gave {abridged(map(escaped, own[name]), 20)}."
             elif name in (settings["embeddings"] or ()):
                 model = Embedding.recorded(settings["embeddings"][name])
                 known.update(model.columns, (f"{column}_{name}" for column in model.columns))
@@ -194,7 +194,7 @@ class _Writer:
             known.update(columns)
             yield f"{count(len(columns), 'ready feature')} came from {code(name)}."
         if added := [name for name in names if name not in known]:
-            yield f"These came from the table itself: {some(map(escaped, added), 20)}."
+            yield f"These came from the table itself: {abridged(map(escaped, added), 20)}."
         if settings["unused_columns"]:
             yield f"These columns were not used as features: {escaped(settings['unused_columns'])}."
 
@@ -211,8 +211,9 @@ class _Writer:
         if (agreement := results["source_agreement"]) and agreement["pairs"]:
             yield (
                 f"Information gain was also computed within each {self.group} that holds several "
-                f"classes ({some(map(escaped, agreement['classes']), 20)}). These rankings were "
-                "compared by Spearman's correlation, and a feature was said to lead in all of them "
+                f"classes ({abridged(map(escaped, agreement['classes']), 20)}). These rankings "
+                "were compared by Spearman's correlation, and a feature was said to lead in all of "
+                "them "
                 f"if it had some gain, and was among the best {agreement['top']}, in each."
             )
         yield ""
@@ -328,7 +329,8 @@ class _Writer:
         yield "Balanced accuracy is the mean of the classes' own accuracies."
         wider = ""
         if left_out:
-            wider = f", widened to a cluster-robust t interval where {one(self.group)} was left out"
+            group = with_article(self.group)
+            wider = f", widened to a cluster-robust t interval where {group} was left out"
         yield f"The 95% intervals are Wilson's{self.cite('wilson1927')}{wider}."
         compared = "Feature sets were compared on the same folds by the corrected resampled t-test"
         compared += self.cite("nadeau2003")
@@ -347,7 +349,7 @@ class _Writer:
             return
         chosen, curves = full["recommended"], full["curves"]
         methods = "; ".join(map(self._method, curves["methods"]))
-        across = f", on {one(self.group)} that it had left out," if chosen["group"] else ""
+        across = f", on {with_article(self.group)} that it had left out," if chosen["group"] else ""
         yield (
             f"The recommended subset is the smallest from forward search{self.cite('whitney1971')} "
             f"whose inner score{across} was within one standard error of the "

@@ -1,7 +1,7 @@
 """The sections that every study has. Where there are sources, the left-out test leads each."""
 
 from ..evaluation.models.registry import STUDY_CLASSIFIERS, classifier_title
-from ..util.wording import count, one, some
+from ..util.wording import abridged, count, with_article
 from .feature_sections import (
     confounds_section,
     overview,
@@ -77,8 +77,8 @@ def _left_out(results: Results, tests: list[StudyTest]) -> Section | None:
     group, models, (lead, random) = left_out["group"], left_out["models"], tests
     text = (
         f"Random folds put each {group} on both sides of a split, so a model can learn the {group} "
-        f"as well as the class. They are {OPTIMISTIC_TEST}. Here every test is on {one(group)} "
-        "that training never saw, and these are the figures to report."
+        f"as well as the class. They are {OPTIMISTIC_TEST}. Here every test is on "
+        f"{with_article(group)} that training never saw, and these are the figures to report."
     )
     if results["settings"]["features"] == "timbre44":
         text += " The robust feature set is made to carry over better."
@@ -97,7 +97,7 @@ def _left_out(results: Results, tests: list[StudyTest]) -> Section | None:
         for key, test in (("left_out", lead), ("random", random))
     }
     plot = interval_plot("left_out", "Accuracy by model. Lines are 95% intervals.", series)
-    section = Section("left-out", f"On {one(group)} left out", [text])
+    section = Section("left-out", f"On {with_article(group)} left out", [text])
     section.items = [summary, plot, group_table(left_out)]
     return section.with_setup(lead.setup(headline_title(results)))
 
@@ -265,4 +265,4 @@ def _repeating(results: Results) -> Section:
 def _text(value: object) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{key}: {_text(each)}" for key, each in value.items())
-    return some(value, 20) if isinstance(value, list) else str(value)
+    return abridged(value, 20) if isinstance(value, list) else str(value)

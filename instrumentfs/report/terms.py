@@ -3,7 +3,7 @@
 from ..evaluation.models.registry import classifier_title
 from ..features.catalogue import FEATURE_SETS, FEATURES
 from ..features.definitions import RMS_MEANINGS
-from ..util.wording import one
+from ..util.wording import with_article
 from .items import Results, Section
 
 _SHORT = {"SVM": "support vector machine", "k-NN": "nearest neighbour"}
@@ -80,7 +80,7 @@ def terms_section(results: Results) -> Section:
         meaning = f"a value of the column {group}"
         if group.casefold() == "source" and results["data"]["is_audio"]:
             meaning = "one collection of recordings, with its own players, room and microphones"
-        terms.append(f"{one(group)[0].upper()}{one(group)[1:]} is {meaning}.")
+        terms.append(f"{with_article(group)[0].upper()}{with_article(group)[1:]} is {meaning}.")
     terms += [
         words for name, words in _CLASSIFIERS.items() if name in results["classifiers"]["all"]
     ]

@@ -71,7 +71,7 @@ def check_options(methods: Sequence[Any], options: MethodOptions) -> None:
     """Refuse a weight that none of the methods has, or an option that one cannot honour."""
     named = [METHODS[method] for method in methods if isinstance(method, str)]
     for weight in ("beta", "gamma"):
-        takers = [name for name, entry in METHODS.items() if weight in entry.weights]
+        takers = [name for name, entry in METHODS.items() if weight in entry.coefficients]
         if getattr(options, weight) is not None and not any(m.name in takers for m in named):
             raise InputError(f"{weight} applies only to {', '.join(takers)}.")
     has_search = any(method.kind == "search" for method in named)

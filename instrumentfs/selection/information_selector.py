@@ -172,10 +172,10 @@ def _weight_settings(method: Method, params: Parameters) -> list[Parameters]:
 
     def values(name: str) -> Sequence[float | None]:
         given = getattr(params, name)
-        if name not in method.weights:
+        if name not in method.coefficients:
             return [None]
         if given is None:
-            return WEIGHT_GRID if "gamma" in method.weights else [1.0]
+            return WEIGHT_GRID if "gamma" in method.coefficients else [1.0]
         return WEIGHT_GRID if given == "auto" else [float(given)]
 
     pairs = product(values("beta"), values("gamma"))

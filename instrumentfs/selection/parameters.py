@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from sklearn.utils import check_random_state
 
 from ..errors import InputError
-from ..util.targets import TASKS
+from ..util.wording import TASKS
 from .registry import DISCRETIZERS, Method, check_choice
 
 _LEAST = {

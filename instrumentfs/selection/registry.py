@@ -17,8 +17,8 @@ Kind = Literal["ranker", "criterion", "search", "objective"]
 class Method:
     """What a selection method is called, and what it can do.
 
-    `weights` names those of beta and gamma that it has. A criterion is given an `Information` if
-    it `counts_levels`, and otherwise the `FitData`.
+    `coefficients` names those of beta and gamma that it has. A criterion is given an `Information`
+    if it `counts_levels`, and otherwise the `FitData`.
     """
 
     name: str
@@ -29,7 +29,7 @@ class Method:
     smaller_is_better: bool = False
     needs_target: bool = True
     takes_sparse: bool = False
-    weights: tuple[str, ...] = ()
+    coefficients: tuple[str, ...] = ()
     takes_measured: bool = True
     takes_sample_weight: bool = True
     counts_levels: bool = True
@@ -45,8 +45,8 @@ _MDL = {"discretize": "mdl"}
 _WEKA_RANKER = _MDL | {"takes_sparse": True}
 _OWN_SIZE = {"chooses_size": True}
 _ASCENDING = {"smaller_is_better": True}
-_BETA = {"weights": ("beta",)}
-_BETA_GAMMA = {"weights": ("beta", "gamma")}
+_BETA = {"coefficients": ("beta",)}
+_BETA_GAMMA = {"coefficients": ("beta", "gamma")}
 _CLASSES_ONLY = {"takes_measured": False}
 _UNWEIGHTED = {"takes_sample_weight": False}
 _NO_TARGET = _ASCENDING | _UNWEIGHTED | {"needs_target": False}

@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn
-from .targets import is_measurement
-from .wording import printable, some
+from .wording import abridged, printable
 
 # What people, R, pandas and spreadsheets write where a value is missing.
 MISSING = frozenset(
@@ -36,6 +35,8 @@ _FORMATTED_NUMBER = re.compile(
     r"(?:[.,]\d+\s?[^\d\s]{0,3}|\s?%|\s[A-Za-z]{1,3}|k?Hz|dB|ms)|\([\d.,]+\)"
     r"|[-+]?\d{1,3}(?:[\s'\N{RIGHT SINGLE QUOTATION MARK}]\d{3})+(?:[.,]\d+)?"
 )
+_MOST_NUMBERED_CLASSES = 20
+_FEWEST_EXAMPLES = 3
 _FEW_VALUES = 10
 _RARE = 0.1
 _SAMPLED_ROWS = 200
@@ -85,7 +86,7 @@ def tidy_labels(column: pd.Series) -> pd.Series:
     merged = {other: best for best, *others in spellings.values() for other in others}
     if not merged:
         return labels
-    pairs = some(f"{other!r} as {best!r}" for other, best in merged.items())
+    pairs = abridged(f"{other!r} as {best!r}" for other, best in merged.items())
     _log.info("In %r, read %s.", column.name, pairs)
     return labels.map({label: merged.get(label, label) for label in labels.unique()}).astype(object)
 
@@ -108,7 +109,7 @@ def _warn_of_near_spellings(labels: pd.Series) -> None:
     if slips:
         warn(
             f"in {labels.name!r}, a class of one row differs from another only by punctuation or "
-            f"letter width: {some(slips)}; if they are one class, respell it"
+            f"letter width: {abridged(slips)}; if they are one class, respell it"
         )
 
 
@@ -148,9 +149,28 @@ def is_measured(target: pd.Series) -> bool:
     return is_measurement(numbers)
 
 
+def is_measurement(values: np.ndarray) -> bool:
+    """Whether these values are quantities, which would make no sense as classes.
+
+    Up to 20 distinct numbers are classes, unless they are fractions that seldom repeat. More are
+    classes only if they are whole, each has several rows, and they either count up from 0 or 1
+    without a gap or are about equally common.
+    """
+    if values.dtype.kind not in "iuf":
+        return False
+    levels, sizes = np.unique(values[np.isfinite(values)], return_counts=True)
+    is_whole = bool((levels % 1 == 0).all())
+    if len(levels) <= _MOST_NUMBERED_CLASSES:
+        return not is_whole and 2 * len(levels) > int(sizes.sum())
+    if not is_whole or sizes.min() < _FEWEST_EXAMPLES:
+        return True
+    count_up = levels[0] in (0, 1) and levels[-1] - levels[0] == len(levels) - 1
+    return not (count_up or sizes.max() <= 2 * sizes.min())
+
+
 def name_rows(index: pd.Index) -> str:
     """Rows as the user counts them: "row 7, 12", or "line 30" in an ARFF file."""
-    return f"{index.name or 'row'} {some(index)}"
+    return f"{index.name or 'row'} {abridged(index)}"
 
 
 def _as_text(column: pd.Series) -> pd.Series:
@@ -207,7 +227,7 @@ def _refuse_spoilt_numbers(words: pd.Series, numbers: pd.Series, must_be_numeric
     if must_be_numeric or _is_meant_numeric(numbers, len(words)):
         raise InputError(
             f"column {words.name!r} holds numbers, but {name_rows(words.index)} has "
-            f"{some(map(repr, words.unique()), 3)}; correct or empty the cell, {way_round}"
+            f"{abridged(map(repr, words.unique()), 3)}; correct or empty the cell, {way_round}"
         )
 
 
@@ -217,8 +237,8 @@ def _nominal(column: pd.Series, most_codes: int) -> pd.Series:
     numbers = sum(_LIKE_A_NUMBER.match(level) is not None for level in levels)
     if 2 * numbers > len(levels) > most_codes:
         warn(
-            f"column {column.name!r} ({some(levels, 3)}) is read as nominal, so the size of its "
-            "numbers is not used; if they are quantities, save them as plain numbers"
+            f"column {column.name!r} ({abridged(levels, 3)}) is read as nominal, so the size of "
+            "its numbers is not used; if they are quantities, save them as plain numbers"
         )
     return column
 

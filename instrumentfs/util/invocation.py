@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import PurePath
 
-from .wording import count, function_name, some
+from .wording import abridged, count, function_name
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -48,7 +48,7 @@ def short_repr(value: object) -> str:
     if isinstance(value, str | int | float | None):
         return repr(value)
     if isinstance(value, list | tuple):
-        return f"[{some(map(short_repr, value), 20)}]"
+        return f"[{abridged(map(short_repr, value), 20)}]"
     if isinstance(shape := getattr(value, "shape", None), tuple):
         return f"<{type(value).__name__} of {count(shape[0], 'row')}>" if shape else str(value)
     if hasattr(value, "get_params"):

@@ -21,7 +21,7 @@ from typing import BinaryIO
 
 from ..errors import InputError
 from . import written
-from .wording import count, some
+from .wording import abridged, count
 
 PathLike = str | os.PathLike[str]
 Content = bytes | str | Callable[[BinaryIO], object]  # or a function that writes it
@@ -49,7 +49,7 @@ def write_outputs(
     """Write files by name. Others of ours that match a `stale` glob go, unless `spared`."""
     kept = [path for name, x in files.items() if (path := _write(folder / name, x, kind))]
     if kept:
-        _log.info("Kept %s: %s.", count(len(kept), "earlier file"), some(kept))
+        _log.info("Kept %s: %s.", count(len(kept), "earlier file"), abridged(kept))
     for path in {x for glob in stale for x in folder.glob(glob)} - {folder / x for x in files}:
         if is_ours(path, kind) and not any(is_same_file(path, each) for each in spared):
             path.unlink()

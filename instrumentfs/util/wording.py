@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 
+TASKS = ("classification", "regression")  # what a target of classes, or of a quantity, sets
+
 # Control characters, line breaks, bidirectional overrides, stray surrogates and non-characters.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
-def some(items: Iterable[object], most: int = 5) -> str:
+def abridged(items: Iterable[object], most: int = 5) -> str:
     """The first few items, and how many more there are."""
     listed = [str(item) for item in items]
     rest = len(listed) - most
@@ -22,7 +24,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
-def one(noun: str) -> str:
+def with_article(noun: str) -> str:
     """A noun with its article: "a source", "an instrument"."""
     return f"{'an' if noun[:1].lower() in 'aeio' else 'a'} {noun}"
 
@@ -47,6 +49,5 @@ def sentence(message: str) -> str:
 
 def untested_note(classes: Iterable[str], group: str | None) -> str:
     """Why some classes have no figure."""
-    return (
-        f"Learnt but untested, since each has only one {group or 'recording'}: {some(classes, 10)}."
-    )
+    names = abridged(classes, 10)
+    return f"Learnt but untested, since each has only one {group or 'recording'}: {names}."

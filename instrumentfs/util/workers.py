@@ -37,7 +37,6 @@ class Workers:
             raise InputError(f"jobs must be at least 1, or -1 for every core, not {jobs}")
         if jobs not in (None, -1):
             self.jobs = int(jobs or 1)
-        self.scheduler = scheduler
         self._executor: loky.ProcessPoolExecutor | None = None
         self._is_single = False  # a pool was started for one task, and is too small for more
         self._cluster = Cluster(scheduler) if scheduler else None

@@ -9,7 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import instrumentfs as ifs
-from instrumentfs.report.figures.maps import plane_plot
+from instrumentfs.report.figures import plane_plot
 from measuring import markdown_table
 
 

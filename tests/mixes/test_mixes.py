@@ -11,7 +11,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import instrumentfs as ifs
-from instrumentfs.data.demo_trio import write_trio
+from instrumentfs.data.packaged import write_trio
 from instrumentfs.recognition import analysis
 from instrumentfs.recognition.answers import _add_second_opinion
 from instrumentfs.recognition.mixes import answers, networks, patches, pooling, scoring, tracking

@@ -89,7 +89,7 @@ def test_a_model_with_probes_and_marks():
 
     with pytest.warns(ifs.DataWarning, match=r"has changed .*\(spread was [^;]*\d\)"):
         model = ifs.load_model(HERE / "model-2-probes.ifs", features=spread)
-    assert len(model.learnt) == 6
+    assert len(model.fingerprints) == 6
 
 
 def test_a_table_and_a_model_with_an_embedding_open_without_torch():

@@ -11,12 +11,13 @@ import pandas as pd
 import pooch
 
 from ...errors import InputError
+from ...util.cells import as_text
 from ...util.output import set_aside
 from ...util.progress import progress
-from ...util.wording import count, some
+from ...util.wording import abridged, count
 from ..dataset import Dataset, new_listing
 from ..folders import labels_by_known_naming, scan_folders
-from ..labels import apply_taxonomy, as_text
+from ..labels import apply_taxonomy
 from ..manifests import write_manifest
 from ..paths import find_audio
 from ..tables import read_table, save_table
@@ -57,7 +58,7 @@ def fetch(
             advance(1)
     _write_checksums(folder, names, [each["path"] for each in failures])
     if failures:
-        reasons = some((each["reason"] for each in failures), 3)
+        reasons = abridged((each["reason"] for each in failures), 3)
         raise InputError(
             f"{count(len(failures), 'file')} could not be fetched ({reasons}). "
             f"Fetch again to continue, or give the folder {folder} to any command as it is"

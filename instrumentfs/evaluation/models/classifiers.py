@@ -23,7 +23,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils import get_tags
 
 from ...errors import InputError
-from ...util.wording import some
+from ...util.wording import abridged
 from .rbf import RBFNetwork
 from .registry import VOTERS, Classifier, classifier_entry, classifier_name, parse_classifier
 
@@ -76,8 +76,8 @@ def make_classifier(classifier: Classifier, seed: int = 0, measured: bool = Fals
                 given |= logistic_penalty(given.pop(key))
     known = {key.lower(): key for key in model.get_params()}
     if unknown := [key for key in given if key.lower() not in known]:
-        own = some(model.get_params(deep=False), 30)
-        raise InputError(f"{name} has no parameter {some(unknown)}; it has {own}")
+        own = abridged(model.get_params(deep=False), 30)
+        raise InputError(f"{name} has no parameter {abridged(unknown)}; it has {own}")
     return seeded_clone(model.set_params(**{known[k.lower()]: v for k, v in given.items()}), seed)
 
 

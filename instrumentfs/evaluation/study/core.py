@@ -14,7 +14,7 @@ from ...errors import collected_warnings
 from ...features.definitions import STUDY_FEATURES
 from ...util.invocation import short_repr
 from ...util.runner import Runner
-from ...util.wording import sentence, some
+from ...util.wording import abridged, sentence
 from ..checks import checked_split, study_cautions
 from ..experiments import brief, paired, per_group
 from ..models.registry import classifier_name, classifier_title
@@ -24,14 +24,13 @@ from ..selecting import STUDY_RANKERS, is_selector, method_name, pick, rank_feat
 from ..splits import Split, split
 from ..validation import Validator
 from . import plan
-from .confounds import confounds, pitch_dependence
+from .confounds import confounds, pitch_dependence, rank_within_sources, source_agreement
 from .full import full_results
 from .geometry import distributions
 from .mistakes import worst_mistakes
 from .plan import StudySettings
 from .provenance import provenance
 from .published import FAMILIES, published_figures
-from .sources import rank_within_sources, source_agreement
 
 
 def conduct_study(
@@ -155,7 +154,7 @@ def _settings(data: Dataset, found: Split, settings: StudySettings) -> dict[str,
         "keep_level": made and made.keep_level,
         "split_notes": data.has_split_notes,
         "labels": data.metadata.labels,
-        "unused_columns": some(unused, 50) or None,
+        "unused_columns": abridged(unused, 50) or None,
         "features": made and made.features,
         "features_version": (made and made.version) or None,
         "classifier": classifier_name(settings.classifiers[0]),

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from ...data.columns import optional_column
-from ...data.feature_types import typed_features
-from ...data.labels import as_text, is_missing
+from ...data.columns import optional_column, typed_features
 from ...data.measuring import under_every_set
+from ...util.cells import as_text, is_missing
 from ..curves import accuracy_curves, affordable, beta_gamma_plane, every_method
 from ..experiments import brief, paired
 from ..models.registry import DEFAULT_CLASSIFIER

@@ -11,7 +11,7 @@ from ...audio.fourier import hann, magnitudes, padded
 from ..pitch import Pitch
 from ..robust.compute import SECONDS, in_order, robust_values
 from ..robust.tracks import ANALYSIS_RATE, FRAME_RATE, Tracks, Values, decibels, track_harmonics
-from . import catalogue
+from . import definitions
 from .cleaning import cleaned
 from .partials import FoundPitch, find_pitch
 
@@ -31,14 +31,14 @@ def broad(note: Note) -> np.ndarray:
     signal = soxr.resample(head.samples, RATE, ANALYSIS_RATE, quality="MQ")
     tracks = track_harmonics(signal, found.pitch.hz)
     values |= low_features(signal) | partial_features(signal, found, tracks)
-    added = in_order(values | fading_features(tracks), catalogue.STEMS)
+    added = in_order(values | fading_features(tracks), definitions.STEMS)
     return np.concatenate([robust_values(signal, found.pitch, tracks), added])
 
 
 def pitch_among(values: np.ndarray, names: list[str]) -> FoundPitch:
     """The pitch that a note's features hold, which saves finding it again."""
     octaves, depth, fit, partials = (
-        float(values[names.index(catalogue.PREFIX + stem)])
+        float(values[names.index(definitions.PREFIX + stem)])
         for stem in ("LogF0", "Aperiodicity", "Fit", "Partials")
     )
     return FoundPitch(Pitch(2**octaves, 10**depth), fit, round(np.expm1(partials)))
@@ -48,7 +48,7 @@ def pitch_among(values: np.ndarray, names: list[str]) -> FoundPitch:
 def _bands(edges_hz: tuple[int, ...]) -> np.ndarray:
     """Bands x bins: 1 where the bin is in the band."""
     edges = np.ceil(np.array(edges_hz) * 2 * _LENGTH / RATE)[:, None]
-    bins = np.arange(np.ceil(catalogue.BAND_EDGES_HZ[-1] * 2 * _LENGTH / RATE))
+    bins = np.arange(np.ceil(definitions.BAND_EDGES_HZ[-1] * 2 * _LENGTH / RATE))
     return ((bins >= edges[:-1]) & (bins < edges[1:])).astype(np.float32)
 
 
@@ -60,31 +60,31 @@ def _sums(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
 def spectrogram_features(samples: np.ndarray) -> Values:
     samples = padded(samples, _LENGTH, int(SECONDS * RATE) + 2 * _LENGTH - len(samples))
     spectra = magnitudes(samples, hann(2 * _LENGTH), 2 * _HOP)
-    narrow = _bands(catalogue.BAND_EDGES_HZ)
+    narrow = _bands(definitions.BAND_EDGES_HZ)
     spectra = spectra[: narrow.shape[1]] / (spectra.max() + 1e-20)
     spectra += 1e-5
     power = np.square(spectra)
     bands = (narrow @ power).T
-    edges = np.rint(np.array(catalogue.SPAN_EDGES_MS) / 1000 * RATE / (2 * _HOP)).astype(int)
+    edges = np.rint(np.array(definitions.SPAN_EDGES_MS) / 1000 * RATE / (2 * _HOP)).astype(int)
     spans = (_sums(bands.T, edges) / np.diff(edges)).T
     pairs, totals = spans[:, ::2] + spans[:, 1::2], spans.sum(axis=1)
     pairs = pairs + 1e-6 * totals.max()
     shapes = decibels(pairs / pairs.max(axis=0), 1e-4)
     # A silent span takes the spectral centroid of the whole note.
     sizes = np.sqrt(spans + 1e-3 * spans.mean(axis=0))
-    stems = [stem for stem in catalogue.STEMS if stem.startswith("At")]
+    stems = [stem for stem in definitions.STEMS if stem.startswith("At")]
     return {
         "Band": decibels(bands.sum(axis=0) / bands.sum(), 1e-6),
         **dict(zip(stems, shapes, strict=True)),
         "Level": decibels(totals / totals.max(), 3e-4),
-        "Centroid": sizes @ np.log2(catalogue.BAND_EDGES_HZ[1:]) / sizes.sum(axis=1),
+        "Centroid": sizes @ np.log2(definitions.BAND_EDGES_HZ[1:]) / sizes.sum(axis=1),
         **_texture(spectra, power),
     }
 
 
 def _texture(spectra: np.ndarray, power: np.ndarray) -> Values:
     """Flatness, level fluctuation and spectral flux in four wide bands, from bins x frames."""
-    wide = _bands(catalogue.WIDE_EDGES_HZ)
+    wide = _bands(definitions.WIDE_EDGES_HZ)
     bands, widths = (wide @ power).T, wide.sum(axis=1)
     weights = np.sqrt(bands.sum(axis=1))
     weights = weights * (weights > 0.03 * weights.max()) + 1e-9
@@ -109,7 +109,7 @@ def _texture(spectra: np.ndarray, power: np.ndarray) -> Values:
 def strike_features(note: Note) -> Values:
     samples, envelope = note.samples, note.envelope / (note.envelope.max() + 1e-20)
     after = np.append(np.maximum.accumulate(envelope[::-1])[::-1][envelope.argmax() :], 0)
-    falls = [(after < 10 ** (-fall / 20)).argmax() for fall in catalogue.FALLS_DB]
+    falls = [(after < 10 ** (-fall / 20)).argmax() for fall in definitions.FALLS_DB]
 
     steps = padded(samples, 0, 1_400 * _TICK - len(samples))
     steps[1 : len(samples)] -= samples[:-1]
@@ -122,7 +122,7 @@ def strike_features(note: Note) -> Values:
     loud = np.abs(samples[is_loud])
     return {
         "Fall": np.log(np.array(falls) * ENVELOPE_HOP / RATE + 0.01),
-        "Strike": quick[list(catalogue.LEVEL_MOMENTS_MS)],
+        "Strike": quick[list(definitions.LEVEL_MOMENTS_MS)],
         "Restrikes": np.log(np.array(rises) + 1),
         "Crest": -0.5 * np.log(loud @ loud / len(loud) + 1e-4),
         "Clipped": np.log(np.count_nonzero(loud > 0.85) / len(loud) + 0.003),
@@ -147,7 +147,7 @@ def _decaying_window(length: int) -> np.ndarray:
 
 def low_features(signal: np.ndarray) -> Values:
     """The partials that tell a kick from a tom, a snare or a conga."""
-    spans = [[ms * ANALYSIS_RATE // 1000 for ms in span] for span in catalogue.LOW_SPANS_MS]
+    spans = [[ms * ANALYSIS_RATE // 1000 for ms in span] for span in definitions.LOW_SPANS_MS]
     pieces = [
         (signal[start:], hann(end - start) if start else _decaying_window(end))
         for start, end in spans
@@ -159,7 +159,7 @@ def low_features(signal: np.ndarray) -> Values:
         reach = 2 * _LONG // (end - start)
         peaks.append(np.log2(peak * bin_hz))
         focus.append(power[max(peak - reach, 0) : peak + reach].sum())
-    edges = np.append(catalogue.LOW_HZ, catalogue.LOW_HZ[-1] * 2 ** (1 / 3)) * 2 ** (-1 / 6)
+    edges = np.append(definitions.LOW_HZ, definitions.LOW_HZ[-1] * 2 ** (1 / 3)) * 2 ** (-1 / 6)
     thirds = _sums(whole, np.rint(edges / bin_hz).astype(int))
     return {
         "LowPeak": peaks,
@@ -174,14 +174,14 @@ def partial_features(signal: np.ndarray, found: FoundPitch, tracks: Tracks) -> V
     power, held = _spectra(
         (signal, np.sqrt(hann(_LONG)) * _decaying_window(_LONG)), (later, hann(_LONG))
     )
-    centres = np.array(catalogue.RATIOS)[:, None] * f0 / bin_hz
+    centres = np.array(definitions.RATIOS)[:, None] * f0 / bin_hz
     edges = np.rint(centres + np.array([-0.1, 0.1]) * f0 / bin_hz).astype(int)
     between = np.maximum.reduceat(power, np.minimum(edges, len(power) - 1).ravel())[::2]
 
     numbers = np.arange(1, max(int(9_000 / f0), 2) + 1)
     edges = np.rint((np.arange(len(numbers) + 1) + 0.5) * f0 / bin_hz).astype(int)
     levels = decibels(_sums(held, np.minimum(edges, len(held) - 1)), 1e-7)
-    octaves = np.log2(catalogue.FORMANT_HZ[0]) + (np.arange(-9, 3 * 28 + 9) - 1) / 18
+    octaves = np.log2(definitions.FORMANT_HZ[0]) + (np.arange(-9, 3 * 28 + 9) - 1) / 18
     line = np.interp(octaves, np.log2(numbers * f0), levels).reshape(-1, 3).mean(axis=1)
     return {
         "Fit": found.fit,
@@ -195,13 +195,13 @@ def partial_features(signal: np.ndarray, found: FoundPitch, tracks: Tracks) -> V
 
 def fading_features(tracks: Tracks) -> Values:
     """How each of the first harmonics starts and dies away, which tells struck strings apart."""
-    levels = decibels(tracks.power[:, : catalogue.FOLLOWED] / tracks.total.max(), 1e-7)
+    levels = decibels(tracks.power[:, : definitions.FOLLOWED] / tracks.total.max(), 1e-7)
     weights = ((tracks.frames >= tracks.arrival) & (tracks.level > -25)) + 1e-6
     weights /= weights.sum()
     time = 10 * (tracks.frames - weights @ tracks.frames) / FRAME_RATE
     levels = levels - weights @ levels
     slopes = (weights * time) @ levels / (weights @ np.square(time) + 0.01)
-    shares = decibels(tracks.shares[:, : catalogue.FOLLOWED], 1e-6)
+    shares = decibels(tracks.shares[:, : definitions.FOLLOWED], 1e-6)
     return {
         "Fade": np.arcsinh(slopes),
         "Start": (tracks.attack - tracks.sustain) @ shares,

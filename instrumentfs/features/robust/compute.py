@@ -10,7 +10,7 @@ import soxr
 from ...audio.condition import RATE, Note
 from ...audio.fourier import hann, magnitudes, padded
 from ..pitch import Pitch, estimate_pitch
-from .catalogue import STEMS
+from .definitions import STEMS
 from .tracks import (
     ANALYSIS_RATE,
     EARLY_FRAMES,

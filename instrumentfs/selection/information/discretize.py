@@ -173,9 +173,9 @@ def _float_blocks(
     """A few columns at a time, as contiguous rows, so that row-major data is read seldom."""
     step = max(16, CELLS_AT_ONCE // len(values))
     for start in range(0, len(columns), step):
-        some = columns[start : start + step]
-        block = values.take(some, axis=1) if values.flags.c_contiguous else values[:, some]
-        yield some, np.ascontiguousarray(block.T, dtype=np.float64)
+        part = columns[start : start + step]
+        block = values.take(part, axis=1) if values.flags.c_contiguous else values[:, part]
+        yield part, np.ascontiguousarray(block.T, dtype=np.float64)
 
 
 def _holds_small_integers(values: np.ndarray) -> np.ndarray:

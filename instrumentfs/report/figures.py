@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...evaluation.models.registry import PROJECTIONS
-from ...util.wording import printable
-from ..items import OPTIMISTIC_TEST, Plot, Setup
+from ..evaluation.models.registry import PROJECTIONS
+from ..util.wording import printable
+from .items import OPTIMISTIC_TEST, Plot, Setup
 
 # Blue dots are only ever a test on new data, and orange squares only random folds.
 _TESTS = ({"color": "#0072B2", "marker": "o"}, {"color": "#E69F00", "marker": "s"})

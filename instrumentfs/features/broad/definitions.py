@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ..definitions import Feature
-from ..robust.catalogue import ROBUST_FEATURES
+from ..robust.definitions import ROBUST_FEATURES
 
 PREFIX = "broad_"
 
