@@ -16,24 +16,19 @@ nav:
       - Sorting a sample library: sorting.md
       - Selecting features in any table: any-table.md
   - Guides:
-      - The study: study.md
       - Input: input.md
+      - The study: study.md
       - Features: features.md
-      - Pretrained models: embeddings.md
       - Selection: selection.md
-      - Recognition: recognition.md
-      - Several instruments: mixes.md
-      - Loops, vocals and effects: categories.md
+      - Naming instruments: recognition.md
       - A sample library: library.md
       - Python: python.md
-      - Public data sets: data-sets.md
-      - Large libraries: scale.md
   - Reference:
       - Commands: commands.md
       - API reference: api.md
       - Model card: model-card.md
-      - Glossary: glossary.md
-      - Troubleshooting: troubleshooting.md
+      - Speed and scale: speed.md
+      - Troubleshooting and glossary: troubleshooting.md
       - Architecture: architecture.md
 
 validation:

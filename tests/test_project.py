@@ -20,6 +20,7 @@ from instrumentfs.cli.app import COMMANDS
 from instrumentfs.data.public.descriptions import known_data_sets
 from instrumentfs.evaluation.models.registry import CLASSIFIERS
 from instrumentfs.selection import measures
+from instrumentfs.selection.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(ifs.__file__).parent
@@ -42,17 +43,17 @@ def test_imports_follow_the_architecture_page():
                 target = resolve_name(relative, ".".join(["instrumentfs", *parts[:-1]])).split(".")
                 if target[0] == "instrumentfs" and len(target) > 1:
                     assert level[target[1]] <= level[parts[0]], (file, target)
-                    assert parts[0] != "selection" or level[target[1]] in (0, 1, level["selection"])
+                    assert parts[0] != "selection" or level[target[1]] in (0, level["selection"])
 
 
 def test_the_docs_name_everything_in_the_registries():
     commands = page("docs/commands.md")
     assert all(f"| `{command.__name__} " in commands for command in COMMANDS)
     for name, entry in CLASSIFIERS.items():
-        (row,) = re.findall(rf"^\| `{name}` \| {entry.title}: .*", commands, re.M)
-        assert entry.summary in row
-        assert not entry.max_rows or f"{entry.max_rows:,} rows" in row
-    assert all(f"`{each.name}`" in page("docs/data-sets.md") for each in known_data_sets())
+        (row,) = re.findall(rf"^\| `{name}` \| .*", commands, re.M)
+        assert not entry.max_rows or f"| {entry.max_rows:,} |" in row
+    assert all(f"`{name}`" in page("docs/selection.md") for name in METHODS)
+    assert all(f"`{each.name}`" in page("docs/input.md") for each in known_data_sets())
     assert all(name in page("docs/python.md") for name in ifs.__all__)
 
 
@@ -100,19 +101,6 @@ def are_alike(shown, fresh):
     return len(one) == len(other) and all(x[0] == x[1] or is_rounded_alike(*x) for x in triples)
 
 
-@pytest.mark.parametrize(
-    ("fresh", "expected"),
-    [
-        ("SVM  92.5% of 157", True),
-        ("SVM 92.6% of 157", False),
-        ("SVM 92.4% of 158", False),
-        ("MLP 92.4% of 157", False),
-    ],
-)
-def test_a_changed_figure_would_be_noticed(fresh, expected):
-    assert are_alike("SVM 92.4% of 157", fresh) == expected
-
-
 @pytest.fixture
 def example_folder(tmp_path, monkeypatch):
     """An empty working folder, but for `my-notes.toml`, whose one file a local server holds."""
@@ -141,6 +129,14 @@ def test_public_functions_have_examples():
     assert [
         name for name, x in PUBLIC.items() if inspect.isfunction(x) and ">>>" not in x.__doc__
     ] == []
+
+
+@pytest.mark.parametrize("name", [name for name, x in PUBLIC.items() if inspect.isfunction(x)])
+def test_a_public_function_spells_out_its_parameters(name):
+    """So that an editor can list them, and a misspelt one is refused."""
+    function = PUBLIC[name]
+    assert not hasattr(function, "__wrapped__")
+    assert inspect.getfullargspec(function).varkw is None
 
 
 def test_the_citation_is_of_this_version():

@@ -1,4 +1,4 @@
-"""MkDocs hooks: fill in the API reference, and check the links that leave `docs/`."""
+"""MkDocs hooks: make the first page and the API reference, and check links that leave `docs/`."""
 
 import inspect
 import logging
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import griffe
+from mkdocs.structure.files import File
 
 _MODULES = ("instrumentfs", "instrumentfs.selection", "instrumentfs.selection.measures")
 _RESULTS = "instrumentfs.report.results.Result"
@@ -28,23 +29,34 @@ class OneEntryEach(griffe.Extension):
             obj.docstring.value = re.sub(pattern, split, text)
 
 
-def on_page_markdown(markdown: str, page: Any, **others: Any) -> str:
+def on_files(files: Any, config: Any) -> Any:
+    """The README is the site's first page, with its links seen from `docs/`."""
+    readme = Path(config.docs_dir).with_name("README.md").read_text("utf-8")
+    first = re.sub(r"\]\((docs/)?", lambda link: "](" if link[1] else "](../", readme)
+    files.append(File.generated(config, "index.md", content=first))
+    files.append(File.generated(config, "api.md", content=reference()))
+    return files
+
+
+def on_page_markdown(markdown: str, page: Any, config: Any, **others: Any) -> str:
     def as_text(link: re.Match[str]) -> str:
         """The site holds only the manual, so a link into the repository becomes its words."""
-        if not (Path(page.file.abs_src_path).parent / link[2]).exists():
+        if not (Path(config.docs_dir) / link[2]).exists():
             _log.warning("%s links to %s, which does not exist", page.file.src_uri, link[2])
         return link[1]
 
-    markdown = re.sub(r"\[([^\]]+)\]\((\.\./[^)#]*)[^)]*\)", as_text, markdown)
-    return markdown + reference() if page.file.src_uri == "api.md" else markdown
+    return re.sub(r"\[([^\]]+)\]\((\.\./[^)#]*)[^)]*\)", as_text, markdown)
 
 
 def reference() -> str:
     """A directive for each public name."""
-    parts = []
+    parts = [
+        "# API reference",
+        "The examples assume `import numpy as np`, and `import *` from each of these modules.",
+    ]
     for module in map(import_module, _MODULES):
         things = [getattr(module, name) for name in module.__all__]
         things.sort(key=lambda thing: (inspect.isclass(thing), thing.__name__))
         parts += [f"## `{module.__name__}`", *(f"::: {x.__module__}.{x.__name__}" for x in things)]
     parts += ["## Results", f"::: {_RESULTS}"]
-    return "\n\n".join(["", *parts])
+    return "\n\n".join(parts)

@@ -1,9 +1,11 @@
+import inspect
 import subprocess
 import sys
 
 import pytest
 
 import instrumentfs as ifs
+from instrumentfs.cli.app import COMMANDS
 from instrumentfs.selection.registry import METHODS
 from signals import blobs, write_classes
 
@@ -135,3 +137,19 @@ def test_a_mistake_gets_a_message_and_status_2(arguments, message, command, tabl
 def test_the_short_flag_for_jobs_and_the_help_for_the_cache(command, demo_files):
     assert command("predict", demo_files[0], "-j", 1).status == 0
     assert "--cache / --no-cache" in command("predict", "--help").out
+
+
+@pytest.mark.parametrize("function", COMMANDS, ids=lambda function: function.__name__)
+def test_each_option_is_a_parameter_of_the_commands_function(function):
+    name = {"run": "run_study", "demo": "run_study"}.get(function.__name__, function.__name__)
+    if name != "features":
+        options = inspect.signature(function).parameters.keys() - {"as_json", "frames"}
+        assert options <= inspect.signature(getattr(ifs, name)).parameters.keys()
+
+
+def test_the_rarer_options_stand_in_panels(command):
+    usual, _, rarer = command("evaluate", "--help").out.partition("\nSelection:\n")
+    assert all(flag in usual for flag in ("--classifier", "--target", "--group", "--output"))
+    for flag in ("--beta", "--ignore", "--layout", "--scheduler"):
+        assert flag in rarer
+        assert flag not in usual

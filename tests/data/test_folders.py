@@ -10,7 +10,7 @@ from instrumentfs.data.columns import default_target
 from instrumentfs.data.folders import scan_folders
 from instrumentfs.data.known_names import is_run_of_notes
 from instrumentfs.data.labels import apply_taxonomy
-from instrumentfs.data.taxonomy import find_family, find_instrument
+from instrumentfs.data.taxonomy import find_class, find_family, find_instrument
 from signals import touch
 
 
@@ -230,3 +230,19 @@ def test_libraries_as_people_lay_them_out(paths, instruments, families, tmp_path
 
 def test_piano_as_a_dynamic_is_no_instrument(tmp_path):
     assert labels(tmp_path, "bass-drum_025_mezzo-piano.wav", "bass_A1_piano.wav") == {}
+
+
+@pytest.mark.parametrize(
+    ("label", "named", "with_variants_kept"),
+    [
+        ("Hi-Hats", "hat", "hat"),
+        ("STRINGS", "string", "string"),
+        ("my pad", "My Pad", "My Pad"),
+        ("Alto Sax", "saxophone", None),
+        ("m", None, None),
+    ],
+)
+def test_a_label_names_a_class_in_any_spelling(label, named, with_variants_kept):
+    classes = ["hat", "string", "My Pad", "saxophone", "M"]
+    assert find_class(label, classes) == named
+    assert find_class(label, classes, keep_variants=True) == with_variants_kept
