@@ -21,7 +21,7 @@ from ..data.loading import (
 from ..data.manifests import label_columns, write_manifest
 from ..data.measuring import measure, report_copies
 from ..data.paths import paths_and_sounds
-from ..data.roles import Roles, without_small_classes
+from ..data.roles import Roles, in_large_classes
 from ..data.tables import check_table_output, save_table
 from ..errors import InputError, report_skipped, warn
 from ..features.catalogue import DEFAULT_SET, FRAMES, Features, feature_set
@@ -132,8 +132,9 @@ def extract(
         labels = dataset.metadata.label_columns
         labels = list(table) if labels is None else labels
         target = find_column(table, target) if target else default_target(dataset.rows, labels)
-        table = without_small_classes(dataset, target, min_class_size).to_frame()
-        table = table.reset_index(drop=True)
+        table = table[in_large_classes(table, target, min_class_size)].reset_index(drop=True)
+    if isinstance(data, pd.DataFrame) and not loaded.is_listing:
+        table.attrs = data.attrs | table.attrs  # which may hold notes of the user's own
     if output is not None:
         save_table(table, output, "features")
     return table
@@ -179,7 +180,13 @@ def frames(
     880.0
     """
     reading = Reading(
-        None, None, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
+        layout=layout,
+        label_pattern=label_pattern,
+        exclude=exclude,
+        split_notes=split_notes,
+        keep_level=keep_level,
+        sr=sr,
+        strict=strict,
     )
     listing = open_data(data, reading, Roles(), want_audio=True)
     if not listing.is_listing:

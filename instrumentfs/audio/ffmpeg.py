@@ -40,8 +40,8 @@ _ANY_TAGS: dict[str, Any] = (
 class FFmpeg:
     """The first sound track that can be decoded. Raises `AudioError` if there is none."""
 
-    def __init__(self, part: Part) -> None:
-        self._part = part
+    def __init__(self, part: Part, ignore_length: bool = False) -> None:
+        self._part, self._ignore_length = part, ignore_length
         self._kind, self._has_lost_samples = "", False
         self._log: set[str] = set()
         self._container = self._open()
@@ -69,7 +69,7 @@ class FFmpeg:
     def damaged(self) -> bool:
         """Whether samples are missing. It is final after the last block."""
         log = "".join(self._log)
-        if _NO_SIZE in log:  # its last packet always counts as corrupt
+        if _NO_SIZE in log or self._ignore_length:  # its last packet always counts as corrupt
             return False
         if self._kind == "asf" and _GUESSED_LENGTH in log:  # its header states a larger file
             return True
@@ -92,6 +92,8 @@ class FFmpeg:
     def _open(self) -> Any:
         # With no protocol allowed, a playlist cannot make FFmpeg open another file or an address.
         options: dict[str, Any] = {"protocol_whitelist": "none"}
+        if self._ignore_length:  # of a WAV
+            options["ignore_length"] = "1"
         source: Any = self._part
         source.seek(0)
         try:

@@ -23,6 +23,7 @@ _BAD_OGG_PAGE = re.compile(r"^Ogg ?: (?:Skipped|Junk after|Warning, libogg repor
 # Recorders that cannot seek back leave a huge placeholder where the size belongs.
 _PLACEHOLDER_BYTES = 0x7F000000
 _MOST_STRAY_BYTES = 1024  # more than this after a WAV's samples is a chunk, a tag or more samples
+_HEADER_BYTES = 1 << 16
 _CHUNK_OR_TAG = re.compile(rb".?\0*(?:ID3|\w[\w ]{3}...[\0-\3])", re.DOTALL)
 _PLAIN_WAV = re.compile(r"(?:WAV|WAVEX|RF64) (?:PCM|FLOAT|DOUBLE|[AU]LAW)")
 # Commands of sndfile.h, and its structures SF_INSTRUMENT and SF_LOOP_INFO.
@@ -79,11 +80,13 @@ class Libsndfile:
         """Whether the log tells of samples that are missing. It is final after the last block."""
         log = self._sound.extra_info
         # Long metadata may fill the log before it comes to the samples.
-        size = _SAMPLES_CHUNK if re.search(_SAMPLES_CHUNK, log, re.M) else _WHOLE_FILE
+        is_logged = re.search(_SAMPLES_CHUNK, log, re.M)
+        # Writers often omit a pad byte, or count the whole file's first 8 bytes into its size.
+        size, slack = (_SAMPLES_CHUNK, 1) if is_logged else (_WHOLE_FILE, 9)
         if wrong := re.search(size + _WRONG_SIZE, log, re.M):
             stated, present = map(int, wrong.groups())
             is_placeholder = _PLACEHOLDER_BYTES <= stated <= 1 << 32 or stated >= 1 << 55
-            return stated > present + 1 and not is_placeholder  # writers often omit a pad byte
+            return stated > present + slack and not is_placeholder
         return bool(_BAD_OGG_PAGE.search(log))
 
     def _samples_past_header(self) -> Part | None:
@@ -95,11 +98,27 @@ class Libsndfile:
             self._sound.seek(0, whence)
             offsets.append(part.tell() or part.file.tell())  # whichever libsndfile was given
         end, start = offsets
-        following = part.peek(end, _MOST_STRAY_BYTES + 1)
-        part.file.seek(start)
-        if len(following) <= _MOST_STRAY_BYTES or _CHUNK_OR_TAG.match(following):
-            return None
-        return Part(part.file, part.span[start:])
+        return Part(part.file, part.span[start:]) if self._has_samples_at(end) else None
+
+    @property
+    def outruns_header(self) -> bool:
+        """The same of a compressed WAV, whose samples only FFmpeg can follow."""
+        stated = re.search(r"^data : (\d+)$", self._sound.extra_info, re.M)
+        if not stated or self._sound.format != "WAV" or _PLAIN_WAV.match(self.format):
+            return False
+        size = int(stated[1])
+        chunk = self._peek(0, _HEADER_BYTES).find(b"data" + size.to_bytes(4, "little"))
+        return chunk > 0 and self._has_samples_at(chunk + 8 + size)
+
+    def _has_samples_at(self, offset: int) -> bool:
+        following = self._peek(offset, _MOST_STRAY_BYTES + 1)
+        return len(following) > _MOST_STRAY_BYTES and not _CHUNK_OR_TAG.match(following)
+
+    def _peek(self, start: int, count: int) -> bytes:
+        """libsndfile may share the file's position, so that is put back."""
+        position, content = self._part.file.tell(), self._part.peek(start, count)
+        self._part.file.seek(position)
+        return content
 
     def blocks(self) -> Iterator[tuple[np.ndarray, int]]:
         """Float32 frames x channels, with their rate. `fell_short` is final after the last."""

@@ -100,11 +100,12 @@ class Stream:
             decoder = Libsndfile(part, self._path)
         except soundfile.LibsndfileError:
             return _ffmpeg(part)
-        if "MPEG" not in decoder.format:
+        outruns_header = decoder.outruns_header
+        if "MPEG" not in decoder.format and not outruns_header:
             return decoder
-        with closing(decoder):  # an MP3 inside a WAV
+        with closing(decoder):  # a compressed WAV
             self.cut_off |= decoder.damaged
-        return _ffmpeg(part)
+        return _ffmpeg(part, outruns_header)
 
     def _decoded(self) -> Iterator[tuple[np.ndarray, int]]:
         first, *others = self._parts
@@ -150,10 +151,10 @@ class Stream:
         self.cut_off |= decoder.damaged or reached < stated - _SLACK_SECONDS
 
 
-def _ffmpeg(part: Part) -> "FFmpeg":
+def _ffmpeg(part: Part, ignore_length: bool = False) -> "FFmpeg":
     from .ffmpeg import FFmpeg  # slow to import
 
-    return FFmpeg(part)
+    return FFmpeg(part, ignore_length)
 
 
 def resampled(blocks: Iterable[np.ndarray], rate: int, new_rate: int) -> Iterator[np.ndarray]:

@@ -37,7 +37,7 @@ _FEWEST_FILES = 5  # a `path` with fewer values is a nominal feature, such as a 
 class Metadata:
     """How a table was made. A file keeps it as its record, and a DataFrame in its `attrs`."""
 
-    root: Path = Path()  # where the paths start from
+    root: Path | None = None  # where the paths start from, if that is known
     spec: FeatureSpec | None = None  # of the features that were extracted
     split_notes: bool = False
     labels: str | None = None  # how they were read, in a sentence
@@ -51,18 +51,20 @@ class Metadata:
 
     @classmethod
     def recorded(cls, record: Mapping[Any, Any]) -> Self:
-        known = {key: record[key] for key in cls.__dataclass_fields__ if key in record}
-        root, spec = Path(record.get("root", ".")), FeatureSpec.recorded(record)
-        return replace(cls(**known), root=root, spec=spec)
+        known = {
+            key: record[key] for key in cls.__dataclass_fields__ if record.get(key) is not None
+        }
+        root = Path(known["root"]) if "root" in known else None
+        return replace(cls(**known), root=root, spec=FeatureSpec.recorded(record))
 
     def record(self) -> dict[str, Any]:
         """The same as plain data, without what is unknown."""
         record = {key: x for key, x in vars(self).items() if x is not None and x != {}}
-        if record.pop("spec", None) is None:
-            del record["split_notes"]
-        return (
-            record | {"root": str(self.root.resolve())} | (self.spec.record() if self.spec else {})
-        )
+        if self.root:
+            record["root"] = str(self.root.resolve())
+        if self.spec:
+            return {key: x for key, x in record.items() if key != "spec"} | self.spec.record()
+        return {key: x for key, x in record.items() if key != "split_notes"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,7 @@ class Dataset:
     def from_frame(cls, table: pd.DataFrame) -> Self:
         rows, record = with_text_names(table), table.attrs
         rows.attrs = {}
-        return cls(rows, Metadata.recorded(record), list(record.get("skipped", [])))
+        return cls(rows, Metadata.recorded(record), list(record.get("skipped") or ()))
 
     def to_frame(self) -> pd.DataFrame:
         table = self.rows.copy(deep=False)
@@ -109,8 +111,16 @@ class Dataset:
         return replace(self, metadata=replace(self.metadata, **changes))
 
     def take(self, positions: Sequence[int] | np.ndarray) -> Self:
-        """Some of the rows, by position or by mask. This comes before `with_target`."""
-        return replace(self, rows=self.rows.iloc[positions])
+        """Some of the rows, by position or by mask, with their labels and features."""
+        if np.asarray(positions).dtype == bool and np.all(positions):
+            return self
+        cut: dict[str, Any] = {"rows": self.rows.iloc[positions]}
+        if self.target:
+            cut |= {"labels": self.labels[positions], "features": self.features.iloc[positions]}
+        for name in ("is_test", "copy_numbers"):
+            if (values := getattr(self, name)) is not None:
+                cut[name] = values[positions]
+        return replace(self, **cut)
 
     def skipping(self, skipped: Skipped) -> Self:
         """Add to `skipped`. The user is told now or, of a listing, when it is measured."""
@@ -125,6 +135,10 @@ class Dataset:
     # The audio behind the rows.
 
     @property
+    def root(self) -> Path:
+        return self.metadata.root or Path()
+
+    @property
     def has_spans(self) -> bool:
         """Whether the rows are parts of files."""
         return "start" in self.rows and "end" in self.rows
@@ -132,7 +146,7 @@ class Dataset:
     @cached_property
     def sounds(self) -> list[Sound]:
         """One for each row."""
-        paths, root = self.rows["path"].astype(str).tolist(), str(self.metadata.root)
+        paths, root = self.rows["path"].astype(str).tolist(), str(self.root)
         spans = _spans(self.rows) if self.has_spans else [None] * len(paths)
         return [
             Sound(path, self.arrays.get(path) or on_disk(root, path), span=span)
@@ -143,17 +157,17 @@ class Dataset:
         """By position, those that can still be read. A table may outlive its audio."""
         if "path" not in self.rows:
             return {}
-        root = self.metadata.root
-        found = [
-            position
-            for position, path in enumerate(self.rows["path"].astype(str))
-            if path in self.arrays or os.path.isfile(on_disk(root, path))  # noqa: PTH113
-        ]
+        paths, root = self.rows["path"].astype(str), self.root
+        has_file = [os.path.isfile(on_disk(root, path)) for path in paths]  # noqa: PTH113
+        is_found = np.array(has_file, bool) | paths.isin(self.arrays).to_numpy()
+        if self.has_spans:
+            is_found &= _times(self.rows).notna().all(axis=1).to_numpy()
+        found = np.flatnonzero(is_found).tolist()
         return dict(zip(found, self.take(found).sounds, strict=True)) if found else {}
 
     @property
     def has_audio(self) -> bool:
-        files = (on_disk(self.metadata.root, path) for path in self.rows["path"])
+        files = (on_disk(self.root, path) for path in self.rows["path"])
         return bool(self.arrays) or any(map(os.path.isfile, files))
 
     @property
@@ -312,7 +326,15 @@ def new_listing(
 
 
 def _spans(rows: pd.DataFrame) -> list[Any]:
-    start, end = (pd.to_numeric(rows[name], errors="coerce") for name in ("start", "end"))
-    if len(bad := start.index[~((start >= 0) & (start < end) & np.isfinite(end))]):
-        raise InputError(f"start and end must be seconds, in that order; see row {abridged(bad)}")
-    return list(zip(start.astype(float).tolist(), end.astype(float).tolist(), strict=True))
+    if (is_bad := (times := _times(rows)).isna().any(axis=1)).any():
+        bad = abridged(rows.index[is_bad.to_numpy()])
+        raise InputError(f"start and end must be seconds, in that order; see row {bad}")
+    return list(map(tuple, times.to_numpy().tolist()))
+
+
+def _times(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `start` and `end`, or NaN unless they are seconds in that order."""
+    times = rows[["start", "end"]].apply(pd.to_numeric, errors="coerce").astype(float)
+    start, end = times.to_numpy().T
+    times[~((start >= 0) & (start < end) & np.isfinite(end))] = np.nan
+    return times

@@ -3,7 +3,6 @@
 import logging
 import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -83,7 +82,7 @@ def with_test_set(
     )
     # Selecting on the training rows is fair, so only the test set's selection counts.
     selected, fair_test = test.metadata.selected, test.metadata.fair_test
-    both = both.with_metadata(root=Path(), copies=None, selected=selected, fair_test=fair_test)
+    both = both.with_metadata(root=None, copies=None, selected=selected, fair_test=fair_test)
     return both.relabelled(target)
 
 

@@ -77,7 +77,7 @@ def _values_for(
         ready = ready._replace(paths=list(notes["file"]), starts=notes.get("start"))
     # Both sets are matched at once, so that no row can serve a file of each.
     notes = pd.concat([_notes(each, ready) for each in sets], keys=range(len(sets)))
-    values = _by_path(ready, notes, sets[0].metadata.root, name_unused=unexcluded is None)
+    values = _by_path(ready, notes, sets[0].root, name_unused=unexcluded is None)
     numbers = values.index.get_level_values(0)
     if len(set(numbers)) < len(sets):
         raise InputError(f"{ready.title} needs the paths of both the training and the test set")
@@ -98,7 +98,7 @@ def _notes(data: Dataset, ready: Ready) -> pd.DataFrame:
     if (column := file_column(rows := data.rows)) is None:
         raise InputError(f"{ready.title} is matched by path, and DATA has no path column")
     notes = pd.DataFrame({"path": as_text(rows[column])})
-    notes["file"] = _whole(data.metadata.root, list(notes["path"]))
+    notes["file"] = _whole(data.root, list(notes["path"]))
     if start := optional_column(rows, "start"):
         notes["start"] = as_numbers(rows[start])
     return notes
@@ -107,7 +107,7 @@ def _notes(data: Dataset, ready: Ready) -> pd.DataFrame:
 def _by_path(ready: Ready, notes: pd.DataFrame, root: Path, name_unused: bool) -> pd.DataFrame:
     assert ready.paths is not None
     ours, theirs = max(
-        _spellings(list(notes["file"]), root, ready.paths, ready.metadata.root),
+        _spellings(list(notes["file"]), root, ready.paths, ready.metadata.root or Path()),
         key=lambda pair: len(set(pair[0]) & set(pair[1])),
     )
     if set(ours).isdisjoint(theirs):

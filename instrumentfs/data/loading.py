@@ -301,7 +301,7 @@ def _table_or_manifest(
     if table.empty:
         raise InputError("the table has no rows")
     data = Dataset.from_frame(table)
-    rows, spec, root = data.rows, data.metadata.spec, data.metadata.root
+    rows, spec, root = data.rows, data.metadata.spec, data.root
     # ZC is the catalogue's only integer feature, so a `Decay` column of 1 to 5 is a label.
     recorded = [*(spec.names if spec else ()), *data.joined_columns]
     if any(name in rows for name in recorded) or any(

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
@@ -112,10 +111,8 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet.drop(columns="label")
 
 
-def is_unchecked(
-    rows: pd.DataFrame, target: str | None = None, families: Mapping[str, str] = FAMILY_OF
-) -> np.ndarray:
-    """Which rows still have, as their `target` or finest label, what a model gave them."""
+def is_unchecked(rows: pd.DataFrame) -> np.ndarray:
+    """Which rows still have, as their finest label, what a model gave them."""
     marks = [name for name in (ANSWER_COLUMN, GUESS_COLUMN) if name in rows]
     if not marks or (finest := finest_label(rows)) is None:
         return np.zeros(len(rows), bool)
@@ -123,11 +120,7 @@ def is_unchecked(
         as_text(rows[name]).map(usual_spelling).str.casefold().to_numpy()
         for name in (finest, *marks)
     )
-    is_unchanged = np.any([each == labels for each in answers], axis=0)
-    if target == "family" != finest and ANSWER_COLUMN in rows:  # it may have been changed alone
-        family = as_text(rows["family"])
-        is_unchanged &= (rows[ANSWER_COLUMN].map(families).fillna(family) == family).to_numpy()
-    return is_unchanged
+    return np.any([each == labels for each in answers], axis=0)
 
 
 def with_users_labels(data: Dataset, target: str, may_be_blank: bool = False) -> Dataset:
@@ -136,7 +129,7 @@ def with_users_labels(data: Dataset, target: str, may_be_blank: bool = False) ->
     if may_be_blank:
         is_users &= ~is_missing(as_text(data.rows[target])).to_numpy()
     if target in LABEL_COLUMNS and target != "source":
-        is_users &= ~is_unchecked(data.rows, target)
+        is_users &= ~is_unchecked(data.rows)
     report_passed_over(is_users)
     return data if is_users.all() else data.take(is_users)
 
@@ -164,7 +157,7 @@ def merged_listings(listings: list[Dataset]) -> Dataset:
     """One listing of several, with paths from the current folder. A file is listed once."""
     parts, skipped, arrays = [], [], dict[str, Samples]()
     for each in listings:
-        root = each.metadata.root
+        root = each.root
         parts.append(each.rows.assign(path=[_from_here(root, path) for path in each.rows["path"]]))
         skipped += [one | {"path": _from_here(root, one["path"])} for one in each.skipped]
         arrays |= each.arrays
@@ -184,7 +177,7 @@ def _from_here(root: Path, path: str) -> str:
 
 def write_manifest(listing: Dataset, path: Path) -> None:
     """Save a listing, with its paths made relative to the manifest's own folder."""
-    prefix = Path(relative_path(listing.metadata.root, path.parent))
+    prefix = Path(relative_path(listing.root, path.parent))
     paths = [as_path_text((prefix / file).as_posix()) for file in listing.rows["path"]]
     save_table(listing.rows.assign(path=paths), path, "list of files")
 

@@ -82,7 +82,7 @@ def with_target(data: Dataset, roles: Roles, named: Sequence[str] = ()) -> Datas
     data = with_users_labels(data, target)
     data = without_empty_rows(data, names, [*sets, *metadata.joined.values()])
     if not _is_regression(data.rows[target], roles.task):
-        data = without_small_classes(data, target, roles.min_class_size)
+        data = data.take(in_large_classes(data.rows, target, roles.min_class_size))
         labels = label_column(data.rows, target)
     elif roles.min_class_size > 1:
         raise InputError(f"--min-class-size needs classes, and {target!r} is a measured target")
@@ -187,18 +187,18 @@ def _with_declared_roles(given: Roles, table: pd.DataFrame, declared: Mapping[st
     return replace(given, target=target, ignore=[*as_list(given.ignore), *aside])
 
 
-def without_small_classes(data: Dataset, target: str, fewest: int) -> Dataset:
-    """The rows of the classes that have at least `fewest`."""
+def in_large_classes(rows: pd.DataFrame, target: str, fewest: int) -> np.ndarray:
+    """Which rows are of the classes that have at least `fewest`."""
     if fewest < 2:
-        return data
-    labels = pd.Series(label_column(data.rows, target))
+        return np.ones(len(rows), bool)
+    labels = pd.Series(label_column(rows, target))
     sizes = labels.value_counts().sort_index()
     if (sizes >= fewest).sum() < 2:
         raise InputError(f"fewer than two classes of {target!r} have {fewest} examples")
     if len(small := sizes[sizes < fewest]):
         listed = abridged((f"{name} ({size})" for name, size in small.items()), 10)
         _log.info("Left out the classes with fewer than %d examples: %s.", fewest, listed)
-    return data.take(~labels.isin(small.index).to_numpy())
+    return ~labels.isin(small.index).to_numpy()
 
 
 def _target_and_features(

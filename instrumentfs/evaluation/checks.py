@@ -79,7 +79,7 @@ def _conflicts(data: Dataset) -> Iterator[str]:
 
 
 def _giveaways(data: Dataset, seed: int) -> Iterator[str]:
-    table, root = data.rows, data.metadata.root
+    table, root = data.rows, data.root
     if not data.is_audio or "path" not in table or data.is_regression:
         return
     rows = sample_rows(data.labels, _MOST_HEADERS, seed)

@@ -52,8 +52,10 @@ def parse_sets(sets: Any, features: Features | None) -> Comparison:
     parsed = {each: _member(each) for each in items if isinstance(each, str)}
     named: list[Any] = []  # all but the selections
     for each in items:
-        parts = parsed[each].parts if isinstance(each, str) else {each: None}
-        named += [part for part, selection in parts.items() if not selection]
+        if isinstance(each, str):
+            named += [part for part, selection in parsed[each].parts.items() if not selection]
+        else:
+            named.append(each)
     whole = [each for each in named if callable(each) or is_set_name(str(each))]
     if features is None:
         features = [] if whole and len(whole) == len(named) else DEFAULT_SET

@@ -25,6 +25,7 @@ from ..data.paths import (
     as_path_text,
     find_sounds,
     is_table_name,
+    paths_and_sounds,
 )
 from ..data.roles import Roles
 from ..errors import InputError
@@ -50,7 +51,9 @@ _log = logging.getLogger(__name__)
 
 def list_sounds(source: Data, reading: Reading) -> Dataset:
     """A listing of whole files. Its labels come only from a manifest, and never from names."""
-    if hasattr(type(source), "columns") or any(map(is_table_name, paths_in(source))):
+    if not (is_frame := hasattr(type(source), "columns")):
+        source = paths_and_sounds(source, reading.sr)
+    if is_frame or any(map(is_table_name, paths_in(source))):
         data = open_data(source, reading, Roles(), want_audio=True)
         if data.is_listing:
             return whole_files(data)
@@ -74,7 +77,7 @@ def whole_files(data: Dataset) -> Dataset:
 
     That path is relative, or absolute if that is shorter. A file's last row gives its labels.
     """
-    root = data.metadata.root
+    root = data.root
     start = min(relative_path(root, "."), root.resolve().as_posix(), key=len)
     paths = [
         x if x in data.arrays else as_path_text(str(Path(start, x))) for x in data.rows["path"]

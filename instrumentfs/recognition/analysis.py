@@ -123,7 +123,7 @@ def analyse_notes(
     rate, overview, computed = audio.rate, _Overview(audio.rate), spec.without_embeddings
     audio = audio._replace(pieces=overview.passing(audio.pieces))
     cut = partial(find_notes, every_note=every_note, ignore_hum="broad" in spec.columns)
-    notes, rows, broad_rows, clips = [], [], [], []
+    notes, rows, broad_rows, clips, whole = [], [], [], [], None
     for segment, note, values, _ in measure_notes(audio, spec, cut, hits=True):
         times, hz = (segment.start / rate, segment.end / rate), _pitch(note, computed, values)
         defects = clipped_share(segment.samples), noise_level(note)
@@ -132,8 +132,9 @@ def analyse_notes(
         broad_rows.append(_broad_values(note, computed, values))
         if spec.has_embedding:
             clips.append(note.played)
-    is_whole = len(segment.samples) == overview.frames  # so a lone note is conditioned only once
-    whole = note if is_whole else condition(np.concatenate(overview.opening), rate, hits=True)
+        # A lone note is conditioned only once. It comes after all of the pieces have been read.
+        whole = note if len(segment.samples) == overview.frames else None
+    whole = whole or condition(np.concatenate(overview.opening), rate, hits=True)
     faintest = _FAINTEST * max(each.peak for each in notes)
     is_kept = [each.peak >= faintest for each in notes]
     notes, seconds = list(compress(notes, is_kept)), overview.frames / rate

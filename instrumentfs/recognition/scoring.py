@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.columns import LABEL_COLUMNS, label_column, optional_column
+from ..data.columns import LABEL_COLUMNS, finest_label, label_column, optional_column
 from ..data.copies import copy_groups, group_numbers
 from ..data.dataset import Dataset
 from ..data.identifying import feature_values
@@ -17,7 +17,7 @@ from ..data.manifests import is_unchecked
 from ..data.measuring import measure
 from ..data.origins import Origins
 from ..data.paths import ANSWER_COLUMN, GUESS_COLUMN
-from ..data.roles import Roles, target_among_labels, with_labels, without_small_classes
+from ..data.roles import Roles, in_large_classes, target_among_labels, with_labels
 from ..data.taxonomy import find_class
 from ..errors import InputError, warn
 from ..evaluation.checks import warn_of_leaks
@@ -59,14 +59,14 @@ def evaluate_model(
     is_own = not roles.target and model.target in data.rows and not model.taxa[0]
     target = model.target if is_own else target_among_labels(data, roles, model.spec.names)
     roles = replace(roles, target=target)
-    whole = with_labels(replace(data, rows=data.rows.assign(_row=range(len(answers)))), roles)
+    whole = with_labels(data, roles)
     is_checked, is_new = _are_checked(model, data.rows, target, answers), are_new(whole, is_learnt)
     if ANSWER_COLUMN in data.rows and target in LABEL_COLUMNS:  # its mistakes cannot flatter it
         is_new |= data.rows[ANSWER_COLUMN].to_numpy() == answers["label"].to_numpy()
     is_kept, facts = _fair_rows(model, is_checked, is_new)
-    places = without_small_classes(whole.take(is_kept), target, roles.min_class_size).rows["_row"]
-    places = places.to_numpy()
-    data = with_labels(replace(data.take(places), copy_numbers=None), roles)
+    places = np.flatnonzero(is_kept)
+    places = places[in_large_classes(data.rows.iloc[places], target, roles.min_class_size)]
+    data = with_labels(data.take(places), roles)
     warn_of_leaks(data)
     origins = whole.origins.take(places)
     result, predictions = _score_answers(model, data, answers.iloc[places], origins)
@@ -99,9 +99,12 @@ def _are_checked(
     """Whether each row's label is a person's, and not a model's answer that nobody has changed."""
     if target not in LABEL_COLUMNS:
         return np.ones(len(rows), bool)
-    unchecked = is_unchecked(rows, target, dict(zip(model.classes, model.families, strict=True)))
-    if ANSWER_COLUMN not in rows and (GUESS_COLUMN in rows or _has_confidences(rows, answers)):
-        labels = as_text(rows[target]).to_numpy()
+    unchecked, labels = is_unchecked(rows), as_text(rows[target]).to_numpy()
+    if ANSWER_COLUMN in rows and target == "family" and finest_label(rows) != "family":
+        # The family may have been changed alone, which only the model that gave it can tell.
+        families = dict(zip(model.classes, model.families, strict=True))
+        unchecked &= labels == rows[ANSWER_COLUMN].map(families).fillna(rows[target]).to_numpy()
+    elif ANSWER_COLUMN not in rows and (GUESS_COLUMN in rows or _has_confidences(rows, answers)):
         repeats = answers.filter([*LABEL_COLUMNS, "category"]).to_numpy() == labels[:, None]
         unchecked |= repeats.any(axis=1)
     return ~unchecked

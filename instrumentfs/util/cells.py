@@ -192,8 +192,10 @@ def typed_column(column: pd.Series, must_be_numeric: bool = False) -> pd.Series:
         return _nominal(column, most_codes=_FEW_VALUES)
     if column.dtype.kind == "c":
         raise InputError(f"Complex data not supported, as in column {column.name!r}")
-    if column.dtype.kind in "mM":
-        return (column - column.min()).dt.total_seconds()
+    if column.dtype.kind == "M":  # from one zero, so that two tables agree
+        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
     numbers = as_numbers(column)
     if numbers.count() == column.count():
         return numbers

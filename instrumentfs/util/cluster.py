@@ -47,8 +47,10 @@ class Cluster:
         self._executor = self._client.get_executor(pure=False)
 
     def submit(self, function: Callable[..., Any], *task: Any) -> Future:
-        # As bytes, so that Dask does not search the arguments for tasks of its own.
-        return self._executor.submit(_run, cloudpickle.dumps(partial(function, *task)))
+        # As bytes, so that Dask does not search the arguments for tasks of its own, and the
+        # scheduler need not import what they use.
+        pickled = cloudpickle.dumps(partial(function, *task))
+        return self._executor.submit(lambda call: pickle.loads(call)(), pickled)
 
     def result(self, future: Future) -> Any:
         from distributed import KilledWorker
@@ -99,7 +101,3 @@ class Cluster:
         except (OSError, CancelledError):
             pass
         raise InputError(f"{self._name} has stopped answering")
-
-
-def _run(task: bytes) -> Any:
-    return pickle.loads(task)()

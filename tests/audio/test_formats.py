@@ -326,3 +326,17 @@ def test_the_reference_folder_of_faults(shared):
             assert_intact(recording, clean)
         else:
             assert_intact(recording, plain_decoding((folder / name).read_bytes()))
+
+
+@pytest.mark.parametrize("codec", ["adpcm_ima_wav", "adpcm_ms", "libmp3lame"])
+def test_a_compressed_wav_that_outruns_its_header_is_read_whole(codec, read):
+    whole = encode("wav", codec)
+    content = bytearray(whole)
+    struct.pack_into("<I", content, content.index(b"data") + 4, 8_192)
+    assert_intact(read(content), plain_decoding(whole))
+
+
+def test_a_whole_files_size_may_count_its_own_first_bytes(read):
+    plain, chunks = sndfile("WAV"), (b"note" + struct.pack("<I", 2) + b"xx") * 900
+    size = struct.pack("<I", len(plain) + len(chunks))
+    assert_intact(read(b"RIFF" + size + plain[8:36] + chunks + plain[36:]), SOUND)

@@ -265,3 +265,34 @@ def test_the_reference_folder_of_faulty_audio_gets_a_right_report(shared, comman
     assert results["data"]["classes"] == {"cello": 16, "tone": 8}
     assert results["data"]["skipped"] == []
     assert "damaged" not in json.dumps(results["warnings"])
+
+
+@pytest.mark.parametrize("start", [pd.Timestamp("2020-01-01", tz="UTC"), pd.Timedelta(0)])
+def test_times_have_one_zero_in_a_training_and_a_test_set(start):
+    def table(days):
+        labels = np.where(days % 20 < 10, "early", "late")
+        return pd.DataFrame({"when": start + pd.to_timedelta(days, "D"), "label": labels})
+
+    train, test = table(np.arange(40.0)), table(np.arange(10, 40) + 0.1)
+    assert ifs.evaluate(train, "knn", test=test, columns=["when"], jobs=1)["accuracy"] == 1
+
+
+def test_a_frame_of_unknown_origin_is_saved_without_a_folder(tmp_path):
+    notes = write_classes(tmp_path / "notes")
+    ifs.extract(notes, output=notes / "all.csv", jobs=1)
+    ifs.select(pd.read_csv(notes / "all.csv"), "jmi", 5, output=notes / "five.csv")
+    assert ifs.read_table(notes / "five.csv").attrs["root"] == str(notes.resolve())
+
+
+def test_a_table_comes_back_with_its_users_own_attrs(demo_table):
+    table = demo_table.copy()
+    table.attrs |= {"note": "mine", "skipped": None}
+    assert ifs.extract(table).attrs["note"] == "mine"
+
+
+def test_rows_without_times_are_scored_among_those_with_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_classes(tmp_path))
+    table = ifs.extract(".", jobs=1).assign(start=[0.0, np.nan] * 6, end=[0.2, np.nan] * 6)
+    table.attrs = {}
+    with pytest.warns(ifs.DataWarning, match="could not be checked in 6 rows"):
+        assert ifs.evaluate(table, folds=3, jobs=1)["n"] == 12

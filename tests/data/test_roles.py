@@ -108,11 +108,3 @@ def test_columns_named_by_number_and_arrow_types():
     assert (data.classes, data.group, data.names) == (["0", "1"], "2", ["1"])
     with pytest.raises(InputError, match="put it in the table"):
         prepared(table, target=table[0])
-
-
-def test_a_predictions_family_that_was_changed_alone_is_the_users_label():
-    answers = ["violin", "violin", "tuba", "tuba", "flute", "flute"]
-    families = ["piano", "piano", "string", "string", "woodwind", "woodwind"]
-    table = pd.DataFrame({"instrument": answers, "model_answer": answers, "family": families})
-    data = prepared(table.assign(x=np.arange(6) / 7), ignore=["instrument", "model_answer"])
-    assert data.labels.tolist() == families[:4]

@@ -231,3 +231,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
 def test_cells_that_only_look_like_numbers_or_a_header(read):
     assert read("n,label\n1,1.1\n2,1.10\n")["label"].tolist() == ["1.1", "1.10"]
     assert read("n,way\n1,road\n2,path\n3,road\n")["way"].tolist() == ["road", "path", "road"]
+
+
+def test_a_lone_column_with_commas_reads_back_from_a_tsv(tmp_path):
+    write_table(table := pd.DataFrame({"name": ["a,b", "c,d", "e,f"]}), tmp_path / "x.tsv")
+    assert read_table(tmp_path / "x.tsv").to_dict("list") == table.to_dict("list")

@@ -1,6 +1,7 @@
 """Sets named by wildcards, Holm's correction, and the comparison's page."""
 
 import json
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import instrumentfs as ifs
 from instrumentfs.evaluation.scores import holm
+from signals import write_classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::instrumentfs.DataWarning")
 
@@ -100,3 +102,13 @@ def test_a_second_comparison_leaves_nothing_of_the_first(demo_table, tmp_path):
     (tmp_path / "tables/mine.csv").touch()
     ifs.compare(demo_table, ["SC"], **options)
     assert {file.stem for file in tmp_path.glob("*/*")} == {"sets", "mine"}
+
+
+def test_a_member_may_be_a_function_that_cannot_be_hashed(tmp_path):
+    @dataclass
+    class Crest:
+        def __call__(self, y, sr):
+            return abs(y).max() / y.std()
+
+    found = ifs.compare(write_classes(tmp_path), {"a": "mfcc", "b": [Crest()]}, folds=2, jobs=1)
+    assert found["sets"]["b"]["features"] == ["Crest"]

@@ -209,6 +209,8 @@ def write_delimited(table: pd.DataFrame, file: BinaryIO, separator: str) -> None
             shielded[position] = pd.Series(cells[codes], table.index, dtype=object)
             texts.update(cells)
     needs_quotes = any(map(_OTHER_SEPARATORS.search, texts))
+    if table.shape[1] == 1:  # which has no separator to show that a comma is text
+        needs_quotes |= any("," in text for text in texts)
     shielded.to_csv(
         file,
         sep=separator,

@@ -129,7 +129,7 @@ def _describe(data: Dataset) -> dict[str, Any]:
         "features": data.names,
         "is_audio": data.is_audio,
         "labels": data.metadata.labels,
-        "credit": CREDIT if data.metadata.root.resolve() == demo_notes() else None,
+        "credit": CREDIT if data.root.resolve() == demo_notes() else None,
         "skipped": data.skipped,
     }
 
