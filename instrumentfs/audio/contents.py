@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from .residual import frame_blocks
 

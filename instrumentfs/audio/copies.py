@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import numpy as np
-import scipy.fft
-import scipy.ndimage
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from .signatures import BANDS, LOWEST_HZ, PLACE_HZ, SIGNATURE, signature
 
@@ -67,8 +64,8 @@ def same_sounds(signatures: Sequence[bytes | np.ndarray]) -> np.ndarray:
             each[_are_copies(sounds(each // count), sounds(each % count))] for each in batches
         ]
         ends = groups[np.array(np.divmod(np.concatenate(copies), count))]
-        links = coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count))
-        groups = connected_components(links, directed=False)[1][groups]
+        links = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count))
+        groups = scipy.sparse.csgraph.connected_components(links, directed=False)[1][groups]
     return groups[positions].astype(np.intp)
 
 

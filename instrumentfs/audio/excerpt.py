@@ -5,7 +5,7 @@ import io
 from typing import Any
 
 import numpy as np
-import scipy.signal
+import scipy
 import soundfile
 
 from .condition import RATE, condition

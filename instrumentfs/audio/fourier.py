@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-import scipy.fft
+import scipy
 from numpy.lib.stride_tricks import as_strided
 
 _BLOCK_VALUES = 1 << 17  # transformed at once, so that they stay in the processor's cache

@@ -9,8 +9,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
-import scipy.ndimage
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .streams import resampled

@@ -5,7 +5,7 @@ that partial masks it. Two takes may have the same levels, but their partials' p
 """
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from .condition import RATE, Note
 

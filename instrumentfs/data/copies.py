@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+import scipy
 
 from ..audio.copies import same_sounds
 from ..features.catalogue import FEATURES
@@ -69,7 +67,7 @@ def _equal_features(table: pd.DataFrame) -> np.ndarray:
     values = measured.fillna(0).to_numpy(np.float64, copy=True).clip(-1e30, 1e30)
     distinct, which = np.unique(values, axis=0, return_inverse=True)
     distinct /= np.where(distinct.std(axis=0) > 0, distinct.std(axis=0), 1)
-    tree = KDTree(distinct[:, :_SEARCHED_FEATURES])
+    tree = scipy.spatial.KDTree(distinct[:, :_SEARCHED_FEATURES])
     # Four neighbours are enough, since connected components join the rest.
     near = tree.query(tree.data, 4, p=np.inf, distance_upper_bound=_TOLERANCE)[1]
     first, second = np.nonzero(near < len(distinct))
@@ -113,7 +111,7 @@ def _rounded_copies(values: np.ndarray, units: np.ndarray) -> np.ndarray | None:
         return None
     finer, units = np.flatnonzero(~is_round), units[is_round]
     scale = np.median(units, axis=0)
-    tree = KDTree(values[finer] / scale)
+    tree = scipy.spatial.KDTree(values[finer] / scale)
 
     def originals(rows: np.ndarray) -> np.ndarray:
         nearest = finer[tree.query(rows / scale, p=np.inf, eps=1)[1]]
@@ -184,5 +182,7 @@ def other_formats(paths: pd.Series) -> pd.Series:
 
 
 def _components(size: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    graph = coo_array((np.ones(len(first)), (first, second.astype(np.intp))), (size, size))
-    return connected_components(graph, directed=False)[1]
+    graph = scipy.sparse.coo_array(
+        (np.ones(len(first)), (first, second.astype(np.intp))), (size, size)
+    )
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from ..audio.condition import ENVELOPE_HOP, RATE, Note
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from ..audio.condition import AUDIBLE, ENVELOPE_HOP, RATE, Note
 from ..audio.fourier import frame, hamming, hann, magnitude_blocks

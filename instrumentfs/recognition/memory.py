@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from ..data.copies import copy_groups
 from ..data.dataset import Dataset
@@ -78,4 +78,7 @@ def _have_fingerprints(model: Model, values: np.ndarray) -> np.ndarray:
         return np.zeros(len(values), bool)
     # Among few features, different notes come close by chance.
     tolerance = _TOLERANCE if values.shape[1] >= FINGERPRINT_SIZE else 1e-6
-    return KDTree(known).query(feature_fingerprints(model.network, values), p=np.inf)[0] < tolerance
+    return (
+        scipy.spatial.KDTree(known).query(feature_fingerprints(model.network, values), p=np.inf)[0]
+        < tolerance
+    )

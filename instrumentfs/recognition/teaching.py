@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.optimize
+import scipy
 from threadpoolctl import threadpool_limits
 
 from ..data.origins import Origins

@@ -125,7 +125,7 @@ def test_a_cached_search_loads_nothing_heavy(library):
             [sys.executable, *arguments], capture_output=True, text=True, check=True
         )
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert not imported & {"sklearn", "av", "numba"}
+    assert not imported & {"sklearn", "av", "numba", "scipy.fft"}
 
 
 @pytest.mark.parametrize("silence", [0, RATE // 4])

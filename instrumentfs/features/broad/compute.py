@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
+import scipy
 import soxr
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from ...audio.condition import RATE, Note
 from ..pitch import HIGHEST_HZ, LOWEST_HZ, Pitch, estimate_pitch

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
-import scipy.fft
+import scipy
 import soxr
 
 from ...audio.condition import RATE, Note

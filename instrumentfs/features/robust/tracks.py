@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-import scipy.fft
+import scipy
 import soxr
 
 from ...audio.fourier import frame, padded

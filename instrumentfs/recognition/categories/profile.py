@@ -3,8 +3,10 @@
 A stored categoriser reads these values, so a change to any of them needs a new `PROFILE_VERSION`.
 """
 
+from functools import cache
+
 import numpy as np
-import scipy.fft
+import scipy
 
 from ...audio.condition import RATE, Note
 from ...audio.fourier import hann, magnitudes, padded
@@ -15,7 +17,6 @@ _FRAME_RATE, _WINDOW, _FEWEST_FRAMES = 100, 512, 16
 _LONGEST_SECONDS = 6  # a longer sound counts as this long, so that length alone decides nothing
 _BAND_EDGES = np.unique(np.geomspace(1, 187, 32).astype(int)) - 1  # in bins of 86 Hz
 _BANDS = np.eye(len(_BAND_EDGES) - 1, dtype=np.float32).repeat(np.diff(_BAND_EDGES), axis=1)
-_CEPSTRUM = scipy.fft.dct(np.eye(len(_BANDS)), norm="ortho", axis=0)[:12].astype("f4")
 _MODULATION_HZ = np.array([0.4, 1, 2, 3.5, 6, 10, 17, 30, 50])
 _CHORD_SIZE = 16_384
 _CHORD_BINS = np.arange(34, 750)  # 90 Hz to 2 kHz
@@ -40,7 +41,7 @@ def sound_profile(
     middle = np.sort(onsets)[(len(onsets) - 1) // 2 : len(onsets) // 2 + 1]  # np.median is slow
     onsets = np.maximum(onsets - middle.sum() / len(middle), 0)
     tempo = loop_tempo(onsets, _FRAME_RATE, seconds)
-    cepstra = _CEPSTRUM @ np.log(bands + np.float32(2e-3))
+    cepstra = _cosines() @ np.log(bands + np.float32(2e-3))
     weights = note_weights(notes) + 1e-30
     weights /= weights.sum()
     parts = [
@@ -154,3 +155,9 @@ def _melody(notes: list[NoteEvent], weights: np.ndarray) -> np.ndarray:
     in_tune = abs(pitched @ np.exp(2j * np.pi * keys))
     counts = np.log([min(len(notes), 12), min(1 / (weights @ weights), 12)])
     return np.array([*counts, weights @ lengths, lengths.std(), pitched.sum(), spread, in_tune])
+
+
+@cache
+def _cosines() -> np.ndarray:
+    """The cosine transform from the bands to twelve cepstral coefficients."""
+    return scipy.fft.dct(np.eye(len(_BANDS)), norm="ortho", axis=0)[:12].astype("f4")

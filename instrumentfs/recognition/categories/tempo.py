@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
+import scipy
 
 _SLOWEST, _FASTEST = 55, 200
 _USUAL_BPM, _USUAL_OCTAVES = 115, 0.7  # the centre and the spread of the prior on tempo

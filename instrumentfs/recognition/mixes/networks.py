@@ -57,5 +57,6 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def _layer(weights: Weights, name: str, rows: np.ndarray) -> np.ndarray:
-    flat = rows.reshape(-1, rows.shape[-1]) @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+    flat = rows.reshape(-1, rows.shape[-1]) @ weights[f"{name}.weight"].T
+    flat += weights[f"{name}.bias"]
     return flat.reshape(*rows.shape[:-1], -1)

@@ -5,7 +5,7 @@ serves every pitch. All levels in a patch are relative, so a recording's own lev
 """
 
 import numpy as np
-import scipy.fft
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .networks import DECISIONS_A_SECOND
