@@ -98,7 +98,8 @@ def test_a_table_that_is_open_is_found_before_the_work(verb, output, opened, com
     with (tmp_path / opened).open():
         done = command(verb, notes, "-o", tmp_path / output)
     assert done.status == 2
-    assert re.fullmatch(r"error: cannot write .*open in another program.*close it.*\s+", done.err)
+    assert re.search(r"error: cannot write .*open in another program.*close it.*\s+$", done.err)
+    assert not re.search("Extracting|Listening", done.err)
 
 
 def test_a_sorted_folder_that_is_too_deep_is_refused_whole(tmp_path):
