@@ -13,6 +13,7 @@ nav:
   - Start here: index.md
   - Walk-throughs:
       - A thesis experiment: thesis.md
+      - A timbre space: timbre-space.md
       - Sorting a sample library: sorting.md
       - Selecting features in any table: any-table.md
   - Guides:

@@ -19,6 +19,7 @@ from .api.library import sort as sort
 from .api.prediction import predict as predict
 from .api.selection import rank as rank
 from .api.selection import select as select
+from .api.space import space as space
 from .api.study import run_study as run_study
 from .api.training import train as train
 from .data.packaged import demo_notes as demo_notes
@@ -32,6 +33,6 @@ from .evaluation.models.projections import (
 from .evaluation.models.rbf import RBFNetwork as RBFNetwork
 from .recognition.model import Model as Model
 from .recognition.model import load_model as load_model
-from .report.results import Study as Study
+from .report.reports import Study as Study
 
 __version__: str

@@ -52,11 +52,18 @@ def report_skipped(skipped: Skipped, strict: bool = False) -> None:
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """Hold back the block's warnings. The list then has each distinct `DataWarning`'s message."""
+def collected_warnings(repeat: bool = False) -> Iterator[list[str]]:
+    """Hold back the block's warnings. The list then has each distinct `DataWarning`'s message.
+
+    With `repeat`, the user gets them all the same, when the block ends.
+    """
     messages: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", DataWarning)
-        yield messages
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            yield messages
+    finally:
+        for each in caught if repeat else ():
+            warnings.warn(each.message, stacklevel=4)
     ours = [str(each.message) for each in caught if issubclass(each.category, DataWarning)]
     messages += dict.fromkeys(ours)

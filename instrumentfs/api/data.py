@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..audio.condition import RATE
-from ..audio.decode import decode, from_array
+from ..audio.sound import Sound
 from ..data.columns import default_target, find_column
 from ..data.loading import (
     Data,
@@ -26,7 +26,7 @@ from ..data.tables import check_table_output, save_table
 from ..errors import InputError, report_skipped, warn
 from ..features.catalogue import DEFAULT_SET, FRAMES, Features, feature_set
 from ..features.definitions import FRAME_COLUMNS
-from ..features.inspection import inspect_recording
+from ..features.inspection import inspect_sound
 from ..features.spec import FeatureSpec
 from ..report.result_sections import note_sections
 from ..report.results import Result
@@ -269,8 +269,8 @@ def inspect_note(path: Data, *, sr: int | None = None) -> Result:
     """
     if len(sounds := paths_and_sounds(path, sr)) != 1:
         raise InputError(f"inspect_note takes one note, not {len(sounds)}")
-    recording = decode(sounds[0]) if isinstance(sounds[0], str) else from_array(*sounds[0])
-    return Result(inspect_recording(recording), note_sections)
+    name = Path(sounds[0]).name if isinstance(sounds[0], str) else "The note"
+    return Result(inspect_sound(Sound(name, sounds[0])), note_sections)
 
 
 def list_features(features: str = DEFAULT_SET) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Cross-validated figures: one model, feature sets, or selection methods."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from ..data.dataset import Dataset
@@ -16,33 +15,24 @@ from ..data.loading import (
 from ..data.measuring import measure, with_copies
 from ..data.roles import Roles, with_target
 from ..data.tables import check_table_output, save_table
-from ..errors import InputError
+from ..errors import InputError, collected_warnings
 from ..evaluation import curves
 from ..evaluation.checks import checked_split
 from ..evaluation.comparison import compare_sets, parse_sets
 from ..evaluation.experiments import evaluate_recipe, prediction_table
 from ..evaluation.models.registry import DEFAULT_CLASSIFIER, Classifier
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
+from ..evaluation.record import record_of_test
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
 from ..features.catalogue import Features
 from ..recognition.model import as_model
 from ..recognition.scoring import evaluate_model
-from ..report.result_sections import (
-    comparison_sections,
-    curves_section,
-    evaluation_sections,
-    plane_section,
-)
-from ..report.results import (
-    COMPARISON,
-    STUDY_FILES,
-    Evaluation,
-    Result,
-    check_holds_no_other_report,
-    save_comparison,
-)
-from ..util.output import PathLike, check_output
+from ..report.reports import Comparison, report_folder
+from ..report.result_sections import curves_section, evaluation_sections, plane_section
+from ..report.results import Evaluation, Result
+from ..util.invocation import invocation
+from ..util.output import PathLike
 from ..util.runner import Runner
 
 
@@ -235,7 +225,7 @@ def compare(
     scheduler: str | None = None,
     cache: bool = True,
     verbose: bool | None = None,
-) -> Result:
+) -> Comparison:
     """Test feature sets on the same folds, with a paired test of each against the first.
 
     Parameters
@@ -251,7 +241,7 @@ def compare(
     classifier, tune, folds, seed
         As in `evaluate`.
     output : path, optional
-        A folder in which to write `report.html`, `results.json`, `tables/` and `figures/`.
+        A folder in which to write the page and the files for a paper, as `Study.save` does.
     target, group, split, task, ignore, columns, min_class_size
         As in `evaluate`.
     features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
@@ -261,7 +251,7 @@ def compare(
 
     Returns
     -------
-    Result
+    Comparison
         `sets` holds each set's scores, and `paired_tests` each difference from the first, with
         its `p_value` and, by Holm's correction for the number of tests, `p_adjusted`.
 
@@ -281,6 +271,7 @@ def compare(
     >>> result["paired_tests"][0]["p_value"] < 0.01
     True
     """
+    command = invocation(compare, dict(locals()))
     check_recipe(Recipe(classifier, tune=tune))
     asked = parse_sets(sets, features)
     features = None if features is None else asked.features
@@ -289,13 +280,20 @@ def compare(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
     dataset = load(data, reading, roles, want_audio=asked.names_a_set)
-    folder = None if output is None else report_folder(output, dataset.given_paths, COMPARISON)
+    folder = None if output is None else report_folder(output, dataset.given_paths, Comparison)
     with Runner(jobs, scheduler, cache, verbose) as runner:
         dataset = measure(dataset, reading.spec(asked.features), runner)
-        validator = _validator(with_target(dataset, roles, asked.names), folds, seed, runner)
-        result = Result(compare_sets(validator, asked.sets, classifier, tune), comparison_sections)
+        with collected_warnings(repeat=True) as of_data:  # the user sees these before the wait
+            validator = _validator(with_target(dataset, roles, asked.names), folds, seed, runner)
+        with collected_warnings(repeat=True) as of_test:
+            found = compare_sets(validator, asked.sets, classifier, tune)
+    settings, warnings = {"folds": folds, "seed": seed, "tune": tune}, [*of_data, *of_test]
+    found |= record_of_test(
+        validator.data, validator.split, [classifier], command, settings, warnings
+    )
+    result = Comparison(found)
     if folder:
-        save_comparison(result, folder)
+        result.save(folder, inputs=dataset.given_paths)
     return result
 
 
@@ -467,22 +465,6 @@ def beta_gamma_plane(
         validator = _validator(dataset, folds, seed, runner)
         found = curves.beta_gamma_plane(validator, n_features=k, classifier=classifier)
     return Result(found, lambda found: [plane_section(found)])
-
-
-def report_folder(output: PathLike, inputs: Sequence[PathLike], kind: str) -> Path:
-    """The folder, once it is sure that a report can be written there."""
-    folder = Path(output).expanduser()
-    try:
-        for name in (*STUDY_FILES, "tables/data.csv", "figures/confusion.png"):
-            check_output(folder / name, inputs)
-        for file in [*folder.glob("tables/*.csv"), *folder.glob("figures/*.p[dn][fg]")]:
-            check_output(file)  # it may be open in a spreadsheet or a viewer
-    except InputError as error:
-        raise InputError(
-            f"cannot write a report in {folder} ({error}); name another with -o"
-        ) from error
-    check_holds_no_other_report(folder, kind)
-    return folder
 
 
 def _validator(data: Dataset, folds: int, seed: int, runner: Runner) -> Validator:

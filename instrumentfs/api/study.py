@@ -1,6 +1,5 @@
 """The whole study, and its report."""
 
-import inspect
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +15,7 @@ from ..data.loading import (
 from ..data.measuring import measure, with_copies
 from ..data.roles import Roles, with_target
 from ..data.tables import save_table
-from ..errors import InputError, collected_warnings, warn
+from ..errors import InputError, collected_warnings
 from ..evaluation.models.registry import DEFAULT_CLASSIFIER, Classifier
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.selecting import check_selection
@@ -24,15 +23,10 @@ from ..evaluation.study.core import conduct_study
 from ..evaluation.study.plan import StudySettings
 from ..evaluation.validation import check_recipe
 from ..features.catalogue import Features
-from ..report.files import draw_study
-from ..report.results import (
-    STUDY,
-    Study,
-)
-from ..util.invocation import invocation, short_repr
+from ..report.reports import Study, draw_in_workers, report_folder
+from ..util.invocation import invocation
 from ..util.output import PathLike, check_output, is_same_file
 from ..util.runner import Runner
-from .evaluation import report_folder
 
 _log = logging.getLogger(__name__)
 
@@ -71,7 +65,7 @@ def run_study(
     cache: bool = True,
     verbose: bool | None = True,
 ) -> Study:
-    """Rank the features, select a subset, and test classifiers and feature sets.
+    """Rank the features, select a subset, and test classifiers or regressors, and feature sets.
 
     Parameters
     ----------
@@ -80,13 +74,14 @@ def run_study(
     full : bool
         Add every selection method, and projections.
     audio : bool
-        Put a clip beside each of the worst mistakes.
+        Put a clip beside each example of a mistake.
     classifier : str, estimator or list of them
         They join the study's own, and the first gives the headline figures.
     tune : bool
         Tune those classifiers, as in `evaluate`.
     select, k : optional
-        The method and size of the selected subset, in place of 17 by forward search.
+        The method and size of the selected subset, in place of 17 by forward search or,
+        for a measured target, by JMI.
     discretize, folds, seed
         As in `evaluate`.
     output : path, optional
@@ -117,7 +112,7 @@ def run_study(
     >>> study["rankings"]["ig"][0]["feature"]
     'flavanoids'
     """
-    call = _as_typed(dict(locals()))
+    call = invocation(run_study, dict(locals()))
     classifiers = tuple(classifier) if isinstance(classifier, list | tuple) else (classifier,)
     for each in classifiers or [None]:
         check_recipe(Recipe(each, tune=tune))
@@ -130,34 +125,21 @@ def run_study(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
     dataset = load(data, reading, roles)
-    folder = None if output is None else report_folder(output, dataset.given_paths, STUDY)
+    folder = None if output is None else report_folder(output, dataset.given_paths, Study)
     table_file = folder and _table_file(folder, data, dataset)
     with Runner(jobs, scheduler, cache, verbose) as runner:
         dataset = measure(dataset, reading.spec(), runner)
-        with collected_warnings() as earlier:  # the report repeats them
+        with collected_warnings(repeat=True) as earlier:
             dataset = with_copies(with_target(dataset, roles), runner)
-        dataset.require_classes("the study")
-        for message in earlier:
-            warn(message)
         study = Study(conduct_study(dataset, settings, runner, earlier))
         if folder:
             _log.info("Drawing the report.")
-            draw_study(study._data, study._sections, runner)
+            draw_in_workers(study, runner)
     if folder:
-        study.save(folder, inputs=tuple(dataset.given_paths))
+        study.save(folder, inputs=dataset.given_paths)
     if table_file:
         save_table(dataset.to_frame(), table_file, "a study's features")
     return study
-
-
-def _as_typed(arguments: dict[str, Any]) -> str:
-    """The call, without the arguments that were left at their defaults."""
-    defaults = {name: p.default for name, p in inspect.signature(run_study).parameters.items()}
-    data = arguments.pop("data")
-    changed = {
-        name: x for name, x in arguments.items() if short_repr(x) != short_repr(defaults[name])
-    }
-    return invocation("run_study", data, changed)
 
 
 def _table_file(folder: Path, source: Data, data: Dataset) -> Path | None:

@@ -1,6 +1,5 @@
-"""`demo`, `run`, `rank`, `select`, `evaluate` and `compare`."""
+"""`demo`, `run`, `rank`, `select`, `evaluate`, `compare` and `space`."""
 
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -15,18 +14,23 @@ from .options import (
     SELECTION,
     choice,
     classifier_option,
+    data_argument,
     data_option,
     given,
     option,
 )
-from .printing import print_json, print_result, print_tables, say, say_warning
+from .printing import print_json, print_report, print_result, print_tables, say
 
 Folder = Annotated[Path, option("-o", "--output", help="The report's folder.", metavar="DIR")]
+OptionalFolder = Annotated[
+    Path | None, option("-o", "--output", help="Write a report in this folder.", metavar="DIR")
+]
+Audio = Annotated[
+    bool, option(" /--no-audio", help="Put no sound clips in the report.", show_default=False)
+]
 InnerFolds = Annotated[
     int | None, option("--folds", help="Folds of a search's objective.", metavar="N", min=2)
 ]
-
-_IN_TERMINAL = ("left-out", "classifiers", "feature-sets")  # the first table of each
 
 
 def demo(
@@ -39,7 +43,7 @@ def demo(
     page = ifs.browse(ifs.demo_notes(), output / "browse", jobs=jobs)["page"]
     trio, picture = write_trio(output / "trio.wav"), output / "trio.png"
     ifs.predict(trio, mix=True, timeline=True, output=picture, jobs=jobs)
-    _print_study(study, output, as_json)
+    print_report(study, output, as_json)
     if not as_json:
         print("Browse the notes:", printable(page))
         print(printable(f"Who plays when in {trio}: {picture}"))
@@ -53,9 +57,7 @@ def run(
     full: Annotated[
         bool, option("--full", help="Add every selection method, and projections.")
     ] = False,
-    audio: Annotated[
-        bool, option(" /--no-audio", help="Put no sound clips in the report.", show_default=False)
-    ] = True,
+    audio: Audio = True,
     classifier: Annotated[
         str, classifier_option(help="Gives the headline figures")
     ] = DEFAULT_CLASSIFIER,
@@ -85,8 +87,7 @@ def run(
     cache: o.Cache = True,
 ) -> None:
     """Run the study, and write its report."""
-    study = ifs.run_study(**given(locals()))
-    _print_study(study, output, as_json)
+    print_report(ifs.run_study(**given(locals())), output, as_json)
 
 
 def rank(
@@ -267,9 +268,7 @@ def compare(
     ],
     classifier: o.Classifier = DEFAULT_CLASSIFIER,
     tune: o.Tune = False,
-    output: Annotated[
-        Path | None, option("-o", "--output", help="Write a report in this folder.", metavar="DIR")
-    ] = None,
+    output: OptionalFolder = None,
     folds: o.Folds = 10,
     seed: o.Seed = 0,
     as_json: o.Json = False,
@@ -298,19 +297,36 @@ def compare(
     if len(members) < len(sets):
         raise InputError("each --set needs its own name")
     options["sets"] = members
-    result = ifs.compare(**options, verbose=True)
-    if output:
-        say(f"Wrote {output / 'report.html'}")
-    print_result(result, as_json)
+    print_report(ifs.compare(**options, verbose=True), output, as_json)
 
 
-def _print_study(study: "ifs.Study", output: Path, as_json: bool) -> None:
-    for warning in study["warnings"]:
-        say_warning(warning)
-    if as_json:
-        print_json(dict(study))
-        return
-    print_tables(part.tables[0] for part in study._sections if part.name in _IN_TERMINAL)
-    for finding in study.findings:
-        print(textwrap.fill(printable(finding), 96, initial_indent="- ", subsequent_indent="  "))
-    print("\nReport:", printable(output / "report.html"))
+def space(
+    *,
+    sounds: Annotated[list[Path], data_argument("SOUNDS...", "A folder, files or a manifest.")],
+    ratings: Annotated[
+        Path | None,
+        option(help="Listeners' dissimilarities: a matrix, or a table of pairs.", metavar="FILE"),
+    ] = None,
+    similarities: Annotated[
+        bool, option("--similarities", help="The ratings are high for sounds that are alike.")
+    ] = False,
+    dimensions: Annotated[
+        int | None, option(help="The number of axes (default: 3).", metavar="N", min=1)
+    ] = None,
+    metric: Annotated[
+        bool,
+        option(" /--non-metric", help="Scale by the ratings' order alone.", show_default=False),
+    ] = True,
+    features: o.Features = None,
+    output: OptionalFolder = None,
+    audio: Audio = True,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    exclude: o.Exclude = None,
+    strict: o.Strict = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    cache: o.Cache = True,
+) -> None:
+    """Map sounds by how unlike they are, and explain the map's axes."""
+    print_report(ifs.space(**given(locals()), verbose=True), output, as_json)

@@ -21,6 +21,7 @@ COMMANDS: list[Callable[..., None]] = [
     analysis.select,
     analysis.evaluate,
     analysis.compare,
+    analysis.space,
     recognition.train,
     recognition.predict,
     library.similar,

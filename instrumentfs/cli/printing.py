@@ -3,9 +3,11 @@
 import logging
 import os
 import sys
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ..errors import DataWarning, SkippedWarning
@@ -14,6 +16,7 @@ from ..util.wording import count, printable, sentence
 
 if TYPE_CHECKING:
     from ..report.items import Table
+    from ..report.reports import Report
     from ..report.results import Result
 
 _said: set[str] = set()
@@ -24,7 +27,7 @@ def say(message: str) -> None:
 
 
 def say_warning(message: str) -> None:
-    """Each distinct warning is said once, though a study's results repeat it."""
+    """Each distinct warning is said once, though a report's results repeat it."""
     if sentence(message) not in _said:
         _said.add(sentence(message))
         say(f"warning: {message}")
@@ -45,7 +48,20 @@ def print_result(result: "Result", as_json: bool) -> None:
     if as_json:
         print_json(dict(result))
     else:
-        print_tables(result._sections[0].tables)
+        print_tables(result._main_tables)
+
+
+def print_report(report: "Report", folder: Path | None, as_json: bool) -> None:
+    """Its warnings, main tables and findings, and where its page is."""
+    for warning in report["warnings"]:
+        say_warning(warning)
+    print_result(report, as_json)
+    if as_json:
+        return
+    for finding in report.findings:
+        print(textwrap.fill(printable(finding), 96, initial_indent="- ", subsequent_indent="  "))
+    if folder:
+        print("\nReport:", printable(folder / "report.html"))
 
 
 @contextmanager

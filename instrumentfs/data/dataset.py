@@ -45,6 +45,7 @@ class Metadata:
     copies: list[list[str]] | None = None  # the `note_names` that sound the same, if that is known
     joined: Mapping[str, list[str]] = field(default_factory=dict)  # each joined set's columns
     roles: Mapping[str, str] = field(default_factory=dict)  # of columns, as its header gives them
+    orders: Mapping[str, list[str]] = field(default_factory=dict)  # of its ordered Categoricals
     # The method that chose its features from its own labels, and the command for a fair test.
     selected: str | None = None
     fair_test: str | None = None
@@ -100,7 +101,13 @@ class Dataset:
     def from_frame(cls, table: pd.DataFrame) -> Self:
         rows, record = with_text_names(table), table.attrs
         rows.attrs = {}
-        return cls(rows, Metadata.recorded(record), list(record.get("skipped") or ()))
+        orders = record.get("orders", {}) | {
+            name: as_text(dtype.categories.to_series()).tolist()
+            for name, dtype in rows.dtypes.items()
+            if getattr(dtype, "ordered", False)
+        }
+        metadata = replace(Metadata.recorded(record), orders=orders)
+        return cls(rows, metadata, list(record.get("skipped") or ()))
 
     def to_frame(self) -> pd.DataFrame:
         table = self.rows.copy(deep=False)
@@ -188,6 +195,12 @@ class Dataset:
         return sorted(set(self.labels))
 
     @property
+    def declared_order(self) -> list[str]:
+        """That of the classes, if the target was an ordered Categorical."""
+        orders = {name.casefold(): levels for name, levels in self.metadata.orders.items()}
+        return orders.get(self.target.casefold(), [])
+
+    @property
     def is_regression(self) -> bool:
         """Whether the target is a quantity, and not classes."""
         return self.labels.dtype.kind == "f"
@@ -250,9 +263,9 @@ class Dataset:
     def require_classes(self, user: str) -> None:
         if self.is_regression:
             raise InputError(
-                f"{user} needs classes, and {self.target!r} holds quantities. rank, select, "
-                "evaluate and compare take a measured target; or choose the classes with --target "
-                "or --task classification"
+                f"{user} needs classes, and {self.target!r} holds quantities. run, rank, "
+                "select, evaluate and compare take a measured target; or choose the classes with "
+                "--target or --task classification"
             )
 
     # What decides the split.

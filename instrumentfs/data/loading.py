@@ -319,7 +319,7 @@ def _table_or_manifest(
         and not is_fact_of_a_file(name)
     ]
     if is_prediction_sheet(rows) or not numbers:
-        return manifest_listing(manifest, root, sr)
+        return manifest_listing(manifest, root, sr).with_metadata(orders=data.metadata.orders)
     has_audio = manifest_listing(manifest[["path"]], root, sr).has_audio
     measured = list(islice((n for n in numbers if is_measured(rows[n])), rows.shape[1] // 2 + 1))
     is_mostly_measured = len(measured) >= max(_MEASURED_FOR_A_TABLE, rows.shape[1] // 2)
@@ -328,7 +328,7 @@ def _table_or_manifest(
     elif is_mostly_measured and not want_audio and not roles.columns:
         _log.info("The table's own columns are the features; --features measures its audio.")
     else:
-        return manifest_listing(manifest, root, sr)
+        return manifest_listing(manifest, root, sr).with_metadata(orders=data.metadata.orders)
     return data
 
 

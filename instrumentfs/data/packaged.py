@@ -14,6 +14,7 @@ _INSTALLED = _PACKAGE / "data_manifest"
 
 MANIFESTS = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent / "data_manifest"
 
+DEMO_SOURCES = ("salamander", "vsco2")
 CREDIT = (
     "The demo's notes are excerpts of VSCO-2 Community Edition (Versilian Studios, CC0) and of the "
     "Salamander Grand Piano (Alexander Holm, CC BY 3.0). The strings are sections. Each instrument "

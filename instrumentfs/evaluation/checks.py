@@ -12,12 +12,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.streams import open_stream
-from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS, row_names
+from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS, optional_column, row_names
 from ..data.dataset import Dataset
 from ..data.origins import Origins
+from ..data.packaged import DEMO_SOURCES, demo_notes
 from ..data.paths import MODELS_COLUMNS, on_disk
 from ..errors import AudioError, InputError, warn
-from ..features.catalogue import FEATURES
+from ..features.catalogue import FEATURE_SETS, FEATURES
 from ..util.cells import as_text, is_missing
 from ..util.wording import abridged, count, untested_note
 from .recipes import sample_rows
@@ -57,9 +58,9 @@ def warn_of_leaks(data: Dataset, seed: int = 0) -> None:
         warn(message)
 
 
-def study_cautions(data: Dataset, found: Split) -> list[str]:
+def cautions(data: Dataset, found: Split) -> list[str]:
     """One sentence for each thing about the sizes and sources that a reader should know."""
-    return [*_sizes(data), *_untested(data, found)]
+    return [*_sizes(data), *_untested(data, found), *_designed_here(data)]
 
 
 def _sets_of_copies(data: Dataset, of_several_labels: bool = False) -> pd.Series:
@@ -127,13 +128,29 @@ def _predictable_classes(clue: np.ndarray, origins: Origins, seed: int) -> list[
     return classes
 
 
+def _designed_here(data: Dataset) -> Iterator[str]:
+    column = optional_column(data.rows, "source")
+    sources = set(as_text(data.rows[column]).str.casefold()) if column else set()
+    if data.root.resolve().is_relative_to(demo_notes()):
+        sources = set(DEMO_SOURCES)
+    for name in data.feature_sets:
+        if name in FEATURE_SETS and (shared := sources & set(FEATURE_SETS[name].designed_on)):
+            yield (
+                f"The set {name} was designed on these sources ({abridged(sorted(shared), 9)}), so "
+                "its figures here flatter it."
+            )
+
+
 def _sizes(data: Dataset) -> list[str]:
     found = []
     if len(data.labels) < _SMALL_SET:
+        step = f": one mistake moves accuracy by {100 / len(data.labels):.1f} points"
         found.append(
-            f"So small a set ({len(data.labels)} examples) can flatter or hurt the figures: "
-            f"one mistake moves accuracy by {100 / len(data.labels):.1f} points."
+            f"So small a set ({len(data.labels)} examples) can flatter or hurt the figures"
+            f"{'' if data.is_regression else step}."
         )
+    if data.is_regression:
+        return found
     sizes = pd.Series(data.labels).value_counts().sort_index()
     if len(tiny := sizes[sizes < _TINY_CLASS]):
         listed = abridged((f"{name} ({size})" for name, size in tiny.items()), 10)
@@ -142,15 +159,15 @@ def _sizes(data: Dataset) -> list[str]:
 
 
 def _untested(data: Dataset, found: Split) -> list[str]:
-    cautions = []
+    notes = []
     if found.untested:
-        cautions.append(untested_note(found.untested, found.group))
+        notes.append(untested_note(found.untested, found.group))
     if found.mixes_recordings:
-        cautions.append("No recording was left out, so accuracy on new recordings is unknown.")
+        notes.append("No recording was left out, so accuracy on new recordings is unknown.")
     elif data.is_audio and not found.group and not found.is_given:
         cause = "has only one source" if data.split_by.group else "does not name its sources"
-        cautions.append(f"The data {cause}, so accuracy on new recordings is unknown.")
-    return cautions
+        notes.append(f"The data {cause}, so accuracy on new recordings is unknown.")
+    return notes
 
 
 _FEWEST_IN_A_CLASS = 10

@@ -1,5 +1,6 @@
 """Feature sets side by side: which columns each names, and their scores on the same folds."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -30,7 +31,7 @@ class Member(NamedTuple):
     parts: dict[str, Selection | None]  # each name, and the selection that it asks for, if any
 
 
-class Comparison(NamedTuple):
+class AskedSets(NamedTuple):
     """The sets that the user asked for, before any data is read."""
 
     sets: dict[str, list[Member]]
@@ -44,7 +45,7 @@ class Comparison(NamedTuple):
         return [name for each in members for name in (each.text, *each.parts)]
 
 
-def parse_sets(sets: Any, features: Features | None) -> Comparison:
+def parse_sets(sets: Any, features: Features | None) -> AskedSets:
     """Read the `sets` of `compare`: a dict of members by name, or a list of one for each set."""
     pairs = sets.items() if isinstance(sets, Mapping) else [(None, [x]) for x in as_list(sets)]
     given = [(name, as_list(items)) for name, items in pairs]
@@ -65,7 +66,7 @@ def parse_sets(sets: Any, features: Features | None) -> Comparison:
     for name, items in given:
         texts = [function_names.get(id(each), str(each)) for each in items]
         members[texts[0] if name is None else name] = [parsed.get(x) or _member(x) for x in texts]
-    return Comparison(members, wanted, bool(whole))
+    return AskedSets(members, wanted, bool(whole))
 
 
 def compare_sets(
@@ -95,6 +96,7 @@ def compare_sets(
             | times_selected(validator, recipe)
             for name, recipe in recipes.items()
         },
+        "group_sizes": dict(sorted(Counter(data.groups if validator.split.group else ()).items())),
         "embeddings": made.record().get("embeddings", {}) if (made := data.used_spec) else {},
         "paired_tests": tests,
     }

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.dataset import Dataset
 from ..errors import DataWarning, InputError
 from ..selection.registry import METHODS
 from .models.registry import Classifier, classifier_name
@@ -34,9 +35,16 @@ def affordable(method: MethodLike, size: Size, n_columns: int) -> Selection:
     return Selection(method, size, shortlist=SHORTLIST if is_wide else None, max_rows=rows)
 
 
-def every_method(n_columns: int) -> list[str]:
-    """All but beta-gamma, which has its own map, and an exhaustive search of many columns."""
-    left_out = {"beta-gamma", "exhaustive" if n_columns > _MOST_EXHAUSTIVE_COLUMNS else ""}
+def every_method(data: Dataset) -> list[str]:
+    """All but beta-gamma, which has its own map, and an exhaustive search of many columns.
+
+    With a measured target, no search is quick enough.
+    """
+    left_out = {"beta-gamma", "exhaustive" if len(data.names) > _MOST_EXHAUSTIVE_COLUMNS else ""}
+    if data.is_regression:
+        left_out |= {
+            name for name, x in METHODS.items() if x.kind == "search" or not x.takes_measured
+        }
     return [name for name in METHODS if name not in left_out]
 
 
@@ -114,7 +122,7 @@ def _curve(validator: Validator, recipes: list[Recipe], reference: Recipe) -> di
         "reference": {
             "size": size(reference),
             "accuracy": validator.accuracy(reference),
-            "interval": validator.scores(reference).get("interval"),
+            "interval": validator.scores(reference)["interval"],
             "stability": stability(subsets, len(validator.data.names)),
             "share_of_folds": {name: n / len(subsets) for name, n in times.most_common()},
         },

@@ -41,7 +41,8 @@ def per_group(validator: Validator, recipe: Recipe) -> dict[str, dict[str, Any]]
     truth = data.labels[outcome.rows]
     members = pd.Series(truth).groupby(data.groups[outcome.rows]).indices
     return {
-        name: brief(score(truth[rows], outcome.predicted[rows])) for name, rows in members.items()
+        name: brief(score(truth[rows], outcome.predicted[rows], order=data.declared_order))
+        for name, rows in members.items()
     }
 
 

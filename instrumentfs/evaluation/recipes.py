@@ -19,7 +19,7 @@ class Selection(MethodOptions):
     """A selection method and its options. `classifier` and `folds` serve a search's objective.
 
     With `shortlist`, the method sees only that many columns: the best by information gain. With
-    `max_rows`, it sees a sample of the rows.
+    `max_rows`, it sees a sample of the rows. With `drops_zeros`, a fold uses no pick that scores 0.
     """
 
     method: MethodLike
@@ -28,6 +28,7 @@ class Selection(MethodOptions):
     folds: int | None = None
     shortlist: int | None = None
     max_rows: int | None = None
+    drops_zeros: bool = False
 
     def __post_init__(self) -> None:
         names = [self.keep] if isinstance(self.keep, str | int) else self.keep

@@ -1,30 +1,44 @@
 """Scores pooled over the test folds, with their uncertainty."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from ..data.ordinal import in_order
+
 Scores = dict[str, Any]
+
+SIGNIFICANT = 0.05
 
 _Z = 1.959964  # 95%
 
 
-def score(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray | None = None) -> Scores:
+def score(
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    groups: np.ndarray | None = None,
+    order: Sequence[str] = (),
+) -> Scores:
     """Accuracy, its 95% interval, balanced accuracy, each class's recall and the confusions.
 
-    A measured target has R squared and the mean absolute and root mean square errors instead.
+    `order` is any that was declared for the classes. A measured target has R squared, its interval,
+    and the mean absolute and root mean square errors instead.
     """
     if truth.dtype.kind == "f":
         errors = predicted - truth
         return {
             "r2": float(row_scores(truth, predicted).mean()),
+            "interval": r2_interval(truth, predicted, groups),
             "mae": float(np.abs(errors).mean()),
             "rmse": float(np.sqrt(np.square(errors).mean())),
             "n": len(truth),
         }
-    codes, classes = pd.factorize(np.concatenate([truth, predicted]), sort=True)
+    both = np.concatenate([truth, predicted])
+    classes = in_order(set(both), order)
+    codes = pd.Index(classes, dtype=object).get_indexer(both)
     size = len(classes)
     pairs = codes[: len(truth)] * size + codes[len(truth) :]
     counts = np.bincount(pairs, minlength=size * size).reshape(size, size)
@@ -64,6 +78,28 @@ def accuracy_interval(right: np.ndarray, groups: np.ndarray | None = None) -> li
         half_width = stdtrit(dof, 0.975) * np.sqrt(variance)
         low, high = min(low, share - half_width), max(high, share + half_width)
     return [float(max(low, 0)), float(min(high, 1))]
+
+
+def r2_interval(
+    truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray | None = None
+) -> list[float] | None:
+    """A 95% t interval by the delta method, over rows or, if that is wider, over groups.
+
+    It is made for the logarithm of the unexplained share, 1 - R squared, which cannot pass 0.
+    """
+    errors, spread = np.square(predicted - truth), np.square(truth - truth.mean())
+    if not spread.any():
+        return None
+    if not errors.any():
+        return [1.0, 1.0]
+    influence = errors / errors.mean() - spread / spread.mean()
+    blocks = [np.arange(len(truth))]
+    if groups is not None and len(set(groups)) > 1:
+        blocks.append(groups)
+    variances = [_clustered_variance(influence, each) for each in blocks]
+    half_width = max(stdtrit(dof, 0.975) * np.sqrt(variance) for variance, dof in variances)
+    unexplained = errors.sum() / spread.sum()
+    return [float(1 - unexplained * np.exp(end)) for end in (half_width, -half_width)]
 
 
 def _clustered_variance(values: np.ndarray, blocks: np.ndarray) -> tuple[float, float]:

@@ -101,7 +101,7 @@ class Validator:
     def scores(self, recipe: Recipe) -> Scores:
         rows, predicted, *_ = self.outcome(recipe)
         clusters = None if self.split.clusters is None else self.split.clusters[rows]
-        return score(self.data.labels[rows], predicted, clusters)
+        return score(self.data.labels[rows], predicted, clusters, self.data.declared_order)
 
     def row_scores(self, recipe: Recipe) -> np.ndarray:
         rows, predicted, *_ = self.outcome(recipe)
@@ -243,7 +243,8 @@ class _FoldFitter:
 
     def _select(self, selection: Selection, columns: Columns) -> Columns:
         candidates = self.train[list(columns)]
-        return tuple(run_selection(selection, candidates, self.origins, self.seed).scores)
+        scores = run_selection(selection, candidates, self.origins, self.seed).scores
+        return tuple(name for name, x in scores.items() if x > 0 or not selection.drops_zeros)
 
     def _predict(self, recipe: Recipe) -> _Fitted:
         """Fit and test a recipe whose columns have already been selected."""

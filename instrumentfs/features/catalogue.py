@@ -43,6 +43,7 @@ class FeatureSet:
     own_function: FeatureFunction | None = None
     probe: Mapping[str, float] = field(default_factory=dict, compare=False)  # see `own.probe`
     embedding: Embedding | None = None
+    designed_on: tuple[str, ...] = ()  # the sources whose scores guided the choice of its formulas
 
     @property
     def names(self) -> list[str]:
@@ -140,9 +141,20 @@ def _pitch_and_length(note: "Note") -> "np.ndarray":
     return pitch_and_length(note)
 
 
+def _attack_time(note: "Note") -> "np.ndarray":
+    from .attack import attack_time
+
+    return attack_time(note)
+
+
 DEFAULT_SET = "timbre44"
 RECOGNITION_SET = "broad"  # what `train` extracts, and the bundled model reads
 LEVEL_FREE_SETS = ("robust", "broad")  # they ignore the level, and share no column names
+
+_TUNING_SOURCES = (
+    *("freepats", "goodsounds", "iowa", "ixox", "karoryfer"),
+    *("salamander", "splendid", "vcsl", "vsco2"),
+)
 
 # Every version that a stored model may name stays here, oldest first.
 _VERSIONS = (
@@ -166,6 +178,7 @@ _VERSIONS = (
         "features of the harmonics in the first 1.3 s, which carry over to other recordings",
         ROBUST_FEATURES,
         _robust,
+        designed_on=_TUNING_SOURCES,
     ),
     FeatureSet(
         "broad",
@@ -173,6 +186,7 @@ _VERSIONS = (
         "robust's formulas after hum and room noise are removed, and features for drums and bars",
         BROAD_FEATURES,
         _broad,
+        designed_on=_TUNING_SOURCES,
     ),
     FeatureSet(
         "librosa",
@@ -198,6 +212,11 @@ PITCH_AND_LENGTH = FeatureSet(
     (Feature("pitch", "", "Hz", ""), Feature("length", "", "s", "")),
     _pitch_and_length,
 )
+# A timbre space tries this one beside any set.
+ATTACK_TIME = Feature(
+    "AttackTime", "attack", "log10 s", "attack time: from 10% of the envelope's peak to half of it"
+)
+ATTACK = FeatureSet("attack_time", 1, "the attack time", (ATTACK_TIME,), _attack_time)
 
 FEATURE_SETS: dict[str, FeatureSet] = {entry.name: entry for entry in _VERSIONS}
 FEATURES: dict[str, Feature] = {f.name: f for entry in _VERSIONS for f in entry.features}

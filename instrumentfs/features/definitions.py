@@ -41,6 +41,12 @@ _MPEG7 = [
     ("TC", "s", "temporal centroid: the envelope's centre of mass"),
     ("LAT", "log10 s", "log attack time: from 2% of the envelope's peak to the peak"),
 ]
+GROUP_MEANINGS = {
+    "mfcc": "MFCCs, or mel-frequency cepstral coefficients, describe the shape of a spectrum.",
+    "mpeg7": "MPEG-7 is a standard for describing media. Its timbre features measure a note's "
+    "harmonics and its attack.",
+    "perception": "The perception features measure noisiness, brightness and change.",
+}
 _CEPSTRAL = {1: "overall log level", 2: "spectral tilt"}
 
 STUDY_FEATURES = (

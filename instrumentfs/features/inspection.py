@@ -5,26 +5,29 @@ from typing import Any
 import numpy as np
 
 from ..audio.condition import RATE, condition
-from ..audio.decode import Recording
 from ..audio.excerpt import excerpt
+from ..audio.sound import Sound
 from .auditory import CHANNEL_HZ, nerve_image
 from .catalogue import DEFAULT_SET, feature_set
+from .pipeline import read
 from .pitch import estimate_pitch
 
 _POINTS = 300
 
 
-def inspect_recording(recording: Recording) -> dict[str, Any]:
-    note = condition(recording.samples, recording.rate)
+def inspect_sound(sound: Sound) -> dict[str, Any]:
+    with read(sound, in_pieces=False) as audio:
+        note = condition(next(iter(audio.pieces)), audio.rate)
     features, pitch = feature_set(DEFAULT_SET), estimate_pitch(note)
     return {
+        "name": sound.name,
         "features": dict(zip(features.names, features.compute(note).tolist(), strict=True)),
         "seconds": len(note.samples) / RATE,
         "pitch_hz": pitch.hz if pitch.is_clear else None,
         "envelope": _shortened(note.envelope).tolist(),
         "nerve": _shortened(nerve_image(note.samples)).T.tolist(),
         "channel_hz": CHANNEL_HZ.tolist(),
-        **excerpt(recording, None, with_clip=True),
+        **excerpt(sound, with_clip=True),
     }
 
 

@@ -1,13 +1,16 @@
 """The figures of a report. Each `..._plot` function returns a `Plot`, which draws on demand."""
 
 import base64
+import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..evaluation.models.registry import PROJECTIONS
 from ..util.wording import printable
-from .items import OPTIMISTIC_TEST, Plot, Setup
+from .items import NARROW, OPTIMISTIC_TEST, Plot, Setup
+from .score_tables import headline_columns, main_score
 
 # Blue dots are only ever a test on new data, and orange squares only random folds.
 _TESTS = ({"color": "#0072B2", "marker": "o"}, {"color": "#E69F00", "marker": "s"})
@@ -19,13 +22,14 @@ GREY = "#6b6b6b"
 
 _LONGEST_LABEL = 26
 _BAR_COLOUR = "#a9b4bd"
-_LONGEST_BAR_LABEL = 76  # characters
+_LETTERS_AN_INCH = 15  # at 8 points
 # A hatching lies over the colour, and survives grey print.
 _BAR_STYLES: dict[str, dict[str, Any]] = {
     "leads": {"color": "#4d4d4d"},
     "pitch": {"fill": False, "hatch": "/////", "edgecolor": "#e8112d"},
     "length": {"fill": False, "hatch": "....", "edgecolor": "#00b159"},
 }
+_MOST_ON_A_PHONE = 10  # rows of a grid
 _MOST_NAMED = 50
 _MOST_NUMBERED = 22
 _MOST_FEATURES = 24
@@ -53,15 +57,23 @@ def label(text: object, longest: int = _LONGEST_LABEL) -> str:
     return shown if len(shown) <= longest else f"{shown[:half]}…{shown[1 - half :]}"
 
 
-def as_percent(axis: Any) -> None:
-    from matplotlib.ticker import PercentFormatter
+def is_narrow(figure: Any) -> bool:
+    return figure.get_figwidth() <= NARROW
 
-    axis.set_major_formatter(PercentFormatter(1))
+
+def _row_labels(figure: Any, names: Iterable[str]) -> list[str]:
+    """Two lines each, where one would leave no room for the plot."""
+    return [textwrap.fill(label(name, 32), 18 if is_narrow(figure) else 32) for name in names]
+
+
+def as_percent(axis: Any) -> None:
+    axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 def ranking_plot(
     name: str,
     caption: str,
+    measure: str,
     picks: list[dict[str, Any]],
     meanings: dict[str, str],
     kinds: dict[str, tuple[str, list[str]]],
@@ -70,7 +82,7 @@ def ranking_plot(
     features = [each["feature"] for each in picks]
 
     def draw(figure: Any) -> None:
-        axes = figure.subplots()
+        axes, longest = figure.subplots(), int(_LETTERS_AN_INCH * figure.get_figwidth())
         scores = [each["score"] for each in picks]
         axes.barh(range(len(picks)), scores, 0.36, color=_BAR_COLOUR)
         for kind, (title, members) in kinds.items():
@@ -80,15 +92,16 @@ def ranking_plot(
         for row, feature in enumerate(features):
             words = label(feature, 40)
             if meaning := meanings.get(feature):
-                is_long = len(words + meaning) > _LONGEST_BAR_LABEL
+                is_long = len(words + meaning) > longest
                 words += f" · {meaning.partition(':')[0] if is_long else meaning}"
-            words = label(words, _LONGEST_BAR_LABEL + 3)
+            words = textwrap.shorten(words, longest + 3, placeholder="…")
             axes.text(0, row - 0.24, words, size=8, va="bottom", in_layout=False)
-        axes.set(xlabel="Information gain (bits)", yticks=[], ylim=(len(picks) - 0.6, -0.8))
+        axes.set(xlabel=measure, yticks=[], ylim=(len(picks) - 0.6, -0.8))
         axes.set_xlim(0, 1.02 * max(scores) or 1)
         axes.spines["left"].set_visible(False)
         if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside lower center", ncols=3, fontsize=8, columnspacing=1)
+            columns = 2 if is_narrow(figure) else 3
+            figure.legend(loc="outside lower center", ncols=columns, fontsize=8, columnspacing=1)
 
     return Plot(name, caption, draw, (5.0, 0.9 + 0.32 * len(picks)))
 
@@ -96,7 +109,7 @@ def ranking_plot(
 def interval_plot(name: str, caption: str, series: dict[Setup, dict[str, Any]]) -> Plot:
     """`series` has the scores by row title under each split, the leading one first."""
     lead, *others = series
-    rows = list(series[lead])
+    rows, first = list(series[lead]), next(iter(series[lead].values()))
     for other in others:
         lead = lead._replace(
             validation=f"{lead.validation}, beside {other.validation}", is_optimistic=True
@@ -107,20 +120,26 @@ def interval_plot(name: str, caption: str, series: dict[Setup, dict[str, Any]]) 
         for n, (setup, scores) in enumerate(series.items()):
             shift = 0.3 * (n - (len(series) - 1) / 2)
             places = [row + shift for row in range(len(rows))]
-            lows, highs = zip(*(each["interval"] for each in scores.values()), strict=True)
+            lows, highs = np.array([x["interval"] or [np.nan] * 2 for x in scores.values()]).T
             axes.hlines(places, lows, highs, color=mark_of(setup)["color"], linewidth=1.2)
-            values = [each["accuracy"] for each in scores.values()]
+            values = list(map(main_score, scores.values()))
             title = label(setup.validation, 36) + (f" ({OPTIMISTIC_TEST})" if n else "")
             axes.plot(values, places, linestyle="", label=title, clip_on=False, **mark_of(setup))
-        axes.set_yticks(range(len(rows)), [label(row, 32) for row in rows])
-        axes.set(xlabel="Accuracy", ylim=(len(rows) - 0.5, -0.5))
-        axes.set_xlim(max(axes.get_xlim()[0], 0), min(axes.get_xlim()[1], 1))
+        axes.set_yticks(range(len(rows)), _row_labels(figure, rows))
+        axes.set(xlabel=headline_columns(first)[0], ylim=(len(rows) - 0.5, -0.5))
+        # An interval of R² may reach far below 0, and would squeeze the scores together.
+        lowest = min(main_score(x) for scores in series.values() for x in scores.values())
+        floor = min(lowest, 0) - 0.5 if "r2" in first else 0
+        axes.set_xlim(max(axes.get_xlim()[0], floor), min(axes.get_xlim()[1], 1))
         axes.grid(axis="x")
-        as_percent(axes.xaxis)
+        if "r2" not in first:
+            as_percent(axes.xaxis)
         if len(series) > 1:
-            figure.legend(loc="outside lower center", ncols=len(series), fontsize=8)
+            columns = 1 if is_narrow(figure) else len(series)
+            figure.legend(loc="outside lower center", ncols=columns, fontsize=8)
 
-    return Plot(name, caption, draw, (6.0, 1.1 + 0.3 * len(rows)), lead)
+    height = 1.1 + 0.3 * len(rows)
+    return Plot(name, caption, draw, (6.0, height), lead, narrow_height=height + 0.3)
 
 
 def difference_plot(tests: list[dict[str, Any]], measured: bool) -> Plot:
@@ -134,11 +153,17 @@ def difference_plot(tests: list[dict[str, Any]], measured: bool) -> Plot:
         axes.axvline(0, color=GREY, linestyle="--", lw=1)
         axes.hlines(places, lows, highs, color=mark(0)["color"], linewidth=1.2)
         axes.plot([scale * test["difference"] for test in tests], places, linestyle="", **mark(0))
-        axes.set_yticks(places, [label(test["set"], 32) for test in tests])
-        axes.set(xlabel=f"{unit}, against {label(first, 32)}", ylim=(len(tests) - 0.5, -0.5))
+        axes.set_yticks(places, _row_labels(figure, (test["set"] for test in tests)))
+        title = textwrap.fill(
+            f"{unit}, against {label(first, 32)}", 28 if is_narrow(figure) else 70
+        )
+        axes.set(xlabel=title, ylim=(len(tests) - 0.5, -0.5))
         axes.grid(axis="x")
 
-    caption = f"Each set's difference from {first}. Lines are 95% intervals."
+    caption = (
+        f"Each set's score less that of {first}. A line is the 95% interval, and one that crosses "
+        "0 shows no clear difference."
+    )
     return Plot("differences", caption, draw, (6.0, 1.1 + 0.3 * len(tests)))
 
 
@@ -165,7 +190,7 @@ def curve_plot(name: str, caption: str, curves: dict[str, Any], methods: list[st
         axes.grid(axis="y")
         axes.legend(loc="lower right", ncols=2, fontsize=8)
 
-    return Plot(name, caption, draw, (4.4, 3.3))
+    return Plot(name, caption, draw, (NARROW, 3.2))
 
 
 def confusion_plot(name: str, confusion: dict[str, Any], setup: Setup) -> Plot:
@@ -185,7 +210,8 @@ def confusion_plot(name: str, confusion: dict[str, Any], setup: Setup) -> Plot:
 
     side = min(7.5, 2.9 + 0.25 * len(classes))
     caption = "Confusions. Colour is the share of the row."
-    return Plot(name, caption, draw, (side, side - 0.3), setup)
+    is_dense = len(classes) > _MOST_ON_A_PHONE
+    return Plot(name, caption, draw, (side, side - 0.3), setup, NARROW - 0.3, is_dense)
 
 
 def redundancy_plot(redundancy: dict[str, Any]) -> Plot:
@@ -198,7 +224,7 @@ def redundancy_plot(redundancy: dict[str, Any]) -> Plot:
 
     caption = "Bright blocks are features that say the same thing; one of each block often serves."
     side = 4.4 + 0.07 * len(names)
-    return Plot("redundancy", caption, draw, (side + 0.8, side))
+    return Plot("redundancy", caption, draw, (side + 0.8, side), is_dense=True)
 
 
 def stability_plot(curves: dict[str, Any]) -> Plot:
@@ -213,7 +239,7 @@ def stability_plot(curves: dict[str, Any]) -> Plot:
         as_percent(figure.colorbar(image, shrink=0.5, label="Folds that selected it").ax.yaxis)
 
     caption = "How often each method picks the features that are picked most."
-    return Plot("stability", caption, draw, (6.5, 1.5 + 0.15 * len(shares)))
+    return Plot("stability", caption, draw, (6.5, 1.5 + 0.15 * len(shares)), is_dense=True)
 
 
 def plane_plot(plane: dict[str, Any]) -> Plot:
@@ -249,7 +275,7 @@ def plane_plot(plane: dict[str, Any]) -> Plot:
         f"Accuracy with {plane['n_features']} features. mRMR and JMI lower their weights as they "
         "pick, and are marked where they end."
     )
-    return Plot("beta_gamma_plane", caption, draw, (5.2, 4.1))
+    return Plot("beta_gamma_plane", caption, draw, (5.2, 4.1), narrow_height=2.8)
 
 
 def _grid(axes: Any, values: np.ndarray, rows: list[str], columns: list[str], colours: str) -> Any:
@@ -278,13 +304,13 @@ def residual_plot(methods: dict[str, Any]) -> Plot:
         axes.set(xlabel="Dimensions", ylabel="Residual variance", ylim=(0, None))
         axes.xaxis.get_major_locator().set_params(integer=True)
         axes.grid(axis="y")
-        figure.legend(loc="outside right center")
+        figure.legend(loc="outside lower center", ncols=3 if is_narrow(figure) else 5, fontsize=8)
 
     caption = (
         "1 - R² between the distances before and after the projection (for Isomap, distances "
         "along its graph). Where a curve flattens, more dimensions add little."
     )
-    return Plot("residual_variance", caption, draw, (6.0, 3.2))
+    return Plot("residual_variance", caption, draw, (6.0, 3.4))
 
 
 def view_plot(
@@ -322,7 +348,7 @@ def view_plot(
             )
 
     caption = f"{PROJECTIONS[name].title} in {dimensions}-D: {PROJECTIONS[name].summary}."
-    return Plot(f"{name}_{dimensions}d", caption, draw, (4.2, 3.3 + 0.17 * legend_rows))
+    return Plot(f"{name}_{dimensions}d", caption, draw, (NARROW, 3.0 + 0.17 * legend_rows))
 
 
 def distribution_plot(
@@ -343,19 +369,66 @@ def distribution_plot(
         axes.grid(axis="x")
 
     return Plot(
-        f"distribution_{number}", f"{number}. {caption}.", draw, (4.2, 0.8 + 0.21 * len(shown))
+        f"distribution_{number}", f"{number}. {caption}.", draw, (NARROW, 0.8 + 0.21 * len(shown))
     )
 
 
-def spectrogram_plot(name: str, caption: str, spectrogram: dict[str, Any]) -> Plot:
+def trend_plot(
+    number: int, feature: str, meaning: str, unit: str, target: str, trends: dict[str, Any]
+) -> Plot:
+    levels, medians = trends["levels"], trends["medians"][feature]
+    legend_rows = -(-len(medians) // 3) if trends["group"] else 0
+
+    def draw(figure: Any) -> None:
+        axes, lines = figure.subplots(), []
+        for n, values in enumerate(medians.values()):
+            known = {place: x for place, x in enumerate(values) if x is not None}
+            lines += axes.plot(list(known), list(known.values()), lw=1, markersize=4, **mark(n))
+        slant = {"rotation": 30, "ha": "right"} if len("".join(levels)) > 30 else {}
+        axes.set_xticks(range(len(levels)), [label(name, 18) for name in levels], **slant)
+        axes.set(xlabel=label(target, 40), ylabel=label(feature) + (f" ({unit})" if unit else ""))
+        axes.grid(axis="y")
+        if legend_rows:
+            names = [label(name, 14) for name in medians]
+            figure.legend(
+                lines, names, loc="outside lower center", ncols=3, fontsize=8, columnspacing=0.8
+            )
+
+    within = f", with a line for each {trends['group']}" if trends["group"] else ""
+    caption = f"The median of {meaning} by {target}{within}."
+    return Plot(f"trend_{number}", caption, draw, (NARROW, 2.6 + 0.17 * legend_rows))
+
+
+def prediction_plot(predictions: dict[str, list[float]], target: str) -> Plot:
+    def draw(figure: Any) -> None:
+        axes, true = figure.subplots(), predictions["true"]
+        axes.plot(*[[min(true), max(true)]] * 2, color=GREY, linestyle="--", lw=1)
+        style = {"markersize": 3.5, "markeredgewidth": 0, "alpha": 0.6, "rasterized": True}
+        axes.plot(true, predictions["predicted"], "o", color=mark(0)["color"], **style)
+        axes.set(xlabel=f"True {label(target)}", ylabel=f"Predicted {label(target)}")
+
+    caption = (
+        "Each tested example's prediction against its true value. The dashed line is no error."
+    )
+    return Plot("predictions", caption, draw, (5.0, 4.2), narrow_height=3.2)
+
+
+def spectrogram_plot(name: str, caption: str, note: dict[str, Any], remark: str = "") -> Plot:
+    """It bears the note's name, so that a file of it explains itself."""
+    spectrogram = note["spectrogram"]
+    path = printable(note["name"])
+    title = [
+        path if len(path) <= 46 else f"…{path[-45:]}",
+        *([label(remark, 46)] if remark else []),
+    ]
+
     def draw(figure: Any) -> None:
         levels = np.frombuffer(base64.b64decode(spectrogram["levels"]), np.uint8)
-        grid = levels.reshape(spectrogram["bands"], -1)
-        _over_time(
-            figure.subplots(), grid, spectrogram["seconds"], np.geomspace(*spectrogram["hz"])
-        )
+        grid, axes = levels.reshape(spectrogram["bands"], -1), figure.subplots()
+        _over_time(axes, grid, spectrogram["seconds"], np.geomspace(*spectrogram["hz"]))
+        figure.supxlabel("\n".join(title), size=8)
 
-    return Plot(name, caption, draw, (4.2, 2.3))
+    return Plot(name, caption, draw, (NARROW, 2.1 + 0.15 * len(title)))
 
 
 def nerve_plot(note: dict[str, Any]) -> Plot:
@@ -363,7 +436,7 @@ def nerve_plot(note: dict[str, Any]) -> Plot:
         _over_time(figure.subplots(), np.array(note["nerve"]), note["seconds"], note["channel_hz"])
 
     caption = "The auditory nerve image, from which auditory44 takes Centroid, Bandwidth and Flux."
-    return Plot("nerve_image", caption, draw, (4.2, 2.3))
+    return Plot("nerve_image", caption, draw, (NARROW, 2.2))
 
 
 def envelope_plot(note: dict[str, Any]) -> Plot:
@@ -373,9 +446,9 @@ def envelope_plot(note: dict[str, Any]) -> Plot:
         axes.axvline(10 ** note["features"]["LAT"], color="#D55E00", label="end of attack (LAT)")
         axes.axvline(note["features"]["TC"], color="black", ls="--", label="temporal centroid (TC)")
         axes.set(xlabel="Seconds", ylabel="RMS", ylim=(0, None))
-        figure.legend(loc="outside upper center", ncols=2, fontsize=8)
+        figure.legend(loc="outside upper center", fontsize=8)
 
-    return Plot("envelope", "The envelope, from which LAT and TC come.", draw, (4.2, 2.3))
+    return Plot("envelope", "The envelope, from which LAT and TC come.", draw, (NARROW, 2.2))
 
 
 def _over_time(axes: Any, grid: np.ndarray, seconds: float, hz: Any) -> None:

@@ -6,7 +6,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -32,6 +32,9 @@ _STYLE: Any = {
 }
 _DOTS_AN_INCH = {"png": 300, "svg": 130, "pdf": 300}  # an SVG's rasters go into the page
 _LETTERS_AN_INCH, _LINE_INCHES = 17, 0.15  # of the line that names a figure's test
+
+NARROW = 3.6  # inches: a figure whose text can be read on a phone
+_PHONE_LETTERS, _MOST_STACKED = 42, 12  # across a phone's screen; and columns
 
 # Nothing that would make two runs' files differ.
 _METADATA: Any = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -89,6 +92,10 @@ class TwoDecimals(float):
     """A number that is shown with two decimals."""
 
 
+class ThreeDecimals(float):
+    """A number that is shown with three decimals."""
+
+
 class Points(float):
     """A difference of two fractions, shown in signed percentage points."""
 
@@ -128,11 +135,27 @@ class Table:
         self.reference_rows.append(len(self.rows))
         self.rows.append(row)
 
+    def without_explanation(self) -> "Table":
+        if not self.last_column_is_optional:
+            return self
+        rows = [row[:-1] for row in self.rows]
+        return replace(self, columns=self.columns[:-1], rows=rows, last_column_is_optional=False)
+
     def numeric_columns(self) -> list[bool]:
         return [
             not any(isinstance(row[n], str | Interval) for row in self.rows)
             for n in range(len(self.columns))
         ]
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether a phone shows each row as a block, since the columns would not fit side by side.
+
+        A wide matrix that is folded away keeps its shape, and scrolls.
+        """
+        columns = zip(self.columns, *self.shown_rows(), strict=True)
+        widths = [max(map(len, " ".join(cells).split()), default=0) + 1.5 for cells in columns]
+        return sum(widths) > _PHONE_LETTERS and not (self.folded and len(widths) > _MOST_STACKED)
 
     def to_frame(self) -> "pd.DataFrame":
         """The cells unrounded, with percentages as fractions and intervals as text."""
@@ -171,6 +194,10 @@ def _frame(columns: list[str], rows: list[list[Any]]) -> "pd.DataFrame":
     return pd.DataFrame(rows, columns=list(map(printable, columns)), dtype=object).infer_objects()
 
 
+def or_blank(value: float | None, kind: type[float] = TwoDecimals) -> Cell:
+    return None if value is None else kind(value)
+
+
 def show(cell: Cell) -> str:
     """A cell as people read it."""
     if cell is None:
@@ -185,6 +212,8 @@ def show(cell: Cell) -> str:
         return f"{cell:.1%}"
     if isinstance(cell, TwoDecimals):
         return f"{round(cell, 2) + 0:.2f}"
+    if isinstance(cell, ThreeDecimals):
+        return f"{round(cell, 3) + 0:.3f}"
     if isinstance(cell, Points):
         return f"{100 * cell:+.1f}"
     if isinstance(cell, float):
@@ -196,13 +225,19 @@ def show(cell: Cell) -> str:
 
 @dataclass
 class Plot:
-    """`draw` fills an empty figure of `size` inches. A narrow one shares a row with others."""
+    """`draw` fills an empty figure of `size` inches. A narrow one shares a row with others.
+
+    For a phone, a wider one is drawn again, `NARROW` and `narrow_height` high. One that `is_dense`
+    would not fit, and scrolls.
+    """
 
     name: str
     caption: str
     draw: Callable[["Figure"], object]
     size: tuple[float, float] = (6.0, 3.6)
     setup: Setup | None = None  # written above the picture, so that it goes wherever that does
+    narrow_height: float | None = None
+    is_dense: bool = False
     images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
     _figure: Any = field(default=None, init=False, repr=False)
 
@@ -220,15 +255,23 @@ class Plot:
         return self.size[0], self.size[1] + _LINE_INCHES * len(self._setup_lines())
 
     def image(self, kind: str) -> bytes:
-        """The figure as `svg`, `png` or `pdf`."""
-        if kind != "png":
-            self.image("png")  # its layout serves all three
-        if kind not in self.images:
+        """The figure as `svg`, `png` or `pdf`; or as `narrow`, the SVG of `for_phone`."""
+        if kind not in self.images and kind == "narrow":
+            self.images[kind] = self.for_phone._render("svg") if self.for_phone else b""
+        elif kind not in self.images:
+            if kind != "png":
+                self.image("png")  # its layout serves all three
             self.images[kind] = self._render(kind)
         return self.images[kind]
 
-    def data_address(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.image('svg')).decode()}"
+    @property
+    def for_phone(self) -> "Plot | None":
+        if self.is_dense or self.size[0] <= NARROW:
+            return None
+        return replace(self, size=(NARROW, self.narrow_height or self.size[1]))
+
+    def data_address(self, kind: str = "svg") -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.image(kind)).decode()}"
 
     def _setup_lines(self) -> list[str]:
         if self.setup in (None, ALL_ROWS):
@@ -273,7 +316,27 @@ class Clip:
     mp3: str | None
 
 
-Item = Table | Plot | Clip
+class Point(NamedTuple):
+    """A sound's place on a map, from 0 to 1 across and up, and the side for its name."""
+
+    name: str
+    short_name: str
+    x: float
+    y: float
+    side: str | None
+
+
+@dataclass
+class SoundMap:
+    """A page shows the `points`, each of which plays its sound. Anything else shows the `plot`."""
+
+    plot: Plot
+    points: list[Point]
+    axes: tuple[str, str]
+    aspect: float  # its width over its height
+
+
+Item = Table | Plot | Clip | SoundMap
 
 
 @dataclass
@@ -291,7 +354,7 @@ class Section:
     @property
     def plots(self) -> list[Plot]:
         figures = [item for item in self.items if not isinstance(item, Table)]
-        return [item.plot if isinstance(item, Clip) else item for item in figures]
+        return [item if isinstance(item, Plot) else item.plot for item in figures]
 
     @property
     def exhibits(self) -> list[Table | Plot]:
@@ -304,11 +367,21 @@ class Section:
         return self
 
     def runs(self) -> list[tuple[str, list[Item]]]:
-        """Consecutive items of a kind: `table`, `wide` figures or `small` ones."""
+        """Consecutive items of a kind: `table`, `map`, `wide` figures or `small` ones."""
         return [(kind, list(items)) for kind, items in groupby(self.items, _kind)]
 
 
+class Page(NamedTuple):
+    """A report's layout. Its first section stands beside the findings."""
+
+    title: str
+    subtitle: str
+    findings: list[str]
+    sections: list[Section]
+    meanings: dict[str, str]  # of the features that it may name
+
+
 def _kind(item: Item) -> str:
-    if isinstance(item, Table):
-        return "table"
+    if isinstance(item, Table | SoundMap):
+        return "table" if isinstance(item, Table) else "map"
     return "small" if isinstance(item, Clip) or item.small else "wide"

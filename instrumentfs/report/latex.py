@@ -1,7 +1,6 @@
 """Tables as LaTeX floats that need only `booktabs`, and shrink to fit if `graphicx` is loaded."""
 
 import re
-from dataclasses import replace
 
 from ..util.wording import printable
 from .items import Table
@@ -20,7 +19,7 @@ _ESCAPES = str.maketrans(
     | {character: f"\\{character}" for character in "&%$#_{}"}
     # After a line break these would be read as its arguments.
     | {"[": "{[}", "*": "{*}"}
-    | {"²": r"\textsuperscript{2}"}
+    | {"·": r"\textperiodcentered{}", "²": r"\textsuperscript{2}"}
 )
 # All but ASCII and the accented letters that pdfLaTeX sets with no package.
 _BEYOND_PDFLATEX = re.compile(r"[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĆćČčĚěŁłŃńŇňŐőŒœŘřŚśŠšŰűŹ-ž]+")
@@ -40,10 +39,13 @@ def escape(text: str) -> str:
     return _BEYOND_PDFLATEX.sub(either, plain)
 
 
-def to_latex(table: Table) -> str:
-    """A float labelled `tab:NAME`, and further ones for the rows that a page would not hold."""
-    if table.last_column_is_optional and len(table.columns) > _MOST_WITH_MEANINGS:
-        table = replace(table, columns=table.columns[:-1], rows=[row[:-1] for row in table.rows])
+def to_latex(table: Table, prefix: str = "") -> str:
+    """A float labelled `tab:NAME`, and further ones for the rows that a page would not hold.
+
+    A `prefix` to the name keeps it apart from the tables of another kind of result.
+    """
+    if len(table.columns) > _MOST_WITH_MEANINGS:
+        table = table.without_explanation()
     rows = table.shown_rows()
     is_long = [any(len(row[n]) > _LONG_CELL for row in rows) for n in range(len(table.columns))]
     alignment = "".join(
@@ -60,7 +62,7 @@ def to_latex(table: Table) -> str:
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{escape(caption)}}}",
-            rf"\label{{tab:{label}}}",
+            rf"\label{{tab:{prefix}{label}}}",
             r"\providecommand{\resizebox}[3]{#3}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",

@@ -8,18 +8,15 @@ from ..selection.registry import METHODS
 from .figures import (
     confusion_plot,
     curve_plot,
-    difference_plot,
     envelope_plot,
-    interval_plot,
     nerve_plot,
     plane_plot,
     spectrogram_plot,
     stability_plot,
 )
-from .items import Cell, Clip, Item, Percent, Section, Setup, Table, TwoDecimals
+from .items import Cell, Clip, Item, Percent, Section, Setup, Table, ThreeDecimals, TwoDecimals
 from .score_tables import (
     class_table,
-    comparison_tables,
     group_table,
     interval,
     method_title,
@@ -51,16 +48,6 @@ def evaluation_sections(result: dict[str, Any]) -> list[Section]:
     return [Section("evaluation", "", items=items).with_setup(Setup.of(result))]
 
 
-def comparison_sections(result: dict[str, Any]) -> list[Section]:
-    items: list[Item] = [*comparison_tables(result)]
-    setup = Setup.of(result)
-    if result["task"] == "classification":
-        items.append(interval_plot("sets", "Lines are 95% intervals.", {setup: result["sets"]}))
-    if result["paired_tests"]:
-        items.append(difference_plot(result["paired_tests"], result["task"] == "regression"))
-    return [Section("comparison", "", items=items).with_setup(setup)]
-
-
 def note_sections(note: dict[str, Any]) -> list[Section]:
     rows: list[list[Cell]] = [
         [name, value, FEATURES[name].unit, FEATURES[name].meaning]
@@ -70,9 +57,7 @@ def note_sections(note: dict[str, Any]) -> list[Section]:
         f"its pitch is {note['pitch_hz']:.1f} Hz" if note["pitch_hz"] else "it has no clear pitch"
     )
     items: list[Item] = [
-        Clip(
-            spectrogram_plot("spectrogram", "The spectrogram.", note["spectrogram"]), note["clip"]
-        ),
+        Clip(spectrogram_plot("spectrogram", "The spectrogram.", note), note["clip"]),
         envelope_plot(note),
         nerve_plot(note),
         Table("features", "The 44 features", ["Feature", "Value", "Unit", "Meaning"], rows),
@@ -126,7 +111,7 @@ def plane_section(plane: dict[str, Any]) -> Section:
 
 
 def _measure(curves: dict[str, Any]) -> tuple[type[float], str]:
-    return (float, "R²") if curves["task"] == "regression" else (Percent, "Accuracy")
+    return (ThreeDecimals, "R²") if curves["task"] == "regression" else (Percent, "Accuracy")
 
 
 def _method_table(curves: dict[str, Any]) -> Table:
@@ -141,7 +126,7 @@ def _method_table(curves: dict[str, Any]) -> Table:
                 method_title(name),
                 size,
                 cell(at["accuracy"]),
-                interval(at),
+                interval(at, curves["task"] == "regression"),
                 at["stability"],
             ]
         )

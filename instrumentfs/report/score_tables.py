@@ -7,11 +7,22 @@ from typing import Any
 from ..evaluation.models.registry import classifier_title
 from ..selection.registry import METHODS
 from ..util.wording import count, untested_note
-from .items import Cell, Interval, Percent, Points, PValue, Setup, Table, TwoDecimals
+from .items import (
+    Cell,
+    Interval,
+    Percent,
+    Points,
+    PValue,
+    Setup,
+    Table,
+    ThreeDecimals,
+    TwoDecimals,
+    show,
+)
 
 Scores = dict[str, Any]
 
-_MOST_CLASS_COLUMNS = 8
+MOST_CLASS_COLUMNS = 8
 _BAR = 24  # characters
 _PAIRED_TEST = (
     "Differences are in points. p is from the corrected resampled t-test on the same folds"
@@ -20,8 +31,24 @@ _HOLM = "Holm's p allows for the number of tests, and is the one to report; the 
 _SEARCH_SCORE = "search score (not an accuracy on new data)"
 
 
-def interval(scores: Scores) -> Interval | None:
-    return Interval(*map(Percent, scores["interval"])) if scores["interval"] else None
+def main_score(scores: Scores) -> float:
+    """The accuracy or, for a measured target, R squared."""
+    return ThreeDecimals(scores["r2"]) if "r2" in scores else Percent(scores["accuracy"])
+
+
+def interval(scores: Scores, measured: bool = False) -> Interval | None:
+    kind = ThreeDecimals if measured or "r2" in scores else Percent
+    return Interval(*map(kind, scores["interval"])) if scores["interval"] else None
+
+
+def in_words(scores: Scores) -> str:
+    """The main score, as a sentence gives it."""
+    return ("an R² of " if "r2" in scores else "") + show(main_score(scores))
+
+
+def interval_in_words(scores: Scores) -> str:
+    ends = interval(scores)
+    return f"95% interval {show(ends.low)} to {show(ends.high)}" if ends else "no interval"
 
 
 def method_title(name: str) -> str:
@@ -29,21 +56,20 @@ def method_title(name: str) -> str:
 
 
 def headline(scores: Scores) -> list[Cell]:
-    """Accuracy, its interval and balanced accuracy; or R squared and the errors."""
+    """The main score and its interval; then balanced accuracy, or the errors."""
     if "r2" in scores:
-        return [scores["r2"], scores["mae"], scores["rmse"]]
-    return [Percent(scores["accuracy"]), interval(scores), Percent(scores["balanced_accuracy"])]
-
-
-HEADLINE = ["Accuracy", "95% interval", "Balanced"]
+        return [main_score(scores), interval(scores), scores["mae"], scores["rmse"]]
+    return [main_score(scores), interval(scores), Percent(scores["balanced_accuracy"])]
 
 
 def headline_columns(scores: Scores) -> list[str]:
-    return ["R²", "Mean absolute error", "Root mean square error"] if "r2" in scores else HEADLINE
+    if "r2" in scores:
+        return ["R²", "95% interval", "Mean absolute error", "Root mean square error"]
+    return ["Accuracy", "95% interval", "Balanced"]
 
 
 def paired_cells(test: dict[str, Any], measured: bool = False) -> list[Cell]:
-    kind = float if measured else Points
+    kind = ThreeDecimals if measured else Points
     ends = Interval(*map(kind, test["interval"]))
     p_values = [PValue(test[key]) for key in ("p_value", "p_adjusted") if key in test]
     return [kind(test["difference"]), ends, *p_values]
@@ -70,7 +96,7 @@ def untested_of(result: Scores) -> str:
     return untested_note(result["untested"], result["group"]) if result.get("untested") else ""
 
 
-def ranking_table(rankings: dict[str, list[dict[str, Any]]], most: int | None = None) -> Table:
+def ranking_table(rankings: dict[str, list[dict[str, Any]]]) -> Table:
     columns = ["Rank"]
     for name in rankings:
         columns += [
@@ -79,7 +105,7 @@ def ranking_table(rankings: dict[str, list[dict[str, Any]]], most: int | None = 
         ]
     rows: list[list[Cell]] = [
         [rank, *(each[key] if each else None for each in picks for key in ("feature", "score"))]
-        for rank, picks in enumerate(zip_longest(*(each[:most] for each in rankings.values())), 1)
+        for rank, picks in enumerate(zip_longest(*rankings.values()), 1)
     ]
     note = "; ".join(f"{name.upper()}: {method_title(name)}" for name in rankings) + "."
     return Table("rankings", "Features, best first", columns, rows, note)
@@ -179,7 +205,7 @@ def group_table(scores: Scores) -> Table:
         measures = [[name, each["n"], *headline(each)] for name, each in groups.items()]
         columns = [scores["group"], "Examples", *headline_columns(scores)]
         return Table("left_out_sources", title, columns, measures)
-    classes = list(scores["per_class"]) if len(scores["per_class"]) <= _MOST_CLASS_COLUMNS else []
+    classes = list(scores["per_class"]) if len(scores["per_class"]) <= MOST_CLASS_COLUMNS else []
     rows = [
         [name, each["n"], Percent(each["accuracy"]), *by_class(each, classes)]
         for name, each in groups.items()
@@ -190,31 +216,3 @@ def group_table(scores: Scores) -> Table:
 
 def by_class(scores: Scores, classes: list[str]) -> list[Cell]:
     return [Percent(scores["per_class"][c]) if c in scores["per_class"] else None for c in classes]
-
-
-def comparison_tables(result: dict[str, Any]) -> list[Table]:
-    sets = result["sets"]
-    first = next(iter(sets.values()))
-    classes, measured = list(first.get("per_class", ())), "r2" in first
-    classes = classes if len(classes) <= _MOST_CLASS_COLUMNS else []
-    rows = [
-        [name, _n_features(each, result["folds"]), *headline(each), *by_class(each, classes)]
-        for name, each in sets.items()
-    ]
-    title = (
-        f"{result['target']} by {classifier_title(result['classifier'])}: {result['validation']}"
-    )
-    columns = ["Set", "Features", *headline_columns(first), *classes]
-    tables = [Table("sets", title, columns, rows, untested_of(result))]
-    if tests := result["paired_tests"]:
-        rows = [[each["set"], *paired_cells(each, measured)] for each in tests]
-        title, columns = f"Against {tests[0]['against']}", ["Set", *paired_columns(tests[0])]
-        tables.append(Table("paired_tests", title, columns, rows, paired_note(tests[0], measured)))
-    return tables
-
-
-def _n_features(scores: Scores, n_folds: int) -> int:
-    """A set's size or, if it was selected in each fold, its mean size."""
-    if "times_selected" not in scores:
-        return len(scores["features"])
-    return round(sum(scores["times_selected"].values()) / n_folds)

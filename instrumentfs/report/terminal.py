@@ -15,6 +15,7 @@ _UNLIMITED_WIDTH = 400
 
 def print_table(table: Table) -> None:
     """Print to standard output. No cell is read as markup, cut short or, in a pipe, wrapped."""
+    table = table.without_explanation()
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH, highlight=False)
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, numeric in zip(table.columns, table.numeric_columns(), strict=True):

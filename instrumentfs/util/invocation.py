@@ -1,10 +1,11 @@
 """The command or call that started a run, as text that reveals no more than the user typed."""
 
+import inspect
 import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import PurePath
@@ -32,13 +33,15 @@ def typed_command(arguments: Sequence[str]) -> Iterator[None]:
         _typed.reset(token)
 
 
-def invocation(function: str, data: object, options: Mapping[str, object]) -> str:
-    """The command line that is running, or else this call."""
-    arguments = [
-        short_repr(data),
-        *(f"{name}={short_repr(value)}" for name, value in options.items()),
+def invocation(function: Callable[..., object], arguments: Mapping[str, object]) -> str:
+    """The command line that is running, or else this call without its default arguments."""
+    parameters = inspect.signature(function).parameters
+    written = [
+        text if each.default is each.empty else f"{name}={text}"
+        for name, each in parameters.items()
+        if (text := short_repr(arguments[name])) != short_repr(each.default)
     ]
-    return _typed.get() or f"instrumentfs.{function}({', '.join(arguments)})"
+    return _typed.get() or f"instrumentfs.{function.__name__}({', '.join(written)})"
 
 
 def short_repr(value: object) -> str:
@@ -49,6 +52,8 @@ def short_repr(value: object) -> str:
         return repr(value)
     if isinstance(value, list | tuple):
         return f"[{abridged(map(short_repr, value), 20)}]"
+    if isinstance(value, dict):
+        return f"{{{abridged((f'{key!r}: {short_repr(x)}' for key, x in value.items()), 20)}}}"
     if isinstance(shape := getattr(value, "shape", None), tuple):
         return f"<{type(value).__name__} of {count(shape[0], 'row')}>" if shape else str(value)
     if hasattr(value, "get_params"):

@@ -18,7 +18,7 @@ from pathlib import Path
 import instrumentfs as ifs
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-PAGES = [DOCS / name for name in ("thesis.md", "sorting.md", "any-table.md")]
+PAGES = [DOCS / name for name in ("thesis.md", "timbre-space.md", "sorting.md", "any-table.md")]
 
 _BLOCK = re.compile(r"```(console|python)\n(.*?)```\n(?:\n```text\n.*?```\n)?", re.S)
 _PROGRESS = re.compile(r"(?m)^(?:[\w -]+: \d+/\d+|Took .* from the cache\.)\n")

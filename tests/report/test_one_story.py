@@ -81,8 +81,6 @@ def test_the_page_leads_to_its_files_and_plays_one_clip_at_a_time(folder, browse
         return clips.map((clip) => clip.paused);
     }"""
     assert page.evaluate(playing) == [True, False]
-    wide = page.locator("#confounds .scroll").first
-    before = wide.locator("td").first.bounding_box()["x"]
-    assert wide.evaluate("box => { box.scrollLeft = 150; return box.scrollLeft; }") > 50
-    assert wide.locator("td").first.bounding_box()["x"] == pytest.approx(before, abs=1)
+    cell = page.locator("#confounds td").nth(1)
+    assert "Rho with" in cell.evaluate("cell => getComputedStyle(cell, '::before').content")
     page.close()

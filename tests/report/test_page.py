@@ -2,17 +2,24 @@
 
 import re
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.audio.decode import decode
-from instrumentfs.audio.excerpt import excerpt
 from signals import blobs, note, write
 
 CHROMIUM = shutil.which("chromium")
 HOSTILE = ["<b>", "$x_^$", "=1+1", "<script>alert(1)</script>", "_a&b%", "[red]木"]
+SWIPED_TABLES = """[...document.querySelectorAll("div.scroll")]
+    .filter(box => !box.closest("details") && box.scrollWidth > box.clientWidth).length"""
+# In pixels, for each chart: its smallest font, times the scale at which it is shown.
+SMALLEST_TEXT = r"""[...document.images].map(image => {
+    const svg = atob(image.currentSrc.split(",")[1]);
+    const sizes = [...svg.matchAll(/font(?:-size)?: ([\d.]+)px/g)].map(each => Number(each[1]));
+    return Math.min(...sizes) * image.width / svg.match(/viewBox="0 0 ([\d.]+)/)[1];
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +44,10 @@ def visit(require):
             for width in (360, 1280):
                 page.set_viewport_size({"width": width, "height": 800})
                 assert page.evaluate("document.documentElement.scrollWidth") <= width
+            page.set_viewport_size({"width": 360, "height": 800})
+            page.wait_for_function("() => [...document.images].every(image => image.complete)")
+            assert page.evaluate(SWIPED_TABLES) == 0
+            assert min(page.evaluate(SMALLEST_TEXT)) >= 8.5
             page.emulate_media(media="print")
             page.set_viewport_size({"width": 673, "height": 800})  # A4 within its margins
             assert page.evaluate("document.documentElement.scrollWidth") <= 673
@@ -82,10 +93,7 @@ def test_two_classes_of_audio_with_a_wrong_label(visit, command, tmp_path):
     playing = "async audio => { audio.muted = true; await audio.play(); return audio.duration }"
     assert page.locator("audio").first.evaluate(playing) == pytest.approx(0.4, abs=0.1)
 
-    assert list(excerpt(decode(tmp_path / "notes/dark/2.wav"), None, with_clip=False)) == [
-        "spectrogram"
-    ]
-    command(*arguments)
+    assert "clip" not in command(*arguments, "--no-audio").json["mistakes"][0]
     assert not (report / "figures/redundancy.png").exists()
 
 
@@ -108,3 +116,32 @@ def test_the_page_opens_with_findings_and_folds_long_tables(visit, demo_table, t
     on_screen = page.evaluate("document.querySelector('#rankings').offsetHeight")
     page.emulate_media(media="print")
     assert page.evaluate("document.querySelector('#rankings').offsetHeight") > on_screen + 500
+
+
+@pytest.mark.slow
+def test_a_click_on_a_point_plays_its_sound(visit, tmp_path):
+    for n, name in enumerate(["<b>", "$x_^$", "=1+1", "a&b'", "木", "z"]):
+        write(tmp_path / f"sounds/{name}.wav", note(220, 0.5 * n, seconds=0.4 + 0.2 * n))
+    result = ifs.space(tmp_path / "sounds", output=tmp_path / "report", jobs=1)
+    page = visit(tmp_path / "report")
+    assert page.locator("b").count() == 0
+    page.set_viewport_size({"width": 1280, "height": 800})
+    playing = "[...document.querySelectorAll('audio')].filter(a => !a.paused).map(a => a.duration)"
+    for name, seconds in (("z", 1.4), ("<b>", 0.4)):
+        page.locator("#overview").get_by_role("button", name=name, exact=True).click()
+        page.wait_for_function(f"() => {playing}.some(x => x > 0)")
+        assert page.evaluate(playing) == [pytest.approx(seconds, abs=0.1)]
+        assert page.get_by_role("status").first.inner_text().endswith(name)
+    assert [Path(path).stem for path in result["sounds"]][1] == "<b>"
+
+
+@pytest.mark.slow
+def test_the_pages_of_a_comparison_and_of_a_measured_target(visit, demo_table, tmp_path):
+    ifs.compare(demo_table, ["timbre44", "mfcc"], folds=3, output=tmp_path / "sets", jobs=1)
+    text = visit(tmp_path / "sets").inner_text("main")
+    for words in ["Deng and others' 44", "mel-frequency", "does not name its sources", "SHA-256"]:
+        assert words in text
+    ifs.run_study(demo_table, target="HC", folds=2, output=tmp_path / "measured", jobs=1)
+    assert not re.search(
+        "(?i)accuracy by|classifier", visit(tmp_path / "measured").inner_text("main")
+    )

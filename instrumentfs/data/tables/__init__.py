@@ -4,6 +4,7 @@ from .delimited import ROW_NUMBERS
 from .files import (
     check_table_name,
     check_table_output,
+    parse_cells,
     parse_table,
     read_table,
     save_table,
@@ -15,6 +16,7 @@ __all__ = [
     "ROW_NUMBERS",
     "check_table_name",
     "check_table_output",
+    "parse_cells",
     "parse_table",
     "read_table",
     "save_table",

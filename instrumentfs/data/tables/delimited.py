@@ -55,6 +55,14 @@ def parse_delimited(text: str, keep_row_numbers: bool = False) -> pd.DataFrame:
     return table
 
 
+def ragged_rows(text: str) -> list[Row]:
+    """Rows of any length, cut at the first separator that half of the lines have, or at spaces."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    common = (x for x in "\t;|," if 2 * sum(x in line for line in lines) >= len(lines))
+    rows = _rows(text, next(common, " "), strict=True)
+    return [(number, [_unshield(cell.strip()) for cell in cells]) for number, cells in rows]
+
+
 def _separator(text: str) -> str:
     """The separator that splits the first rows most evenly. A space is the last resort."""
     scores = {each: _regularity(text, each) for each in _SEPARATORS}

@@ -9,7 +9,8 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +21,8 @@ from ...errors import InputError
 from ...util.output import Content, PathLike, check_output, is_ours, set_aside, write_output
 from ..columns import as_pandas
 from .arff import arff_record, format_arff, is_arff, parse_arff
-from .delimited import parse_delimited, write_delimited
+from .delimited import parse_delimited, ragged_rows, write_delimited
+from .headers import Row
 from .record import Record, record_of, recorded_attrs, side_file, with_sample
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
@@ -64,9 +66,7 @@ def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
     It may keep an unnamed first column that only numbers the rows.
     """
     record: str | Record
-    try:
-        if path.suffix.lower() in _WORKBOOKS:
-            raise InputError("workbooks cannot be read; save the sheet as CSV")
+    with _reading(path):
         content = _unpacked(path)
         if content.startswith(b"PAR1") or path.suffix.lower() in _PARQUET:
             table, record = _read_parquet(content)
@@ -80,6 +80,24 @@ def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
         if table.empty:
             raise InputError("the table has no rows")
         table.attrs |= recorded_attrs(record, table, path)
+    return table
+
+
+def parse_cells(path: Path) -> list[Row] | pd.DataFrame:
+    """A text file's rows, which need no header and may differ in length; or another's table."""
+    if path.suffix.lower() in (*_PARQUET, ".arff", ".jsonl"):
+        return parse_table(path)
+    with _reading(path):
+        return ragged_rows(_text(_unpacked(path)))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Whatever goes wrong in the block is an `InputError` that names the file."""
+    try:
+        if path.suffix.lower() in _WORKBOOKS:
+            raise InputError("workbooks cannot be read; save the sheet as CSV")
+        yield
     except UnicodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
@@ -90,7 +108,6 @@ def parse_table(path: Path, keep_row_numbers: bool = False) -> pd.DataFrame:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return table
 
 
 def check_table_output(path: PathLike, inputs: Iterable[object] = ()) -> None:

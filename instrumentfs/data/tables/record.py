@@ -22,6 +22,7 @@ _KINDS = {
     "own_probes": dict,
     "embeddings": dict,
     "joined": dict,
+    "orders": dict,
     "keep_level": bool,
     "split_notes": bool,
     "label_columns": list,
@@ -71,7 +72,8 @@ def recorded_attrs(stored: str | Record, table: pd.DataFrame, path: Path) -> Rec
         kept = {key: record[key] for key in _KINDS if key in record}
         if not all(isinstance(value, _KINDS[key]) for key, value in kept.items()):
             raise ValueError
-        if not all(isinstance(x, str) for each in kept.get("joined", {}).values() for x in each):
+        lists = [*kept.get("joined", {}).values(), *kept.get("orders", {}).values()]
+        if not all(isinstance(x, str) for each in lists for x in each):
             raise ValueError
         if problem := _mismatch(record, table):
             where = side_file(path) if "sample" in record else f"the record in {path}"

@@ -64,6 +64,7 @@ REGRESSORS = {
 }
 STUDY_CLASSIFIERS = ("knn", "nb", "svm", "mlp", "rbf")
 FULL_STUDY_CLASSIFIERS = (*STUDY_CLASSIFIERS, "forest", "boost", "ensemble")
+STUDY_REGRESSORS = ("linear", "knn", "svm", "boost")
 VOTERS = ("knn", "svm", "mlp", "rbf", "forest")
 DEFAULT_CLASSIFIER = "svm"
 

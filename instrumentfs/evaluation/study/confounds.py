@@ -10,6 +10,7 @@ import pandas as pd
 from ...data.columns import optional_column
 from ...data.dataset import Dataset
 from ...data.measuring import pitches_and_lengths
+from ...data.ordinal import in_order
 from ...data.origins import Origins
 from ...data.paths import is_audio_name
 from ...errors import collected_warnings, warn
@@ -21,6 +22,7 @@ from ...util.runner import Runner
 from ...util.wording import abridged
 from ..recipes import Selection
 from ..selecting import Picks, run_selection
+from ..trends import levels_of, rank_correlations
 
 _TOP = 20
 _MOSTLY = 0.7  # a rank correlation whose square is about a half
@@ -35,25 +37,30 @@ _RISKS = {
 }
 
 
-def confounds(data: Dataset, ranking: Picks, runner: Runner, seed: int) -> dict[str, Any]:
-    """Each numeric feature's confounds, best feature first. Warns of top ones that follow one."""
+def confounds(
+    data: Dataset, ranked: list[str], best: list[str], runner: Runner, seed: int
+) -> dict[str, Any]:
+    """Each numeric feature's confounds, in ranked order. Warns of the `best` that follow one.
+
+    The fifths of a measured target stand for classes.
+    """
     numeric = data.features.select_dtypes("number").reset_index(drop=True).astype(np.float64)
-    numeric = numeric[[each["feature"] for each in ranking if each["feature"] in numeric]]
+    numeric = numeric[[name for name in ranked if name in numeric]]
+    labels = levels_of(data).codes
     pitch, length, origin = _pitch_and_length(data, runner)
     columns = {}
     if pitch is not None:
         columns["pitch"] = rank_correlations(numeric, pitch)
-        columns |= information_beside(numeric, data.labels, pitch, seed)
+        columns |= information_beside(numeric, labels, pitch, seed)
     if length is not None:
         columns["length"] = rank_correlations(numeric, length)
     if data.groups is not None:
-        columns["source"] = source_shares(numeric, data.labels, data.groups)
+        columns["source"] = source_shares(numeric, labels, data.groups)
     table = pd.DataFrame(columns)
-    top = [each["feature"] for each in ranking[:_TOP] if each["score"] > 0]
     mostly = {
         key: [
             name
-            for name in top
+            for name in best[:_TOP]
             if abs(columns.get(key, {}).get(name, 0)) >= _MOSTLY
             and not {name.casefold(), data.target.casefold()} & own_names
         ]
@@ -75,16 +82,6 @@ def confounds(data: Dataset, ranking: Picks, runner: Runner, seed: int) -> dict[
 def pitch_dependence(found: dict[str, Any]) -> dict[str, float]:
     """Spearman's rho with the pitch, for each feature that has one."""
     return {k: x["pitch"] for k, x in found["features"].items() if x.get("pitch") is not None}
-
-
-def rank_correlations(features: pd.DataFrame, other: pd.Series) -> pd.Series:
-    """Spearman's rho of each column with `other`, on the rows that have both."""
-    found = {}
-    for name, cells in features.items():
-        both = cells.notna() & other.notna()
-        first, second = cells[both].rank(), other[both].rank()
-        found[name] = first.corr(second) if min(first.nunique(), second.nunique()) > 1 else np.nan
-    return pd.Series(found, dtype=float)
 
 
 def source_shares(features: pd.DataFrame, labels: np.ndarray, sources: np.ndarray) -> pd.Series:
@@ -192,7 +189,7 @@ _MOST_SHARED = 20
 
 def rank_within_sources(data: Dataset, discretize: str | None, seed: int) -> dict[str, Picks]:
     """Information gain on each source's own rows, for the largest that hold several classes."""
-    if data.groups is None:
+    if data.groups is None or data.is_regression:
         return {}
     by_source = pd.Series(data.labels).groupby(data.groups)
     sizes, classes = by_source.size(), by_source.nunique()
@@ -212,9 +209,12 @@ def source_agreement(data: Dataset, rankings: dict[str, Picks]) -> dict[str, Any
     """Spearman's rho between the sources' scores, and the features that lead in all of them.
 
     A feature leads in a source if it has any gain there and is in the best third, 20 at most.
+    A source in which no feature has any gain says nothing of their order, and is `without_gain`.
     """
-    if data.groups is None:
+    if data.groups is None or data.is_regression:
         return None
+    empty = [name for name, picks in rankings.items() if not any(x["score"] > 0 for x in picks)]
+    rankings = {name: picks for name, picks in rankings.items() if name not in empty}
     scores = pd.DataFrame(
         {name: {x["feature"]: x["score"] for x in picks} for name, picks in rankings.items()},
         data.names,
@@ -227,8 +227,9 @@ def source_agreement(data: Dataset, rankings: dict[str, Picks]) -> dict[str, Any
     return {
         "group": data.group,
         "top": top,
-        "classes": {name: sorted(classes[name]) for name in rankings},
-        "unranked": [name for name in classes.index if name not in rankings],
+        "classes": {name: in_order(classes[name], data.declared_order) for name in rankings},
+        "unranked": [name for name in classes.index if name not in [*rankings, *empty]],
+        "without_gain": empty,
         "pairs": [
             {
                 "sources": [first, second],

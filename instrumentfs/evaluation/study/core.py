@@ -1,36 +1,37 @@
 """The study: rankings, classifiers, feature sets and left-out sources."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from scipy.special import stdtrit
 from sklearn import config_context
 
-from ...data.columns import ORIGIN_COLUMNS
 from ...data.dataset import Dataset
-from ...data.packaged import CREDIT, demo_notes
 from ...errors import collected_warnings
 from ...features.definitions import STUDY_FEATURES
 from ...util.invocation import short_repr
 from ...util.runner import Runner
-from ...util.wording import abridged, sentence
-from ..checks import checked_split, study_cautions
+from ..checks import checked_split
 from ..experiments import brief, paired, per_group
-from ..models.registry import classifier_name, classifier_title
-from ..recipes import Selection
+from ..models.registry import classifier_title
+from ..recipes import Selection, sample_rows
+from ..record import record_of_test
 from ..scores import add_holm
-from ..selecting import STUDY_RANKERS, is_selector, method_name, pick, rank_features
+from ..selecting import is_selector, method_name, pick, rank_features
 from ..splits import Split, split
+from ..trends import trends
 from ..validation import Validator
 from . import plan
 from .confounds import confounds, pitch_dependence, rank_within_sources, source_agreement
 from .full import full_results
 from .geometry import distributions
-from .mistakes import worst_mistakes
+from .mistakes import commonest_mistakes, largest_errors
 from .plan import StudySettings
-from .provenance import provenance
 from .published import FAMILIES, published_figures
+
+_MOST_POINTS = 2_000
 
 
 def conduct_study(
@@ -40,62 +41,84 @@ def conduct_study(
     with collected_warnings() as raised, config_context(transform_output="default"):
         found = checked_split(data, settings.folds, settings.seed)
         results = _results(data, found, settings, runner)
-    messages = dict.fromkeys([*raised, *earlier])
-    results["warnings"] = [*study_cautions(data, found), *map(sentence, messages)]
-    return results
+    own, warnings = _settings(data, settings), [*raised, *earlier]
+    return results | record_of_test(
+        data, found, settings.classifiers, settings.command, own, warnings
+    )
 
 
 def _results(
     data: Dataset, found: Split, settings: StudySettings, runner: Runner
 ) -> dict[str, Any]:
-    names, seed = data.names, settings.seed
+    seed, rankers = settings.seed, plan.rankers(data)
     runner.workers.prepare(Validator)
     main = Validator(data, found, runner, seed)
     # These come first so that the workers find the selectors' loops already compiled.
-    rankings = rank_features(
-        data, STUDY_RANKERS, Selection("", discretize=settings.discretize), seed
-    )
-    selected = pick(data, settings.selection(len(names)), seed).picks
+    rankings = rank_features(data, rankers, Selection("", discretize=settings.discretize), seed)
+    selected = pick(data, settings.selection(data), seed).picks
 
     random = under_random_folds(main, settings.folds)
     tested = _tested(main, settings, "Cross-validating")
     second_test = random and _tested(random, settings, "Random folds")
-    mistakes = worst_mistakes(main, settings.recipes(settings.full).values(), audio=settings.audio)
-    ranked = [each["feature"] for each in rankings["ig"]]
+    if data.is_regression:
+        mistakes = largest_errors(main, settings.headline, audio=settings.audio)
+    else:
+        recipes = settings.recipes(data, settings.full).values()
+        mistakes = commonest_mistakes(main, recipes, audio=settings.audio)
+    ranked = [each["feature"] for each in rankings[rankers[0]]]
+    best = [each["feature"] for each in rankings[rankers[0]] if each["score"] > _chance(data)]
     sourced = data if found.group else data.ungrouped()
     within = rank_within_sources(sourced, settings.discretize, seed)
-    confounded = confounds(sourced, rankings["ig"], runner, seed)
-    origin = provenance(data, settings)
+    confounded = confounds(sourced, ranked, best, runner, seed)
     results = {
-        "data": _describe(data),
         **tested,
         "second_test": second_test,
         "left_out": random and left_out_sources(random, main, settings),
         "rankings": rankings,
+        "informative": best,
         "source_rankings": within,
         "source_agreement": source_agreement(sourced, within),
+        "trends": trends(sourced),
         "pitch_dependence": pitch_dependence(confounded),
         "confounds": confounded,
-        "distributions": distributions(data, ranked),
+        "distributions": distributions(data, best),
         "selected": selected,
         "mistakes": mistakes,
+        "predictions": _predictions(main, settings) if data.is_regression else None,
         "published": published_figures(settings.select is None and settings.k is None)
         if _is_comparable(data)
         else None,
         "full": None,
-        "settings": _settings(data, found, settings),
-        "versions": origin["versions"],
-        "provenance": origin,
     }
     if settings.full:
-        results["full"] = full_results(main, random, rankings, settings) | {"mistakes": mistakes}
+        results["full"] = full_results(main, random, best, settings) | {"mistakes": mistakes}
     return results
+
+
+def _chance(data: Dataset) -> float:
+    """The score in the leading ranking above which a feature carries something.
+
+    Information gain is 0 without evidence. A correlation needs p < 0.05 over all the features.
+    """
+    if not data.is_regression:
+        return 0.0
+    dof = max(len(data.labels) - 2, 1)
+    t = stdtrit(dof, 1 - 0.025 / len(data.names))
+    return float(t / np.sqrt(dof + t**2))
+
+
+def _predictions(main: Validator, settings: StudySettings) -> dict[str, list[float]]:
+    """A measured target beside its predictions, for a sample of the tested rows."""
+    outcome = main.outcome(settings.headline)
+    truth = main.data.labels[outcome.rows]
+    shown = sample_rows(truth, _MOST_POINTS, main.seed)
+    return {"true": truth[shown].tolist(), "predicted": outcome.predicted[shown].tolist()}
 
 
 def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[str, Any]:
     """The classifiers and the feature sets under one split."""
-    classifiers = settings.recipes(settings.full)
-    best = plan.best_subsets(validator.data.names, settings.discretize)
+    classifiers = settings.recipes(validator.data, settings.full)
+    best = plan.best_subsets(validator.data, settings.discretize)
     sets = plan.feature_sets(validator.data, settings)
     by_classifier = [subset.by(each) for subset in best.values() for each in classifiers.values()]
     validator.run([*by_classifier, *(subset.recipe for subset in sets.values())], title)
@@ -121,62 +144,27 @@ def _tested(validator: Validator, settings: StudySettings, title: str) -> dict[s
     }
 
 
-def _describe(data: Dataset) -> dict[str, Any]:
-    return {
-        "n": len(data.labels),
-        "target": data.target,
-        "classes": dict(sorted(Counter(data.labels).items())),
-        "features": data.names,
-        "is_audio": data.is_audio,
-        "labels": data.metadata.labels,
-        "credit": CREDIT if data.root.resolve() == demo_notes() else None,
-        "skipped": data.skipped,
-    }
-
-
-def _settings(data: Dataset, found: Split, settings: StudySettings) -> dict[str, Any]:
-    made = data.used_spec
-    selection = settings.selection(len(data.names))
-    used = {*data.names, data.target, found.group, *ORIGIN_COLUMNS}
-    unused = [name for name in data.rows if name not in used]
-    own = {
-        classifier_name(c): short_repr(c) for c in settings.classifiers if not isinstance(c, str)
-    }
+def _settings(data: Dataset, settings: StudySettings) -> dict[str, Any]:
+    selection = settings.selection(data)
     method = selection.method
     return {
-        "target": data.target,
-        "group": found.group,
-        "split": data.split_by.split if found.is_given else None,
         "folds": settings.folds,
         "seed": settings.seed,
         "full": settings.full,
         "discretize": settings.discretize,
-        "keep_level": made and made.keep_level,
-        "split_notes": data.has_split_notes,
-        "labels": data.metadata.labels,
-        "unused_columns": abridged(unused, 50) or None,
-        "features": made and made.features,
-        "features_version": (made and made.version) or None,
-        "classifier": classifier_name(settings.classifiers[0]),
         "tune": settings.tune,
-        "select": method_name(selection.method),
+        "select": method_name(method),
         "search_shortlist": selection.shortlist,
         "k": selection.n_features,
-        "classifiers": [classifier_name(each) for each in settings.classifiers],
-        "own_classifiers": own or None,
         "own_selection": None if isinstance(method, str) else short_repr(method),
         "own_selection_is_criterion": not (isinstance(method, str) or is_selector(method)) or None,
-        "own_features": (made and made.record()["own_features"]) or None,
-        "embeddings": (made and made.record().get("embeddings")) or None,
-        "joined": data.metadata.joined or None,
-        "feature_versions": (made and made.record()["feature_versions"]) or None,
     }
 
 
 def _is_comparable(data: Dataset) -> bool:
     """Whether the published figures answer the same question, from the same features."""
     same_features = set(data.names) == {feature.name for feature in STUDY_FEATURES}
-    return same_features and {name.casefold() for name in data.classes} <= set(FAMILIES)
+    return same_features and {str(name).casefold() for name in data.classes} <= set(FAMILIES)
 
 
 def under_random_folds(main: Validator, n_folds: int) -> Validator | None:
@@ -195,7 +183,8 @@ def left_out_sources(
     """The headline classifier's scores in full, and the other recipes' in brief."""
     names = grouped.data.names
     selected = plan.feature_sets(grouped.data, settings)["selected"]
-    recipes = {f"{classifier_title(c)}, all {len(names)}": r for c, r in settings.recipes().items()}
+    usual = settings.recipes(grouped.data)
+    recipes = {f"{classifier_title(name)}, all {len(names)}": x for name, x in usual.items()}
     recipes[f"k-NN, {selected.title.lower()}"] = selected.recipe
     default = settings.headline
     return {

@@ -11,7 +11,7 @@ from ..experiments import brief, paired
 from ..models.registry import DEFAULT_CLASSIFIER
 from ..recipes import Recipe, Selection
 from ..scores import add_holm
-from ..selecting import Picks, pick
+from ..selecting import pick
 from ..splits import split
 from ..validation import Validator
 from .geometry import distributions, projections, redundancy
@@ -22,23 +22,26 @@ _ATOMS = 64
 
 
 def full_results(
-    main: Validator, random: Validator | None, rankings: dict[str, Picks], settings: StudySettings
+    main: Validator, random: Validator | None, best: list[str], settings: StudySettings
 ) -> dict[str, Any]:
     """Every experiment takes the leading test. Two also take any `random` folds beside it."""
     data = main.data
-    ranked = [each["feature"] for each in rankings["ig"]]
-    methods = [*every_method(len(ranked)), *([] if settings.select is None else [settings.select])]
-    return {
+    methods = [*every_method(data), *([] if settings.select is None else [settings.select])]
+    found = {
         "validation": main.split.how,
         "curves": accuracy_curves(main, methods, discretize=settings.discretize),
+        "front_ends": _front_ends(main, random),
+        "redundancy": redundancy(data, best),
+        "distributions": distributions(data, best),
+    }
+    if data.is_regression:
+        return found
+    return found | {
         "recommended": _recommended(main),
         "selecting_first": _selecting_first(main),
         "plane": beta_gamma_plane(main),
         "representations": _representations(main),
-        "front_ends": _front_ends(main, random),
         "instruments": _instruments(main, random, settings.folds),
-        "redundancy": redundancy(data, ranked),
-        "distributions": distributions(data, ranked),
         "projections": projections(data, main.seed),
     }
 
@@ -62,8 +65,7 @@ def _recommended(validator: Validator) -> dict[str, Any]:
 
 def _selecting_first(main: Validator) -> dict[str, Any]:
     """The selection bias: accuracy when selecting inside the folds, and first on all rows."""
-    n_columns = len(main.data.names)
-    search = StudySettings().selection(n_columns)
+    search = StudySettings().selection(main.data)
     selections = {"ig": Selection("ig", search.n_features), "sfs": search}
     found = {}
     for name, selection in selections.items():

@@ -11,6 +11,7 @@ from ...data.dataset import Dataset
 from ..models.classifiers import make_preparer
 from ..models.projections import fit_projection
 from ..recipes import sample_rows
+from ..trends import levels_of
 
 _VIEWS = ("pca", "lda", "isomap", "ica", "lpp")
 _MOST_POINTS = 2_000
@@ -72,10 +73,11 @@ def redundancy(data: Dataset, ranked: list[str]) -> dict[str, Any] | None:
 
 def distributions(data: Dataset, ranked: list[str]) -> dict[str, dict[str, list[float]]]:
     """The 5th, 25th, 50th, 75th and 95th percentiles of the best numeric features, by class."""
+    levels = levels_of(data)
     return {
         name: {
             str(label): np.percentile(values.dropna(), [5, 25, 50, 75, 95]).tolist()
-            for label, values in data.features[name].groupby(data.labels)
+            for label, values in data.features[name].groupby(levels, observed=True)
             if values.notna().any()
         }
         for name in _numeric(data, ranked)[:_MOST_DISTRIBUTIONS]

@@ -1,5 +1,6 @@
 """How a study is run, and which subsets of the features it tries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from ..experiments import feature_groups
 from ..models.registry import (
     DEFAULT_CLASSIFIER,
     FULL_STUDY_CLASSIFIERS,
+    REGRESSORS,
     STUDY_CLASSIFIERS,
+    STUDY_REGRESSORS,
     Classifier,
     classifier_name,
 )
 from ..recipes import MethodLike, Recipe, Selection, Size
-from ..selecting import chooses_size, is_selector
+from ..selecting import MEASURED_RANKERS, STUDY_RANKERS, chooses_size, is_selector
 
 _GROUP_TITLES = {"mfcc": "MFCC", "mpeg7": "MPEG-7", "perception": "Perception"}
 _BEST_SIZES = (20, 10, 5)
@@ -45,16 +48,22 @@ class StudySettings:
     def headline(self) -> Recipe:
         return Recipe(self.classifiers[0], tune=self.tune)
 
-    def recipes(self, full: bool = False) -> dict[str, Recipe]:
-        """Every classifier on all features, by name."""
-        usual = FULL_STUDY_CLASSIFIERS if full else STUDY_CLASSIFIERS
+    def recipes(self, data: Dataset, full: bool = False) -> dict[str, Recipe]:
+        """Every classifier or regressor on all features, by name."""
+        usual: Sequence[str] = FULL_STUDY_CLASSIFIERS if full else STUDY_CLASSIFIERS
+        if data.is_regression:
+            usual = list(REGRESSORS) if full else STUDY_REGRESSORS
         recipes = {name: Recipe(name) for name in usual}
         return recipes | {classifier_name(c): Recipe(c, tune=self.tune) for c in self.classifiers}
 
-    def selection(self, n_columns: int) -> Selection:
-        """By default, forward search for 17 features, or for the same share of fewer than 44."""
+    def selection(self, data: Dataset) -> Selection:
+        """By default, forward search for 17 features, or for the same share of fewer than 44.
+
+        That search is quick only with classes, so a measured target has JMI.
+        """
+        n_columns, usual = len(data.names), "jmi" if data.is_regression else "sfs"
         size: Size = max(1, min(_SELECTED, round(n_columns * _SELECTED / _OF)))
-        method = "sfs" if self.select is None else self.select
+        method = usual if self.select is None else self.select
         if self.k is not None or is_selector(method) or chooses_size(method):
             size = self.k
         selection = affordable(method, size, n_columns)
@@ -71,10 +80,19 @@ class Subset(NamedTuple):
         return replace(self.recipe, classifier=other.classifier, tune=other.tune)
 
 
-def best_subsets(names: list[str], discretize: str | None = None) -> dict[str, Subset]:
-    """All of the features, and the best 20, 10 and 5 by information gain."""
+def rankers(data: Dataset) -> Sequence[str]:
+    """The first says which features are the best."""
+    return MEASURED_RANKERS if data.is_regression else STUDY_RANKERS
+
+
+def _ranking(data: Dataset, discretize: str | None) -> Selection:
+    return Selection(rankers(data)[0], len(data.names), discretize=discretize, drops_zeros=True)
+
+
+def best_subsets(data: Dataset, discretize: str | None = None) -> dict[str, Subset]:
+    """All of the features, and the best 20, 10 and 5, or fewer if the rest carry nothing."""
+    names, ranking = data.names, _ranking(data, discretize)
     subsets = {"all": Subset(f"All {len(names)}", Recipe("knn"))}
-    ranking = Selection("ig", len(names), discretize=discretize)
     for size in _BEST_SIZES:
         if size < len(names):
             recipe = Recipe("knn", selection=ranking, first=size)
@@ -99,12 +117,12 @@ def feature_sets(data: Dataset, settings: StudySettings) -> dict[str, Subset]:
             title = " + ".join(titles.get(key, key.replace("_", " ").capitalize()) for key in keys)
             subsets["+".join(keys)] = Subset(f"{title} ({len(columns)})", Recipe("knn", columns))
         quotas = tuple((members, max(1, len(members) // 2)) for members in groups.values())
-        ranking = Selection("ig", len(names), discretize=discretize)
+        ranking = _ranking(data, discretize)
         title = f"Top half of each group ({sum(size for _, size in quotas)})"
         subsets["top_half"] = Subset(title, Recipe("knn", selection=ranking, quotas=quotas))
-    best = best_subsets(names, discretize)
+    best = best_subsets(data, discretize)
     subsets |= dict(list(best.items())[1:2])
-    selection = settings.selection(len(names))
+    selection = settings.selection(data)
     size = selection.n_features
     title = f"Selected {size}" if isinstance(size, int) else "Selected"
     subsets["selected"] = Subset(title, Recipe("knn", selection=selection))

@@ -1,71 +1,37 @@
-"""The findings of a study or a comparison, in a few plain sentences.
+"""The findings of a study, in a few plain sentences. Each figure is from its leading test."""
 
-Each figure of a study is from its leading test.
-"""
-
-from ..errors import name_skipped
-from ..util.wording import abridged, count, with_article
-from .feature_sections import shared_finding
-from .items import PValue, Results, Setup, show
-from .score_tables import untested_of
-from .terms import explained, headline_title, meanings_of, selection_title, with_full_name
-
-_SIGNIFICANT = 0.05
+from ...evaluation.scores import SIGNIFICANT
+from ...util.wording import abridged, count, with_article
+from ..items import Results, show
+from ..meanings import explained, meanings_of
+from ..score_tables import in_words, interval_in_words, main_score, untested_of
+from .features import shared_finding
+from .terms import headline_title, is_measured, ranker_title, selection_title, with_full_name
+from .trends import trend_finding
 
 
 def findings(results: Results) -> list[str]:
     """A feature comes with its meaning the first time that it is named."""
-    meanings = meanings_of(results)
-    best = [each["feature"] for each in results["rankings"]["ig"][:3] if each["score"] > 0]
+    meanings, best = meanings_of(results), results["informative"][:3]
     unsaid = {name: words for name, words in meanings.items() if name not in best}
+    trend = trend_finding(results, unsaid)
     found = [
         _left_out_finding(results),
         _overall_finding(results),
-        _best_finding(best, meanings),
-        shared_finding(results, unsaid),
+        _best_finding(results, best, meanings),
+        trend or shared_finding(results, unsaid),
         _confound_finding(results, "pitch", best, unsaid),
         _confound_finding(results, "length", best, unsaid),
         _full_finding(results) or _subset_finding(results),
-        _confusion_finding(results),
+        "" if is_measured(results) else _confusion_finding(results),
     ]
     return [sentence for sentence in found if sentence]
-
-
-def comparison_findings(result: Results) -> list[str]:
-    """The best set, and then each set against the first."""
-    sets, setup, is_measured = result["sets"], Setup.of(result), result["task"] == "regression"
-    best = max(sets, key=lambda name: sets[name]["r2" if is_measured else "accuracy"])
-    scores = sets[best]
-    score = f"an R² of {scores['r2']:.3f}" if is_measured else f"{scores['accuracy']:.1%} right"
-    found = [f"Under {setup.split}, the {setup.classifier} does best on {best}, with {score}."]
-    for test in result["paired_tests"]:
-        name, first, gap, p = (test[key] for key in ("set", "against", "difference", "p_adjusted"))
-        size = f"{abs(gap):.3f}" if is_measured else f"{100 * abs(gap):.1f} points"
-        verdict = "more than" if p < _SIGNIFICANT else "no more than"
-        found.append(
-            f"{name} has the same columns as {first}."
-            if test["same_columns"]
-            else f"{name} is {size} {'below' if gap < 0 else 'above'} {first}, which is {verdict} "
-            f"chance would explain (Holm's p is {show(PValue(p))})."
-        )
-    if setup.is_random:
-        found.append("Random folds flatter every set if rows share a player, a room or a source.")
-    if untested := untested_of(result):
-        found.append(untested)
-    if skipped := result["skipped"]:
-        found.append(f"Left out: {name_skipped(skipped)}.")
-    return found
-
-
-def _with_interval(scores: Results) -> str:
-    low, high = scores["interval"]
-    return f"(95% interval {low:.1%} to {high:.1%}"
 
 
 def _left_out_finding(results: Results) -> str:
     if not (left_out := results["left_out"]):
         return ""
-    group, unseen = left_out["group"], left_out["unseen_classes"]
+    group, unseen, target = left_out["group"], left_out["unseen_classes"], results["data"]["target"]
     where = with_article(group)
     if group.casefold() == "source" and results["data"]["is_audio"]:
         where += " (a collection of recordings)"
@@ -76,11 +42,15 @@ def _left_out_finding(results: Results) -> str:
         meaning = (
             f"With their only {group} left out, {abridged(unseen)} could not be learnt at all."
         )
+    if is_measured(results):
+        does = f"predicts {target} with {in_words(left_out)}"
+        more = f"the mean error is {show(left_out['mae'])}"
+    else:
+        does = f"gets the {target} right {in_words(left_out)} of the time"
+        more = f"{left_out['balanced_accuracy']:.1%} with the classes weighted equally"
     return (
-        f"On {where} that it was not trained on, "
-        f"the {with_full_name(headline_title(results))} gets the {results['data']['target']} right "
-        f"{left_out['accuracy']:.1%} of the time {_with_interval(left_out)}; "
-        f"{left_out['balanced_accuracy']:.1%} with the classes weighted equally). {meaning}"
+        f"On {where} that it was not trained on, the {with_full_name(headline_title(results))} "
+        f"{does} ({interval_in_words(left_out)}; {more}). {meaning}"
     )
 
 
@@ -94,18 +64,21 @@ def _overall_finding(results: Results) -> str:
             f"Under {results['validation']}, the {with_full_name(headline_title(results))} on all "
             f"{len(data['features']):,} features"
         )
+    text = f"{setting} scores {in_words(scores)} ({interval_in_words(scores)})"
+    if is_measured(results):
+        return (
+            f"{text}, with a mean error of {show(scores['mae'])}. Guessing the mean would score 0."
+        )
     sizes = data["classes"].values()
     if "confusion" in scores:  # not every row need have been tested
         sizes = list(map(sum, scores["confusion"]["counts"]))
-    return (
-        f"{setting} scores {scores['accuracy']:.1%} {_with_interval(scores)}). Always guessing the "
-        f"commonest class would score {max(sizes) / sum(sizes):.1%}."
-    )
+    return f"{text}. Always guessing the commonest class would score {max(sizes) / sum(sizes):.1%}."
 
 
-def _best_finding(best: list[str], meanings: dict[str, str]) -> str:
+def _best_finding(results: Results, best: list[str], meanings: dict[str, str]) -> str:
     if not best:
-        return "By information gain, no feature on its own says anything about the class."
+        about = results["data"]["target"] if is_measured(results) else "the class"
+        return f"By {ranker_title(results)}, no feature on its own says anything about {about}."
     names = abridged(explained(name, meanings) for name in best)
     return f"On their own, these features say the most: {names}."
 
@@ -128,14 +101,14 @@ def _confound_finding(results: Results, key: str, best: list[str], meanings: dic
 def _subset_finding(results: Results) -> str:
     lead, n_features = results["tests"][0], len(results["data"]["features"])
     subset, verdict = results["subset"], ""
-    if subset["p"] is not None and subset["p"] < _SIGNIFICANT:
+    if subset["p"] is not None and subset["p"] < SIGNIFICANT:
         verdict = ": a difference that chance is unlikely to explain"
     elif subset["p"] is not None:
         verdict = ": too close, or too few folds, to call"
     return (
         f"With {count(len(results['selected']), 'feature')} chosen by {selection_title(results)}, "
-        f"{with_full_name('k-NN')} scores {subset['selected']:.1%} ({lead.validation}), against "
-        f"{subset['all']:.1%} with all {n_features}{verdict}."
+        f"{with_full_name('k-NN')} scores {in_words(subset['selected'])} ({lead.validation}), "
+        f"against {show(main_score(subset['all']))} with all {n_features}{verdict}."
     )
 
 
@@ -154,7 +127,7 @@ def _confusion_finding(results: Results) -> str:
 
 
 def _full_finding(results: Results) -> str:
-    if not results["full"]:
+    if not results["full"] or is_measured(results):
         return ""
     recommended = results["full"]["recommended"]
     against = ""

@@ -1,11 +1,11 @@
 """The study's sections on which features matter: overall, within each source, and beyond pitch."""
 
-from ..features.catalogue import FEATURES
-from ..util.wording import abridged, count, with_article
-from .figures import distribution_plot, ranking_plot
-from .items import ALL_ROWS, Cell, Item, Percent, Results, Section, Table, TwoDecimals
-from .score_tables import ranking_table
-from .terms import explained, meanings_of
+from ...util.wording import abridged, count, with_article
+from ..figures import distribution_plot, ranking_plot
+from ..items import ALL_ROWS, Cell, Item, Percent, Results, Section, Table, TwoDecimals, or_blank
+from ..meanings import explained, meanings_of, unit_of, with_meanings
+from ..score_tables import ranking_table
+from .terms import is_measured
 
 _TOP = 20
 _PICTURED = 10
@@ -13,8 +13,10 @@ _MOST_LISTED = 200
 
 
 def overview(results: Results) -> Section:
-    """The one picture that the page opens with."""
-    picks = results["rankings"]["ig"][:_PICTURED]
+    """The one picture that the page opens with, unless no feature carries anything."""
+    ranking = next(iter(results["rankings"].values()))
+    if not (picks := ranking[: len(results["informative"])][:_PICTURED]):
+        return Section("overview", "")
     agreement, kinds = results["source_agreement"], {}
     if agreement:
         ranked = count(len(agreement["classes"]), f"ranked {agreement['group']}")
@@ -22,40 +24,46 @@ def overview(results: Results) -> Section:
     if confounds := results["confounds"]:
         for key in ("pitch", "length"):
             kinds[key] = f"mostly {key}", confounds[f"mostly_{key}"]
-    caption = (
-        f"The features that say the most about the {results['data']['target']} on their own. "
-        "Information gain counts in bits: one bit halves the doubt."
-    )
-    plot = ranking_plot("top_features", caption, picks, meanings_of(results), kinds)
+    caption = f"The features that say the most about the {results['data']['target']} on their own."
+    measure = "Size of the correlation"
+    if not is_measured(results):
+        measure = "Information gain (bits)"
+        caption += " Information gain counts in bits: one bit halves the doubt."
+    if len(picks) < min(_PICTURED, len(ranking)):
+        caption += f" The other {len(ranking) - len(picks):,} say nothing beyond chance."
+    plot = ranking_plot("top_features", caption, measure, picks, meanings_of(results), kinds)
     return Section("overview", "", items=[plot]).with_setup(ALL_ROWS)
 
 
 def rankings_section(results: Results) -> Section:
-    meanings = meanings_of(results)
-    top = ranking_table(results["rankings"], _TOP)
+    meanings, rankings = meanings_of(results), results["rankings"]
+    lead, informative = next(iter(rankings)), set(results["informative"])
+    best = {name: [x for x in picks[:_TOP] if x["score"] > 0] for name, picks in rankings.items()}
+    top = ranking_table(best | {lead: [x for x in best[lead] if x["feature"] in informative]})
+    top.note += " A list ends where the features carry nothing."
     top.title = f"The top {count(len(top.rows), 'feature')} by each method"
     text = [
-        "These rankings describe all of the data. No accuracy rests on them: each fold ranks "
+        "These rankings describe all of the data. No score rests on them: each fold ranks "
         "its own training rows."
     ]
     items: list[Item] = [
-        distribution_plot(
-            n, name, explained(name, meanings), FEATURES[name].unit if name in FEATURES else "", x
-        )
+        distribution_plot(n, name, explained(name, meanings), unit_of(name), x)
         for n, (name, x) in enumerate(results["distributions"].items(), 1)
+        if name in informative
     ]
     if items:
+        part = f"band of {results['data']['target']}" if is_measured(results) else "class"
         text.append(
-            "The pictures show the best numeric features in each class. The dot is the median, the "
-            "bar the middle half, and the line runs from the 5th to the 95th percentile. The less "
-            "the bars overlap, the better the feature tells the classes apart."
+            f"The pictures show the best numeric features in each {part}. The dot is the median, "
+            "the bar the middle half, and the line runs from the 5th to the 95th percentile. The "
+            "less the bars overlap, the more the feature tells."
         )
     top.setup = ALL_ROWS
     section = Section("rankings", "Which features matter", text, items).with_setup(ALL_ROWS)
     if meanings:
-        named = [x["feature"] for x in results["rankings"]["ig"] if x["feature"] in meanings]
+        named = [x["feature"] for x in rankings[lead] if x["feature"] in meanings]
         words: list[list[Cell]] = [[name, meanings[name]] for name in named]
-        title = "What each feature means, best first"
+        title = "What each feature means"
         items.append(Table("meanings", title, ["Feature", "Meaning"], words))
     items.append(top)
     if published := results["published"]:
@@ -71,7 +79,8 @@ def rankings_section(results: Results) -> Section:
 
 def _ranked_sources(agreement: Results) -> str:
     """As in "the 3 of 9 sources"."""
-    ranked, unranked = len(agreement["classes"]), len(agreement["unranked"])
+    ranked = len(agreement["classes"])
+    unranked = len(agreement["unranked"]) + len(agreement["without_gain"])
     total = count(ranked + unranked, agreement["group"])
     return f"the {ranked} of {total}" if unranked else f"the {total}"
 
@@ -83,7 +92,13 @@ def shared_finding(results: Results, meanings: dict[str, str]) -> str:
         return ""
     where = f"each of {_ranked_sources(agreement)} that can be ranked"
     if not (shared := agreement["in_all"]):
-        return f"No feature is among the best {agreement['top']} within {where}."
+        top, ranks = agreement["top"], agreement["ranks"]
+        times = {name: sum(x is not None and x <= top for x in row) for name, row in ranks.items()}
+        name = max(times, key=times.__getitem__)
+        return (
+            f"No feature leads in {where}. The nearest is {explained(name, meanings)}, which is "
+            f"among the best {top} in {times[name]} of them."
+        )
     return (
         f"Within {where}, the best {agreement['top']} features include "
         f"{abridged((explained(name, meanings) for name in shared), 3)}."
@@ -104,6 +119,11 @@ def sources_section(results: Results) -> Section | None:
             f"These were not ranked: {abridged(agreement['unranked'], 10)}. A ranking needs "
             "several classes and more examples than classes, and at most 20 are made."
         )
+    if agreement["without_gain"]:
+        text.append(
+            f"In {abridged(agreement['without_gain'], 10)}, no feature has any gain, perhaps for "
+            "want of examples. That says nothing of their order, so it is passed over."
+        )
     section = Section("sources", f"Within each {group}", text)
     if finding := shared_finding(results, {}):
         text.append(finding)
@@ -114,7 +134,7 @@ def sources_section(results: Results) -> Section | None:
     rows: list[list[Cell]] = [
         [name, *ranks, "yes" if name in agreement["in_all"] else ""]
         for n, (name, ranks) in enumerate(agreement["ranks"].items())
-        if n < _PICTURED or name in agreement["in_all"]
+        if (n < _PICTURED and any(ranks)) or name in agreement["in_all"]
     ]
     ranks = Table(
         "source_rankings",
@@ -130,7 +150,7 @@ def sources_section(results: Results) -> Section | None:
                 "source_agreement",
                 "How far the rankings agree",
                 ["One", "Other", "Spearman's rho", f"Shared of the best {agreement['top']}"],
-                [[*each["sources"], _or_blank(each["rho"]), each["shared"]] for each in pairs],
+                [[*each["sources"], or_blank(each["rho"]), each["shared"]] for each in pairs],
                 "Rho is 1 if both put the features in the same order, and near 0 if the orders are "
                 "unrelated.",
             )
@@ -153,7 +173,9 @@ def confounds_section(results: Results) -> Section | None:
     keys = [key for key in titles if any(each.get(key) is not None for each in features.values())]
     if not (keys or is_audio):
         return None
-    text = ["A confound is something that a feature follows, other than the class itself."]
+    text = ["A confound is something that a feature follows, other than the target itself."]
+    if is_measured(results):
+        text.append("Each fifth of the target counts as a class here.")
     if found["pitch_from"] == "audio":
         share = f"{found['n_pitched']:,} of the {results['data']['n']:,} notes"
         text.append(f"Pitch was measured from the audio, and is clear in {share}.")
@@ -175,29 +197,17 @@ def confounds_section(results: Results) -> Section | None:
     }
     note = " ".join(words for words, users in notes.items() if users.intersection(keys))
     rows: list[list[Cell]] = [
-        [name, *(_or_blank(each[key], Percent if key == "source" else TwoDecimals) for key in keys)]
+        [name, *(or_blank(each[key], Percent if key == "source" else TwoDecimals) for key in keys)]
         for name, each in features.items()
     ]
     columns = ["Feature", *(titles[key] for key in keys)]
     title = "The best features and their confounds"
-    best = Table("confounds", title, columns, rows[:_PICTURED], note)
-    section.items.append(with_meanings(best, meanings_of(results)))
-    if len(rows) > _PICTURED:
+    if best := [row for row in rows[:_PICTURED] if row[0] in results["informative"]]:
+        table = Table("confounds", title, columns, best, note)
+        section.items.append(with_meanings(table, meanings_of(results)))
+    if len(rows) > len(best):
         title = f"The confounds of {count(len(rows[:_MOST_LISTED]), 'feature')}"
         section.items.append(
-            Table("all_confounds", title, columns, rows[:_MOST_LISTED], folded=True)
+            Table("all_confounds", title, columns, rows[:_MOST_LISTED], note, folded=True)
         )
     return section.with_setup(ALL_ROWS)
-
-
-def with_meanings(table: Table, meanings: dict[str, str]) -> Table:
-    """The table with a last column that explains its `Feature` column, if there is anything to."""
-    words = [meanings.get(str(row[table.columns.index("Feature")]), "") for row in table.rows]
-    if any(words):
-        table.columns, table.last_column_is_optional = [*table.columns, "Meaning"], True
-        table.rows = [[*row, each] for row, each in zip(table.rows, words, strict=True)]
-    return table
-
-
-def _or_blank(value: float | None, kind: type[float] = TwoDecimals) -> Cell:
-    return None if value is None else kind(value)

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from ..evaluation.models.registry import PROJECTIONS
-from ..selection.registry import METHODS
-from ..util.wording import count, with_article
-from .feature_sections import with_meanings
-from .figures import confusion_plot, redundancy_plot, residual_plot, view_plot
-from .items import (
+from ...evaluation.models.registry import PROJECTIONS
+from ...selection.registry import METHODS
+from ...util.wording import count, with_article
+from ..figures import confusion_plot, redundancy_plot, residual_plot, view_plot
+from ..items import (
     ALL_ROWS,
     OPTIMISTIC_TEST,
     Cell,
@@ -20,18 +19,20 @@ from .items import (
     Table,
     show,
 )
-from .result_sections import curves_section, plane_section
-from .score_tables import (
-    HEADLINE,
+from ..meanings import meanings_of, with_meanings
+from ..result_sections import curves_section, plane_section
+from ..score_tables import (
     class_table,
     headline,
+    headline_columns,
     interval,
+    main_score,
     paired_cells,
     paired_columns,
     paired_note,
     untested_of,
 )
-from .terms import meanings_of
+from .terms import is_measured
 from .upgrade import StudyTest
 
 _REPRESENTATIONS = {"all": "All features", "sfs": "Forward search"} | {
@@ -41,6 +42,12 @@ _REPRESENTATIONS = {"all": "All features", "sfs": "Forward search"} | {
 
 def full_sections(results: Results) -> list[Section | None]:
     full = results["full"]
+    if is_measured(results):
+        return [
+            curves_section(full["curves"]),
+            _features(full),
+            _front_ends(full["front_ends"], results),
+        ]
     return [
         _instruments(full["instruments"]),
         _recommended(results),
@@ -68,7 +75,7 @@ def _instruments(tests: list[StudyTest]) -> Section | None:
             table = class_table(f"{test.prefix}instruments", "Each instrument", scores, setup)
             table.folded = setup.is_optimistic
             items += [plot, table]
-    columns, note = ["Test", *HEADLINE], untested_of(tests[0].overall)
+    columns, note = ["Test", *headline_columns(scores)], untested_of(tests[0].overall)
     summary = Table("instrument_accuracy", "SVM on all features", columns, rows, note)
     return Section("instruments", "Instruments", [], [summary, *items])
 
@@ -161,10 +168,10 @@ def _front_ends(sets: dict[str, Any], results: Results) -> Section | None:
     if not sets:
         return None
     rows = [[name, each["n_features"], *headline(each["main"])] for name, each in sets.items()]
-    columns, note = ["Set", "Features", *HEADLINE], ""
+    columns, note = ["Set", "Features", *headline_columns(results["overall"])], ""
     if all("random" in each for each in sets.values()):
         for row, each in zip(rows, sets.values(), strict=True):
-            row.append(Percent(each["random"]["accuracy"]))
+            row.append(main_score(each["random"]))
         columns.append("Under random folds")
         note = f"Random folds are {OPTIMISTIC_TEST}."
     setup = results["tests"][0].setup("SVM")

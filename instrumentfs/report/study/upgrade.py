@@ -6,9 +6,12 @@ or is absent as Holm's p is, and the report leaves it out.
 
 from typing import NamedTuple
 
-from .items import Results, Setup
+from ..items import Results, Setup
 
-_LATER_KEYS = ("second_test", "source_agreement", "confounds", "mistakes", "provenance")
+_LATER_KEYS = (
+    *("second_test", "source_agreement", "confounds", "mistakes"),
+    *("provenance", "trends", "predictions"),
+)
 _LATER_SETTINGS = (
     "tune",
     "k",
@@ -41,7 +44,7 @@ def upgrade(stored: Results) -> Results:
     tests
         The study's one split or, with sources, the left-out one and then the random folds.
     subset
-        The accuracy of k-NN in the leading test, on the `selected` features and on `all`, with `p`.
+        The scores of k-NN in the leading test, on the `selected` features and on `all`, with `p`.
     mistakes_validation
         The split under which the `mistakes` were made.
     stored_settings
@@ -50,6 +53,11 @@ def upgrade(stored: Results) -> Results:
     In `full`, `instruments` is a list like `tests`.
     """
     results: Results = dict.fromkeys(_LATER_KEYS) | {"distributions": {}} | stored
+    results["data"] = {"task": "classification"} | stored["data"]
+    if "informative" not in stored:
+        results["informative"] = [x["feature"] for x in stored["rankings"]["ig"] if x["score"] > 0]
+    if results["source_agreement"] and "without_gain" not in results["source_agreement"]:
+        results["source_agreement"] = _agreement(results["source_agreement"], stored)
     results["stored_settings"] = stored["settings"]
     results["settings"] = _settings(stored["settings"])
     results["tests"] = _tests(results)
@@ -59,7 +67,9 @@ def upgrade(stored: Results) -> Results:
         results["left_out"] = {"unseen_classes": []} | results["left_out"]
     if results["confounds"]:
         results["confounds"] = {"mostly_length": []} | results["confounds"]
-    if full := stored["full"]:
+    if (full := stored["full"]) and results["data"]["task"] == "regression":
+        results["full"] = full | {"instruments": []}
+    elif full:
         results["full"] = _full(full, stored)
         # Once, only the full study had these.
         results["distributions"] = results["distributions"] or full["distributions"]
@@ -73,6 +83,21 @@ def _settings(stored: Results) -> Results:
     classifier = stored.get("classifier", "svm")
     fixed_then = {"classifier": classifier, "classifiers": [classifier], "select": "sfs"}
     return dict.fromkeys(_LATER_SETTINGS) | fixed_then | stored
+
+
+def _agreement(stored: Results, results: Results) -> Results:
+    """It once counted the sources in which no feature has any gain."""
+    sources, rankings = list(stored["classes"]), results["source_rankings"]
+    kept = [name for name in sources if any(x["score"] > 0 for x in rankings[name])]
+    ranks = {name: [x[sources.index(each)] for each in kept] for name, x in stored["ranks"].items()}
+    leading = [name for name, row in ranks.items() if all(x and x <= stored["top"] for x in row)]
+    return stored | {
+        "without_gain": [name for name in sources if name not in kept],
+        "classes": {name: stored["classes"][name] for name in kept},
+        "pairs": [each for each in stored["pairs"] if set(each["sources"]) <= set(kept)],
+        "in_all": leading if len(kept) > 1 else [],
+        "ranks": ranks,
+    }
 
 
 def _tests(results: Results) -> list[StudyTest]:
@@ -99,7 +124,7 @@ def _subset(results: Results) -> Results:
         models, n_features = results["left_out"]["models"], len(results["data"]["features"])
         selected = [*models.values()][-1]["left_out"]
         everything, p = models[f"k-NN, all {n_features}"]["left_out"], None
-    return {"selected": selected["accuracy"], "all": everything["accuracy"], "p": p}
+    return {"selected": selected, "all": everything, "p": p}
 
 
 def _full(full: Results, stored: Results) -> Results:

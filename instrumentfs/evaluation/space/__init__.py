@@ -1,0 +1,1 @@
+"""Timbre spaces: distances, their scaling, what the axes mean, and the fit to ratings."""

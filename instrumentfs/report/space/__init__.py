@@ -1,0 +1,1 @@
+"""A timbre space's findings, sections, figures and methods."""
