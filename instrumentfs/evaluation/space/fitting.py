@@ -25,12 +25,14 @@ def held_out_distances(
     """
     rng, n_sounds = np.random.default_rng(seed), len(squareform(plain))
     pairs = np.transpose(np.triu_indices(n_sounds, 1))
-    groups = (rng.permutation(n_sounds) % MOST_GROUPS)[pairs]
+    first, second = np.sort((rng.permutation(n_sounds) % MOST_GROUPS)[pairs]).T.astype(np.int8)
     predicted = np.empty(len(plain))
-    for left_out in combinations_with_replacement(range(MOST_GROUPS), 2):
-        if not (is_tested := (np.sort(groups) == left_out).all(axis=1)).any():
+    for one, other in combinations_with_replacement(range(MOST_GROUPS), 2):
+        if not (is_tested := (first == one) & (second == other)).any():
             continue
-        train = np.flatnonzero(~np.isin(groups, left_out).any(axis=1))
+        train = np.flatnonzero(
+            (first != one) & (first != other) & (second != one) & (second != other)
+        )
         if len(train) > _MOST_PAIRS:
             train = rng.choice(train, _MOST_PAIRS, replace=False)
         weights = _penalty_weights(plain[train], parts[train], ratings[train], pairs[train], rng)
