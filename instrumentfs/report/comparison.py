@@ -170,10 +170,13 @@ class ComparisonMethods(MethodsOfTest):
     def _sets(self) -> Iterator[str]:
         for name, each in self.results["sets"].items():
             size = count(len(each["features"]), "feature")
-            text = f"- {escaped(name)}: {size} ({abridged(map(escaped, each['members']), 20)})"
             if "select" in each:
-                text += f", selected on each fold's training rows by {self._method(each['select'])}"
-            yield f"{text}.\n"
+                size = (
+                    f"{_n_features(each, self.results['folds']):,} of {size}, selected on each "
+                    f"fold's training rows by {self._method(each['select'])}"
+                )
+            members = abridged(map(escaped, each["members"]), 20)
+            yield f"- {escaped(name)}{'' if each['members'] == [name] else f' ({members})'}: {size}.\n"
 
     def _validation(self) -> Iterator[str]:
         validation = self.results["validation"]

@@ -12,7 +12,7 @@ from .cells import Sounds, is_word, rating
 
 def read_matrix(rows: list[Row], sounds: Sounds) -> np.ndarray:
     """The square of ratings in the order of the sounds, with NaN wherever none was given."""
-    header, rows = _without_header(rows, sounds)
+    header, rows = _without_header(_names_first(rows, sounds), sounds)
     names, rows = _without_names(rows, sounds)
     if names and header and not sounds.matches(header[0]) and set(header[1:]) & set(names):
         header = header if header[0] in names else header[1:]  # the corner has a title
@@ -36,6 +36,19 @@ def read_matrix(rows: list[Row], sounds: Sounds) -> np.ndarray:
         raise InputError(f"it names {count(len(order), 'sound')}, but there are {len(sounds)}")
     square[np.ix_(order, order)] = _without_filling(_as_square(values, len(order)))
     return square
+
+
+def _names_first(rows: list[Row], sounds: Sounds) -> list[Row]:
+    """Of a rectangle's columns of words, only that of the sounds is kept, as the first."""
+    if len({len(cells) for _, cells in rows}) > 1:
+        return rows
+    columns = list(zip(*(cells for _, cells in rows), strict=True))
+    worded = [n for n, cells in enumerate(columns) if 2 * sum(map(is_word, cells[1:])) > len(rows)]
+    if not worded:
+        return rows
+    names = max(worded, key=lambda n: sum(bool(sounds.matches(cell)) for cell in columns[n]))
+    order = [names, *(n for n in range(len(columns)) if n not in worded)]
+    return [(number, [cells[n] for n in order]) for number, cells in rows]
 
 
 def _without_header(rows: list[Row], sounds: Sounds) -> tuple[list[str], list[Row]]:
@@ -102,21 +115,16 @@ def _as_square(values: np.ndarray, size: int) -> np.ndarray:
                 f"sounds, but there are {size}"
             )
         return values
-    if height == width == size - 1 and side and np.nan_to_num(diagonal).any():
-        rows, columns = (
-            (slice(1, None), slice(-1)) if side == "lower" else (slice(-1), slice(1, None))
-        )
-        square[rows, columns] = _without_filling(values)
-    elif (height, width) == (size - 1, size) and side:
-        square[slice(1, None) if side == "lower" else slice(-1)] = values
-    elif (height, width) == (size, size - 1) and side:
-        square[:, slice(-1) if side == "lower" else slice(1, None)] = values
-    else:
-        raise InputError(
-            f"it has {count(height, 'row')} of up to {count(width, 'rating')}, but there are "
-            f"{size} sounds; a matrix needs {size} rows, or {size - 1} without its diagonal"
-        )
-    return square
+    # Ratings along the diagonal show that the triangle has moved up, or to the left, by one cell.
+    has_moved = bool(np.nan_to_num(diagonal).any())
+    down, across = int(has_moved and side == "lower"), int(has_moved and side == "upper")
+    if side and max(height + down, width + across) == size <= min(height, width) + 1:
+        square[down : down + height, across : across + width] = _without_filling(values)
+        return square
+    raise InputError(
+        f"it has {count(height, 'row')} of up to {count(width, 'rating')}, but there are "
+        f"{size} sounds; a matrix needs {size} rows, or {size - 1} without its diagonal"
+    )
 
 
 def _halves(values: np.ndarray) -> dict[str, np.ndarray]:

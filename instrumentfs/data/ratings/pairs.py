@@ -6,7 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from ...errors import InputError
-from ...util.cells import spelling_key
+from ...util.cells import tidy_labels
 from ...util.wording import abridged
 from ..tables.headers import Row, extent, is_number
 from .cells import Sounds, is_blank, is_word, rating
@@ -22,6 +22,8 @@ _NO_RATING = re.compile(
 
 def is_list_of_pairs(rows: list[Row], sounds: Sounds) -> bool:
     """Whether two columns hold words, or there are far more rows than a matrix would have."""
+    if sum(bool(sounds.matches(cell)) for cell in filter(is_word, rows[0][1])) > 3:
+        return False  # they stand above a matrix
     sample = [cells for _, cells in rows[1:50]]
     with_words = sum(sum(map(is_word, cells)) > 1 for cells in sample)
     width = max(extent(cells) for _, cells in rows)
@@ -43,7 +45,7 @@ def read_pairs(rows: list[Row], sounds: Sounds) -> tuple[pd.DataFrame, list[str]
             {
                 "first": table[pair[0]].map(place),
                 "second": table[pair[1]].map(place),
-                "listener": table[listener].map(spelling_key) if listener else name,
+                "listener": tidy_labels(table[listener]) if listener else name,
                 "rating": [rating(cell, row) for row, cell in table[name].items()],
             }
         )

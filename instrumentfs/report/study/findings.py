@@ -44,7 +44,7 @@ def _left_out_finding(results: Results) -> str:
         )
     if is_measured(results):
         does = f"predicts {target} with {in_words(left_out)}"
-        more = f"the mean error is {show(left_out['mae'])}"
+        more = f"the mean absolute error is {show(left_out['mae'])}"
     else:
         does = f"gets the {target} right {in_words(left_out)} of the time"
         more = f"{left_out['balanced_accuracy']:.1%} with the classes weighted equally"
@@ -66,9 +66,7 @@ def _overall_finding(results: Results) -> str:
         )
     text = f"{setting} scores {in_words(scores)} ({interval_in_words(scores)})"
     if is_measured(results):
-        return (
-            f"{text}, with a mean error of {show(scores['mae'])}. Guessing the mean would score 0."
-        )
+        return f"{text}, with a mean absolute error of {show(scores['mae'])}. Guessing the mean would score 0."
     sizes = data["classes"].values()
     if "confusion" in scores:  # not every row need have been tested
         sizes = list(map(sum, scores["confusion"]["counts"]))

@@ -5,6 +5,7 @@ from ...util.wording import abridged, count
 from ..figures import trend_plot
 from ..items import ALL_ROWS, Cell, Item, PValue, Results, Section, Table, TwoDecimals, or_blank
 from ..meanings import explained, meanings_of, unit_of, with_meanings
+from .terms import is_measured
 
 _LISTED, _MOST_LISTED = 10, 200
 
@@ -32,8 +33,10 @@ def trends_section(results: Results) -> Section | None:
     group, target, meanings = trends["group"], results["data"]["target"], meanings_of(results)
     text = [
         f"Spearman's rho is 1 if a feature always rises with the {target}, and -1 if it always "
-        f"falls. The order is {abridged(trends['levels'], 12)}."
+        "falls."
     ]
+    if not is_measured(results):
+        text.append(f"The order is {abridged(trends['levels'], 12)}.")
     if group:
         text.append(
             f"It is taken within each {group}, so that differences between them can neither hide a "
