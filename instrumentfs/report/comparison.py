@@ -176,7 +176,8 @@ class ComparisonMethods(MethodsOfTest):
                     f"fold's training rows by {self._method(each['select'])}"
                 )
             members = abridged(map(escaped, each["members"]), 20)
-            yield f"- {escaped(name)}{'' if each['members'] == [name] else f' ({members})'}: {size}.\n"
+            given = "" if each["members"] == [name] else f" ({members})"
+            yield f"- {escaped(name)}{given}: {size}.\n"
 
     def _validation(self) -> Iterator[str]:
         validation = self.results["validation"]

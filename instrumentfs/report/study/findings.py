@@ -66,7 +66,8 @@ def _overall_finding(results: Results) -> str:
         )
     text = f"{setting} scores {in_words(scores)} ({interval_in_words(scores)})"
     if is_measured(results):
-        return f"{text}, with a mean absolute error of {show(scores['mae'])}. Guessing the mean would score 0."
+        error = show(scores["mae"])
+        return f"{text}, with a mean absolute error of {error}. Guessing the mean would score 0."
     sizes = data["classes"].values()
     if "confusion" in scores:  # not every row need have been tested
         sizes = list(map(sum, scores["confusion"]["counts"]))
