@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -12,7 +13,7 @@ import pandas as pd
 from ..data.dataset import Dataset
 from ..data.loading import Data, Reading, paths_in
 from ..data.measuring import measure_sets
-from ..data.ratings import read_ratings
+from ..data.ratings import Ratings, read_ratings
 from ..data.ratings.cells import short_names
 from ..errors import InputError, collected_warnings, warn
 from ..evaluation.record import record
@@ -101,7 +102,9 @@ def space(
     paths = data.rows["path"].tolist()
     with Runner(jobs, scheduler, cache, verbose) as runner:
         with collected_warnings(repeat=True) as raised:
-            rated = None if ratings is None else read_ratings(ratings, paths, similarities)
+            rated = (
+                None if ratings is None else _read(ratings, sounds, reading, paths, similarities)
+            )
             if rated and rated.is_by_position and not data.arrays:
                 _warn_of_other_orders(paths, listed.rows["path"].tolist())
             data, views = _measured(data, reading, runner)
@@ -117,7 +120,9 @@ def space(
         }
         data = data if rated is None else replace(data, labels=rated.mean)  # for the checksum
         found |= record(data, command, settings, raised)
-        result = Space(_names(data) | found, data.sounds if audio else ())
+        result = Space(
+            _names(data) | {"rows": (kept + 1).tolist()} | found, data.sounds if audio else ()
+        )
         if folder:
             result._encode_clips(runner)
     if folder:
@@ -129,6 +134,19 @@ def _sorted_order(data: Dataset) -> list[int]:
     """By path, as Python and MATLAB sort names."""
     keys = [PurePath(path).parts for path in data.rows["path"]]
     return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _read(
+    ratings: Any, sounds: Data, reading: Reading, paths: list[str], similarities: bool
+) -> Ratings:
+    """The ratings of the `paths`. They may hold those of the excluded sounds too."""
+    if reading.exclude:
+        whole = list_sounds(sounds, replace(reading, exclude=()))
+        every = whole.rows["path"].iloc[_sorted_order(whole)]
+        with suppress(InputError):
+            kept = pd.Index(every).get_indexer(paths)
+            return read_ratings(ratings, list(every), similarities).only(kept)
+    return read_ratings(ratings, paths, similarities)
 
 
 def _warn_of_other_orders(paths: list[str], given: list[str]) -> None:

@@ -1,5 +1,6 @@
 """The order of classes: as the user declared it, by loudness, by number, or else by alphabet."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
@@ -21,14 +22,16 @@ _DYNAMICS = (
 )
 _STEPS = {word: step for step, words in enumerate(_DYNAMICS) for word in words.split()}
 _NAME_OF_DYNAMICS = re.compile(r"(?i)dynamics?|velocity")
-_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"(\D*[^\d+-][-+]?|)([+-]?\d+(?:\.\d+)?)")
 
 
 def in_order(classes: Iterable[str], declared: Sequence[str] = ()) -> list[str]:
     """The classes in the order in which they are shown."""
     names = sorted(classes)
     places = _places(names, declared) or _numbers(names)
-    return sorted(names, key=places.__getitem__) if places else names
+    if not places and 2 * len(known := [x for x in names if _key(x) in _STEPS]) > len(names):
+        places = _places(known, ())  # an accent, such as sfz, comes after the dynamics
+    return sorted(names, key=lambda name: places.get(name, math.inf))
 
 
 def is_ordinal(classes: Iterable[str], declared: Sequence[str], column: str) -> bool:
@@ -50,7 +53,10 @@ def _places(names: list[str], declared: Sequence[str]) -> dict[str, float]:
 
 
 def _numbers(names: list[str]) -> dict[str, float]:
-    return {name: float(name) for name in names} if all(map(_NUMBER.fullmatch, names)) else {}
+    """Of names that are numbers, perhaps all after the same word, as in vl1 and vl10."""
+    found = [match for name in names if (match := _NUMBER.fullmatch(name))]
+    is_all = len(found) == len(names) and len({each[1] for each in found}) == 1
+    return {each[0]: float(each[2]) for each in found} if is_all else {}
 
 
 def _key(name: str) -> str:

@@ -19,7 +19,8 @@ class Selection(MethodOptions):
     """A selection method and its options. `classifier` and `folds` serve a search's objective.
 
     With `shortlist`, the method sees only that many columns: the best by information gain. With
-    `max_rows`, it sees a sample of the rows. With `drops_zeros`, a fold uses no pick that scores 0.
+    `max_rows`, it sees a sample of the rows. With `drops_zeros`, a fold uses no pick that scores 0,
+    and a measured target is cut into bands, so that noise can score 0.
     """
 
     method: MethodLike
@@ -57,6 +58,13 @@ class Recipe:
     def holds_own_code(self) -> bool:
         selection = [self.selection.method, self.selection.classifier] if self.selection else []
         return not all(isinstance(each, str) for each in [self.classifier, *selection])
+
+
+def band_numbers(values: np.ndarray) -> np.ndarray:
+    """Each value's fifth, counted from 0 without gaps. Equal values share one."""
+    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    fifths = (np.cumsum(sizes) - sizes / 2) * 5 // len(values)
+    return np.unique(fifths, return_inverse=True)[1][codes]
 
 
 def sample_rows(labels: np.ndarray, most: int | None, seed: int, user: str = "") -> np.ndarray:

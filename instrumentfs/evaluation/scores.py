@@ -59,7 +59,7 @@ def row_scores(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """A value for each row, whose mean is the accuracy or, for a measured target, R squared."""
     if truth.dtype.kind != "f":
         return truth == predicted
-    if not truth.var():  # as scikit-learn scores a constant target
+    if not np.ptp(truth):  # as scikit-learn scores a constant target
         return np.full(len(truth), float((truth == predicted).all()))
     return 1 - np.square(predicted - truth) / truth.var()
 
@@ -88,7 +88,7 @@ def r2_interval(
     It is made for the logarithm of the unexplained share, 1 - R squared, which cannot pass 0.
     """
     errors, spread = np.square(predicted - truth), np.square(truth - truth.mean())
-    if not spread.any():
+    if not np.ptp(truth):
         return None
     if not errors.any():
         return [1.0, 1.0]

@@ -22,7 +22,7 @@ from ..selection.folds import DEFAULT_FOLDS, FEW_GROUPS
 from ..selection.registry import METHODS
 from ..util.wording import TASKS, function_name
 from .models.classifiers import is_plain, make_classifier, seeded_clone, takes_raw_columns
-from .recipes import MethodLike, Selection, sample_rows
+from .recipes import MethodLike, Selection, band_numbers, sample_rows
 from .splits import split
 
 MAX_SEARCH_ROWS = 3_000
@@ -131,7 +131,8 @@ def run_selection(
     verbose: bool = False,
 ) -> Selected:
     """Select on these rows. Labels that are floats are a measured target."""
-    measured = origins.labels.dtype.kind == "f"
+    if (measured := origins.labels.dtype.kind == "f") and selection.drops_zeros:
+        origins, measured = origins._replace(labels=band_numbers(origins.labels)), False
     if selection.shortlist and selection.shortlist < features.shape[1]:
         first = Selection("pearson" if measured else "ig", selection.shortlist)
         best = run_selection(first, features, origins, seed).scores

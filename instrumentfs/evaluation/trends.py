@@ -9,9 +9,9 @@ from scipy.special import ndtr
 
 from ..data.dataset import Dataset
 from ..data.ordinal import in_order, is_ordinal
+from .recipes import band_numbers
 from .scores import SIGNIFICANT, holm
 
-_BANDS = 5
 _FEWEST_ROWS = 4
 _MOST_GROUPS = 12
 _MOST_PICTURED = 4
@@ -22,8 +22,7 @@ def levels_of(data: Dataset) -> pd.Categorical:
     if not data.is_regression:
         is_ordered = is_ordinal(data.classes, data.declared_order, data.target)
         return pd.Categorical(data.labels, in_order(data.classes, data.declared_order), is_ordered)
-    values = pd.Series(data.labels)
-    bands = ((values.rank() - 0.5) * _BANDS // len(values)).rank(method="dense").astype(int) - 1
+    values, bands = pd.Series(data.labels), band_numbers(data.labels)
     ends = values.groupby(bands).agg(["min", "max"])
     # As few digits as tell the bands apart.
     digits = next(n for n in range(3, 18) if ends["min"].map(partial(_rounded, digits=n)).is_unique)
@@ -67,8 +66,10 @@ def trends(data: Dataset) -> dict[str, Any] | None:
     weights = pd.DataFrame({name: numeric.loc[rows].count() - 1 for name, rows in parts.items()})
     weights = weights.where(rho.notna(), 0)
     total = weights.sum(axis=1)
+    # Where the target differs only between groups, a group is one observation.
+    evidence = total if members or len(groups) < 2 else total.clip(upper=len(groups) - 1)
     mean = ((rho * weights).sum(axis=1) / total).dropna()
-    p_values = 2 * ndtr(-mean.abs() * np.sqrt(total[mean.index]))
+    p_values = 2 * ndtr(-mean.abs() * np.sqrt(evidence[mean.index]))
     adjusted = dict(zip(mean.index, holm(list(p_values)), strict=True))
     agreeing = (rho.mul(mean, axis=0) > 0).sum(axis=1)
     order = sorted(

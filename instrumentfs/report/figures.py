@@ -73,7 +73,6 @@ def as_percent(axis: Any) -> None:
 def ranking_plot(
     name: str,
     caption: str,
-    measure: str,
     picks: list[dict[str, Any]],
     meanings: dict[str, str],
     kinds: dict[str, tuple[str, list[str]]],
@@ -96,7 +95,7 @@ def ranking_plot(
                 words += f" · {meaning.partition(':')[0] if is_long else meaning}"
             words = textwrap.shorten(words, longest + 3, placeholder="…")
             axes.text(0, row - 0.24, words, size=8, va="bottom", in_layout=False)
-        axes.set(xlabel=measure, yticks=[], ylim=(len(picks) - 0.6, -0.8))
+        axes.set(xlabel="Information gain (bits)", yticks=[], ylim=(len(picks) - 0.6, -0.8))
         axes.set_xlim(0, 1.02 * max(scores) or 1)
         axes.spines["left"].set_visible(False)
         if axes.get_legend_handles_labels()[0]:
@@ -188,9 +187,9 @@ def curve_plot(name: str, caption: str, curves: dict[str, Any], methods: list[st
             as_percent(axes.yaxis)
         axes.xaxis.get_major_locator().set_params(integer=True)
         axes.grid(axis="y")
-        axes.legend(loc="lower right", ncols=2, fontsize=8)
+        figure.legend(loc="outside lower center", ncols=3, fontsize=8, columnspacing=0.8)
 
-    return Plot(name, caption, draw, (NARROW, 3.2))
+    return Plot(name, caption, draw, (NARROW, 2.8 + 0.17 * (len(methods) // 3 + 1)))
 
 
 def confusion_plot(name: str, confusion: dict[str, Any], setup: Setup) -> Plot:
@@ -224,7 +223,9 @@ def redundancy_plot(redundancy: dict[str, Any]) -> Plot:
 
     caption = "Bright blocks are features that say the same thing; one of each block often serves."
     side = 4.4 + 0.07 * len(names)
-    return Plot("redundancy", caption, draw, (side + 0.8, side), is_dense=True)
+    return Plot(
+        "redundancy", caption, draw, (side + 0.8, side), None, 2.8, len(names) > _MOST_ON_A_PHONE
+    )
 
 
 def stability_plot(curves: dict[str, Any]) -> Plot:

@@ -319,6 +319,7 @@ class Clip:
 class Point(NamedTuple):
     """A sound's place on a map, from 0 to 1 across and up, and the side for its name."""
 
+    row: int
     name: str
     short_name: str
     x: float

@@ -203,6 +203,8 @@ def group_table(scores: Scores) -> Table:
     groups, title = scores["per_group"], f"By {scores['group']}"
     if "r2" in scores:
         measures = [[name, each["n"], *headline(each)] for name, each in groups.items()]
+        for row in measures:
+            row[2] = row[2] if row[3] else None  # a target that does not vary has no R²
         columns = [scores["group"], "Examples", *headline_columns(scores)]
         return Table("left_out_sources", title, columns, measures)
     classes = list(scores["per_class"]) if len(scores["per_class"]) <= MOST_CLASS_COLUMNS else []

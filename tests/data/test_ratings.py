@@ -72,6 +72,17 @@ MATRICES = {
     "pandas' numbers": pd.DataFrame(FULL).to_csv(),
     "pandas' header": pd.DataFrame(FULL).to_csv(index=False),
     "R's numbers": pd.DataFrame(FULL, range(1, 7), [f"V{n}" for n in range(1, 7)]).to_csv(),
+    "numbered, as SPSS prints it": pd.DataFrame(FULL, range(1, 7), range(1, 7))
+    .where(LOWER)
+    .iloc[1:, :-1]
+    .to_csv(),
+    "numbered, upper": pd.DataFrame(FULL, range(1, 7), range(1, 7))
+    .where(LOWER.T)
+    .iloc[:-1, 1:]
+    .to_csv(),
+    "numbered rows": lines(named([row[:n] for n, row in enumerate(FULL)], range(1, 7))),
+    "a stray cell": lines(np.triu(FULL) + FULL * (FULL == 9) * LOWER),
+    "a reordered frame": pd.DataFrame(FULL).iloc[ORDER, ORDER],
     "an array": np.triu(FULL),
     "lists": [list(row[:n]) for n, row in enumerate(FULL)],
     "a bare frame": pd.DataFrame(FULL),
@@ -96,6 +107,14 @@ WITH_NAMES = {
     "a title": "Experiment 2\n\n" + SQUARE.to_csv(sep=";", decimal=","),
     "other files": SQUARE.rename(lambda x: f"C:\\old\\{x.upper()}.aiff").to_csv(),
     "R's names": SQUARE.rename(columns={NAMES[0]: "X01.Piano.A3"}).to_csv(),
+    "names above a small triangle": SQUARE.where(LOWER).iloc[1:, :-1].to_csv(index=False),
+    "numbers across": SQUARE.iloc[ORDER, ORDER]
+    .set_axis(range(1, 7), axis=1)
+    .to_csv(index_label="Sound"),
+    "a frame with reordered rows": SQUARE.reset_index(drop=True).iloc[ORDER],
+    "pairs and times": LONG.rename(columns={"rating": "slider"}).assign(response_ms=900).to_csv(),
+    "pairs and confidence": LONG.assign(confidence_rating=PAIRS[::-1]).to_csv(),
+    "subjective ratings": LONG.rename(columns={"rating": "subjective_rating"}).to_csv(),
     "a frame": SQUARE.iloc[ORDER, ORDER],
     "a frame as it was read": pd.read_csv(io.StringIO(SQUARE.to_csv())),
     "pairs": LONG.sample(frac=1, random_state=0).to_csv(index=False),
@@ -116,6 +135,18 @@ WITH_LISTENERS = {
     .set_axis(["Stim1", "Stim2", "Response", "Subject"], axis=1)
     .to_csv(index=False),
     "a column each": LONG[["a", "b"]].assign(L1=PAIRS - 1, L2=PAIRS, L3=PAIRS + 1).to_csv(),
+    "a column each, by letter": LONG[["a", "b"]].assign(C=PAIRS - 1, D=PAIRS, E=PAIRS + 1).to_csv(),
+    "a column each, by number": LONG[["a", "b"]]
+    .join(pd.DataFrame({n: PAIRS + n - 2 for n in (1, 2, 3)}))
+    .to_csv(index=False),
+    "a column each, and their mean": LONG[["a", "b"]]
+    .assign(listener1=PAIRS - 1, listener2=PAIRS, listener3=PAIRS + 1, mean=PAIRS)
+    .to_csv(),
+    "an unusual title": by_listeners(LONG).rename(columns={"listener": "VP"}).to_csv(index=False),
+    "beside their group": by_listeners(LONG)
+    .assign(participant_group="x")
+    .iloc[:, ::-1]
+    .to_csv(index=False),
     "a frame": by_listeners(LONG),
 }
 
@@ -153,6 +184,36 @@ def test_numbers_that_name_files_are_names(tmp_path):
         assert read(content, tmp_path, paths=paths).mean.tolist() == PAIRS.tolist()
 
 
+def test_a_frames_numbers_name_files(tmp_path):
+    paths, matrix = [f"{n}.wav" for n in (10, 11, 12, 7, 8, 9)], np.roll(FULL, 3, (0, 1))
+    table = pd.DataFrame(matrix, range(7, 13), range(7, 13))
+    assert read(table, tmp_path, paths=paths).mean.tolist() == PAIRS.tolist()
+
+
+def test_three_numbered_pairs_are_no_matrix(tmp_path):
+    for header in ("", "a,b,rating\n"):
+        found = read(f"{header}1,2,2\n1,3,5\n2,3,7\n", tmp_path, paths=PATHS[:3])
+        assert found.mean.tolist() == [2, 5, 7]
+
+
+def test_even_steps_are_no_diagonal(tmp_path):
+    steps = np.abs(np.subtract.outer(range(6), range(6)))
+    found = read(lines(row[:n] for n, row in enumerate(steps)), tmp_path)
+    assert found.mean.tolist() == squareform(steps).tolist()
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [
+        (np.triu(FULL) + LOWER * (5 - FULL / 2), "hardly agree"),
+        (np.triu(FULL % 9), "Cello and tuba"),
+    ],
+)
+def test_a_likely_slip_is_named(matrix, cause, tmp_path):
+    with pytest.warns(ifs.DataWarning, match=cause):
+        read(lines(matrix), tmp_path)
+
+
 def test_similarities_are_turned_over(tmp_path):
     for matrix in (10 - FULL, 10 - np.triu(FULL), np.triu(10 - FULL, 1)):
         found = read(lines(matrix), tmp_path, similarities=True)
@@ -180,6 +241,9 @@ def with_gap(value):
         (lines(row[:n] for n, row in enumerate(np.pad(FULL, (0, 1), "mean"))), "7 sounds"),
         (lines([*FULL[:2], FULL[2][1:], *FULL[3:]]), "row 3"),
         (lines(np.triu(FULL)[:, :5]), "no rating of tuba"),
+        (lines(np.triu(10 - FULL)[:5, :5]), "5 rows .* 6 sounds"),
+        (with_gap(99).to_csv(), "the rating 99"),
+        (LONG.rename(columns={"rating": "slider"}).assign(msi_score=3).to_csv(), "could hold"),
         (lines([*FULL, *FULL]), "12 rows"),
         (SQUARE.rename(index={"oboe": "obeo"}).to_csv(), "'obeo'; did you mean 'oboe'"),
         (SQUARE.set_axis(list("abcdef"), axis=1).to_csv(index=False), "no sound is called 'a'"),
@@ -191,7 +255,7 @@ def with_gap(value):
         (LONG.iloc[:-1].to_csv(), "oboe and tuba"),
         (with_gap("7.2o").to_csv(), "row 2 has '7.2o'"),
         (with_gap("inf").to_csv(**BARE), "row 1 has 'inf'"),
-        (LONG.rename(columns={"rating": "p"}).assign(q=1, r=2).to_csv(), "could hold the ratings"),
+        (LONG.rename(columns={"rating": "p"}).assign(q=1).to_csv(), "could hold the ratings"),
         (lines(np.ones((6, 6))), "the same rating"),
         ("", "no ratings"),
         ("just some words\n", "no ratings"),

@@ -180,6 +180,14 @@ def test_a_sound_that_is_skipped_takes_its_row_with_it(sounds, tmp_path):
     with pytest.warns(ifs.DataWarning, match="s03"):
         result = ifs.space(folder, HEARD, **QUICK)
     assert result["ratings"]["matrix"] == np.delete(np.delete(HEARD, 3, 0), 3, 1).tolist()
+    assert list(result.tables["sounds"]["Row"][:4]) == [1, 2, 3, 5]
+
+
+def test_an_excluded_sound_may_have_been_rated_or_not(sounds):
+    rest = np.delete(np.delete(HEARD, 3, 0), 3, 1)
+    for ratings in (HEARD, rest):
+        result = ifs.space(sounds, ratings, exclude=["s03.wav"], **QUICK)
+        assert result["ratings"]["matrix"] == rest.tolist()
 
 
 def test_files_that_people_sort_otherwise_get_a_warning(sounds, tmp_path):

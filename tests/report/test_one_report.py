@@ -29,7 +29,14 @@ def played(rng, levels=DYNAMICS, each=10):
 
 
 @pytest.mark.parametrize(
-    "levels", [DYNAMICS, ["Pianissimo", "mezzo-piano", "Forte"], ["25", "75", "100"]]
+    "levels",
+    [
+        DYNAMICS,
+        ["Pianissimo", "mezzo-piano", "Forte"],
+        ["25", "75", "100"],
+        ["v2", "v10"],
+        [*DYNAMICS, "sfz"],
+    ],
 )
 def test_dynamics_are_shown_from_soft_to_loud(levels, rng):
     result = ifs.evaluate(played(rng, levels), target="dynamic", **QUICK)
@@ -63,7 +70,7 @@ def test_a_trend_is_found_within_groups_and_an_empty_ranking_hides_nothing(rng):
 def test_a_feature_that_carries_nothing_is_never_among_the_best(useful, tmp_path):
     table = blobs(noise_columns=9).drop(columns=list({"x", "y"} - set(useful)))
     study = ifs.run_study(table, select="mim", output=tmp_path, **QUICK)
-    assert sorted(study["informative"]) == sorted(study["distributions"]) == useful
+    assert sorted(study["distributions"]) == useful
     assert sorted(study.tables["rankings"]["IG"].dropna()) == useful
     chart = tmp_path / "figures/top_features.svg"
     assert "noise" not in chart.read_text("utf-8") if useful else not chart.exists()
@@ -97,7 +104,7 @@ def test_a_measured_target_gets_a_report(rng, tmp_path):
     study = ifs.run_study(table, full=True, output=tmp_path, **options)
     assert study["overall"]["r2"] == ifs.evaluate(table, **options)["r2"]
     assert study["overall"]["r2"] == pytest.approx(r2_score(*study["predictions"].values()))
-    assert study["informative"] == ["noise0"]
+    assert list(study.tables["rankings"]["IG"]) == ["noise0"]
     assert f"R² of {study['overall']['r2']:.3f}" in study.findings[0]
     assert (tmp_path / "figures/predictions.pdf").exists()
     methods = (tmp_path / "methods.md").read_text("utf-8").partition("## Software")[0]
@@ -142,3 +149,12 @@ def test_a_comparison_has_what_a_paper_needs_and_labels_of_its_own(tmp_path):
     assert len(set(labels)) == len(labels)
     assert "tab:paired_tests" in labels
     assert study["mistakes"][0]["name"] in (tmp_path / "s/figures/mistake_1.svg").read_text("utf-8")
+
+
+def test_a_target_that_differs_only_between_sources_has_no_trend_from_chance(rng):
+    table = pd.DataFrame({"source": np.repeat(list("abcdef"), 20)})
+    table["x"] = np.repeat([0, 2, 1, 5, 3, 4], 20) + 0.01 * rng.normal(size=120)
+    table["y"] = np.repeat(np.arange(6) * 0.1 + 0.3, 20)
+    study = ifs.run_study(table, task="regression", **QUICK)
+    assert study["trends"]["features"]["x"]["p_adjusted"] > 0.05
+    assert study.tables["left_out_sources"]["R²"].isna().all()

@@ -119,3 +119,14 @@ def test_a_models_signatures_know_a_copy(tmp_path):
     copies = [write(tmp_path / f"{n}.mp3", soundfile.read(x)[0]) for n, x in enumerate(notes)]
     listed = pd.DataFrame({"path": copies, "instrument": "horn"})
     assert ifs.evaluate(listed, model=HERE / "model-2-signatures.ifs", jobs=1)["learnt"] == 3
+
+
+def test_results_with_trends_and_kinds_of_mistake(tmp_path):
+    study = whole_study("results-1-trends.json.gz", tmp_path)
+    assert list(study.tables["classes"]["Class"]) == ["cello", "horn", "flute"]
+    assert {"all_trends", "mistakes"} <= set(study.tables)
+
+
+def test_results_of_a_measured_target(tmp_path):
+    study = whole_study("results-1-measured.json.gz", tmp_path)
+    assert "R²" in study.tables["left_out"]

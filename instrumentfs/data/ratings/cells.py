@@ -62,13 +62,13 @@ class Sounds:
         """Whether the names stand for all of the sounds, and for nothing else."""
         names = set(names)
         found = [self.matches(name) for name in names]
-        return (all(found) and len(set().union(*found)) == len(self)) or bool(self._counted(names))
+        return (all(found) and len(set().union(*found)) == len(self)) or bool(self.counted(names))
 
     def positions(self, names: Iterable[str]) -> dict[str, int]:
         """Each name's sound. Numbers that name no files count them, from 0 or from 1."""
         names = list(dict.fromkeys(names))
         unknown = [name for name in names if not self.matches(name)]
-        if unknown and (counted := self._counted(names)):
+        if unknown and (counted := self.counted(names)):
             self.is_by_position = True
             return counted
         if unknown:
@@ -81,7 +81,8 @@ class Sounds:
                 raise InputError(f"{name!r} could be any of {paths}; give more of its path")
         return {name: min(self.matches(name)) for name in names}
 
-    def _counted(self, names: Iterable[str]) -> dict[str, int]:
+    def counted(self, names: Iterable[str]) -> dict[str, int]:
+        """Each name's position, if the names number all of the sounds."""
         numbers = {x: int(found[1]) if (found := _NUMBERED.fullmatch(x)) else -1 for x in names}
         for first in (0, 1):
             if set(numbers.values()) == set(range(first, first + len(self))):

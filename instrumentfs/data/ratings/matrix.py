@@ -3,19 +3,25 @@
 import statistics
 
 import numpy as np
+import pandas as pd
 
-from ...errors import InputError
-from ...util.wording import count
-from ..tables.headers import Row, extent
+from ...errors import InputError, warn
+from ...util.wording import abridged, count
+from ..tables.headers import Row, extent, is_number
 from .cells import Sounds, is_word, rating
+
+_ENOUGH_PAIRS, _LEAST_AGREEMENT = 15, 0.3
 
 
 def read_matrix(rows: list[Row], sounds: Sounds) -> np.ndarray:
     """The square of ratings in the order of the sounds, with NaN wherever none was given."""
     header, rows = _without_header(_names_first(rows, sounds), sounds)
-    names, rows = _without_names(rows, sounds)
-    if names and header and not sounds.matches(header[0]) and set(header[1:]) & set(names):
-        header = header if header[0] in names else header[1:]  # the corner has a title
+    names, rows = _without_names(rows, sounds, header)
+    if names and header and header[0] not in names and not sounds.matches(header[0]):
+        has_corner = len(header) >= max(len(cells) for _, cells in rows) + 1 or header[1] in names
+        header = header[1:] if has_corner and is_word(header[0]) else header
+    if any(map(is_word, names)) and sounds.counted(header) and not all(map(sounds.matches, header)):
+        header = []  # the numbers only repeat the rows' order
     values = _values(rows, len(header))
     place = sounds.positions([*header, *names])
     down, across = ([place[name] for name in each] for each in (names, header))
@@ -30,12 +36,30 @@ def read_matrix(rows: list[Row], sounds: Sounds) -> np.ndarray:
     if not (order := down or across):
         order, sounds.is_by_position = list(range(len(sounds))), True
     absent, side = sorted(set(range(len(sounds))) - set(order)), _side(values)
-    if len(absent) == 1 and side and not header:  # without a diagonal, one sound has no row
-        order = [*absent, *order] if side == "lower" else [*order, *absent]
+    # Without a diagonal, one sound has no row, and one has no column.
+    if len(absent) == 1 and side and _has_moved(values):
+        order = [*absent, *order] if (side == "lower") == bool(names) else [*order, *absent]
     if len(order) < len(sounds) and values.shape != (len(order),) * 2:
         raise InputError(f"it names {count(len(order), 'sound')}, but there are {len(sounds)}")
     square[np.ix_(order, order)] = _without_filling(_as_square(values, len(order)))
+    _warn_of_slips(square, values, sounds)
     return square
+
+
+def _warn_of_slips(square: np.ndarray, written: np.ndarray, sounds: Sounds) -> None:
+    upper = _halves(square)["upper"]
+    both = pd.DataFrame({"upper": square[upper], "lower": square.T[upper]}).dropna()
+    if len(both) >= _ENOUGH_PAIRS and both.corr("spearman").iloc[0, 1] < _LEAST_AGREEMENT:
+        warn(
+            "the two halves of the matrix were averaged, but they hardly agree; if one holds "
+            "something else, such as deviations, empty it"
+        )
+    is_filled = both.empty and (written == 0).mean() > 0.4
+    if is_filled and len(zeros := np.argwhere((square == 0) & ~np.eye(len(square), dtype=bool))):
+        pairs = abridged((" and ".join(sounds.names[n] for n in pair) for pair in zeros), 3)
+        warn(
+            f"a 0 fills the unused half, but was read as a rating of {pairs}; check that it is one"
+        )
 
 
 def _names_first(rows: list[Row], sounds: Sounds) -> list[Row]:
@@ -58,14 +82,25 @@ def _without_header(rows: list[Row], sounds: Sounds) -> tuple[list[str], list[Ro
     is_header = 2 * sum(map(is_word, cells[1:])) >= len(cells) > 1
     if len(rows) > len(sounds) and (len(named) == len(sounds) or is_word(cells[0])):
         is_header |= sounds.can_place(named[-len(sounds) :])  # which may be numbers
+    if len(rows) >= len(sounds) and (not cells[0] or is_word(cells[0])):
+        is_header |= sounds.can_place([*cells[1:], *(each[0] for _, each in rows[1:])])
     return (named, rows[1:]) if is_header else ([], rows)
 
 
-def _without_names(rows: list[Row], sounds: Sounds) -> tuple[list[str], list[Row]]:
+def _without_names(
+    rows: list[Row], sounds: Sounds, header: list[str]
+) -> tuple[list[str], list[Row]]:
     """The names before the rows, if there are any, and the rows without them."""
-    names = [cells[0] for _, cells in rows]
-    is_wide = max((extent(cells) for _, cells in rows), default=0) > len(sounds)
-    are_numbered = is_wide and len(names) == len(sounds) and sounds.can_place(names)
+    names, size = [cells[0] for _, cells in rows], len(sounds)
+    width = max((sum(map(is_number, cells)) for _, cells in rows), default=0)
+    # Numbers are names if there is a column too many, or if rows that grow end in no diagonal.
+    ends = {cells[extent(cells) - 1] for _, cells in rows}
+    is_wide = max((extent(cells) for _, cells in rows), default=0) > size or width > len(rows)
+    is_wide |= len(rows) == size and extent(rows[0][1]) == 1 and len(ends) > 1
+    whole = [[*names, extra] for extra in ("1", str(size), *header[:2], *header[-1:])]
+    are_numbered = (
+        is_wide and len(set(names)) == len(names) and any(map(sounds.can_place, [names, *whole]))
+    )
     if are_numbered or 2 * sum(map(is_word, names)) > len(names):
         return names, [(number, cells[1:]) for number, cells in rows]
     return [], rows
@@ -115,8 +150,7 @@ def _as_square(values: np.ndarray, size: int) -> np.ndarray:
                 f"sounds, but there are {size}"
             )
         return values
-    # Ratings along the diagonal show that the triangle has moved up, or to the left, by one cell.
-    has_moved = bool(np.nan_to_num(diagonal).any())
+    has_moved = _has_moved(values)
     down, across = int(has_moved and side == "lower"), int(has_moved and side == "upper")
     if side and max(height + down, width + across) == size <= min(height, width) + 1:
         square[down : down + height, across : across + width] = _without_filling(values)
@@ -125,6 +159,16 @@ def _as_square(values: np.ndarray, size: int) -> np.ndarray:
         f"it has {count(height, 'row')} of up to {count(width, 'rating')}, but there are "
         f"{size} sounds; a matrix needs {size} rows, or {size - 1} without its diagonal"
     )
+
+
+def _has_moved(values: np.ndarray) -> bool:
+    """Whether the diagonal holds ratings, as where a triangle has none of its own.
+
+    One number all along it is a true diagonal, unless the next is so too, as for even steps.
+    """
+    diagonal = np.nan_to_num(np.diagonal(values))
+    beside = np.diagonal(values, -1 if _side(values) == "lower" else 1)
+    return bool(diagonal.any() and (len(diagonal) < 5 or np.ptp(diagonal) or not np.ptp(beside)))
 
 
 def _halves(values: np.ndarray) -> dict[str, np.ndarray]:
@@ -144,10 +188,12 @@ def _side(values: np.ndarray) -> str:
 def _without_filling(values: np.ndarray) -> np.ndarray:
     if side := _side(values):
         return np.where(_halves(values)["upper" if side == "lower" else "lower"], np.nan, values)
-    if not np.nan_to_num(values * values.T)[_halves(values)["upper"]].any():
-        return np.where(
-            (values == 0) & (np.nan_to_num(values.T) != 0), np.nan, values
-        )  # a triangle, reordered
+    upper = _halves(values)["upper"]
+    is_filling = (values == 0) & (np.nan_to_num(values.T) != 0)
+    if (is_filling | is_filling.T)[
+        upper
+    ].mean() > 0.5:  # a triangle, reordered or with a stray cell
+        return np.where(is_filling, np.nan, values)
     return values
 
 

@@ -1,8 +1,11 @@
 """Ratings as a long table: a row for each pair of sounds, and perhaps for each listener."""
 
+import logging
 import re
+from collections.abc import Iterable
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from ...errors import InputError
@@ -11,33 +14,56 @@ from ...util.wording import abridged
 from ..tables.headers import Row, extent, is_number
 from .cells import Sounds, is_blank, is_word, rating
 
-_LISTENER = re.compile(
-    r"(?i)listener|subj|particip|rater|judge(?!ment)|person|respondent|^(user|pp?)(id)?$"
+# The titles of columns, from the surest.
+_LISTENER = (
+    r"(listener|subject|subj|participant|rater|judge|respondent)[ _]?(id|no|nr|number|name)?",
+    r".*(listener|subject|participant|rater)(?!ive).*(?<!rating)",
 )
-_RATING = re.compile(r"(?i)rating|simil|dissim|distance|judg|score|response|answer|value|mean|^d$")
-_NO_RATING = re.compile(
-    r"(?i)time|trial|block|order|(?:^|[\W_])(?:rt|sd|std|se|n|count)(?:$|[\W_])"
+_RATING = (
+    r"ratings?|(dis)?similarity|dissim|distance|difference",
+    r"mean|score|response|answer|value|judge?ment|.*(rating|simil).*",
 )
+_NO_RATING = (
+    r".*(time|trial|block|order|session|condition|repe).*"
+    r"|(.*[\W_])?(rt|ms|sd|std|se|n|count)([\W_].*)?"
+)
+
+_log = logging.getLogger(__name__)
+
+
+def _titled(names: Iterable[str], *patterns: str) -> list[str]:
+    """The names that fit the first pattern that any does."""
+    names = list(names)
+    found = ([x for x in names if re.fullmatch(pattern, x, re.I)] for pattern in patterns)
+    return next(filter(None, found), [])
 
 
 def is_list_of_pairs(rows: list[Row], sounds: Sounds) -> bool:
-    """Whether two columns hold words, or there are far more rows than a matrix would have."""
+    """Whether two columns hold words or number every pair, or a matrix would have fewer rows."""
     if sum(bool(sounds.matches(cell)) for cell in filter(is_word, rows[0][1])) > 3:
         return False  # they stand above a matrix
     sample = [cells for _, cells in rows[1:50]]
-    with_words = sum(sum(map(is_word, cells)) > 1 for cells in sample)
+    if 2 * sum(sum(map(is_word, cells)) > 1 for cells in sample) > len(sample):
+        return True
     width = max(extent(cells) for _, cells in rows)
-    return 2 * with_words > len(sample) or (width > 2 and len(rows) > max(width, len(sounds)) + 1)
+    if width == len(sounds) == 3:  # its three pairs would pass for a matrix
+        pairs = {frozenset(cells[:2]) for _, cells in rows[-3:] if len(set(cells[:2])) == 2}
+        return len(pairs) == 3 and sounds.can_place(set().union(*pairs))
+    return width > 2 and len(rows) > max(width, len(sounds)) + 1
 
 
 def read_pairs(rows: list[Row], sounds: Sounds) -> tuple[pd.DataFrame, list[str]]:
     """`first`, `second`, `listener` and `rating`; and the titles of the columns of ratings."""
-    table, has_header = _table(rows)
+    table, has_header = _table(rows, sounds)
     pair = _sound_columns(table, sounds)
     if (blank := table.index[(table[pair] == "").any(axis=1)]).size:
         raise InputError(f"row {abridged(blank)} does not name two sounds")
     place = sounds.positions(table[pair].to_numpy().ravel())
-    listener, rated = _other_columns(table.drop(columns=pair), has_header)
+    ends = np.sort([table[name].map(place) for name in pair], axis=0)
+    pairs = pd.Series(ends[0] * len(sounds) + ends[1], table.index)
+    listener, rated = _other_columns(table.drop(columns=pair), pairs, has_header)
+    roles = f"the sounds from {' and '.join(pair)}, and the ratings from {abridged(rated)}"
+    _log.info("Read %s%s.", f"the listeners from {listener}, " if listener else "", roles)
     if listener and (unnamed := table.index[table[listener] == ""]).size:
         raise InputError(f"row {abridged(unnamed)} names no {listener}")
     parts = [
@@ -54,12 +80,15 @@ def read_pairs(rows: list[Row], sounds: Sounds) -> tuple[pd.DataFrame, list[str]
     return pd.concat(parts, ignore_index=True), rated
 
 
-def _table(rows: list[Row]) -> tuple[pd.DataFrame, bool]:
+def _table(rows: list[Row], sounds: Sounds) -> tuple[pd.DataFrame, bool]:
     """The cells as text, under their rows' numbers, and whether the columns have names."""
     top = rows[0][1]
     words = [sum(map(is_word, cells)) for _, cells in rows[:2]]
     # pandas may leave the sounds' columns without titles.
     has_header = (words[0] > 2 and not any(map(is_number, top))) or words[0] < 2 <= words[-1]
+    # Or the listeners' titles may be numbers.
+    known = [sum(bool(sounds.matches(x)) for x in filter(is_word, cells)) for _, cells in rows[:2]]
+    has_header |= known[0] == 0 < known[-1]
     body = [(number, cells) for number, cells in rows if not (has_header and cells == top)]
     width = max(extent(cells) for _, cells in rows)
     if has_header and (long := [n for n, cells in body if extent(cells) > len(top)]):
@@ -82,7 +111,7 @@ def _table(rows: list[Row]) -> tuple[pd.DataFrame, bool]:
 
 def _sound_columns(table: pd.DataFrame, sounds: Sounds) -> list[str]:
     """The two that name the sounds or, failing that, number them."""
-    free = [x for x in table if not _LISTENER.search(x) and not _RATING.search(x)]
+    free = [name for name in table if not _titled([name], *_LISTENER, *_RATING)]
     values = {name: set(table[name]) - {""} for name in free}
     worded = [name for name in free if 2 * sum(map(is_word, values[name])) > len(values[name])]
     if len(worded) > 1:
@@ -104,26 +133,30 @@ def _sound_columns(table: pd.DataFrame, sounds: Sounds) -> list[str]:
     return best[0]
 
 
-def _other_columns(table: pd.DataFrame, has_header: bool) -> tuple[str | None, list[str]]:
+def _other_columns(
+    table: pd.DataFrame, pairs: pd.Series, has_header: bool
+) -> tuple[str | None, list[str]]:
     """The listeners' column, if any, and that of the ratings or one for each listener."""
-    worded = [x for x in table if 2 * table[x].map(is_word).sum() > len(table)]
-    numeric = [x for x in table if x not in worded and not _NO_RATING.search(x)]
-    stems = {re.sub(r"\d+$", "", name) for name in numeric}
-    if has_header and len(numeric) > 1 and len(stems) == 1:  # as L1, L2 and L3
-        return None, numeric
-    named = [x for x in table if _LISTENER.search(x)] or [
-        x for x in table if x.casefold() == "id" and not table[x].is_unique
-    ]
-    numeric = [x for x in numeric if x not in named]
-    if not has_header and len(table.columns) == 2 and len(numeric) == 2:
-        # A listener comes as often as the next one does, and ratings do not.
-        named = [
-            x for x in numeric if table[x].value_counts().nunique() == 1 and not table[x].is_unique
+    named = _titled(table, *_LISTENER)
+    free = [name for name in table if name not in named[:1] and not _titled([name], _NO_RATING)]
+    numeric = [name for name in free if 2 * table[name].map(is_word).sum() <= len(table)]
+    numbered = [name for name in numeric if re.search(r"\d$", name)]
+    if has_header and len(numbered) > 1 and len({x.rstrip("0123456789") for x in numbered}) == 1:
+        numbered = [
+            name for name in table if name in (*numbered, *named[:1]) and name[-1].isdigit()
         ]
-        numeric = [x for x in numeric if x not in named]
-    elif not has_header:
-        named = worded
-    rated = [x for x in numeric if _RATING.search(x)] or numeric
+        return None, numbered  # as L1, L2 and L3
+    rated = _titled(numeric, *_RATING)
+    if not named and pairs.duplicated().any():
+        # A listener rates most of the pairs, and none more than a few times.
+        sizes = {name: pairs.groupby(table[name]).nunique() for name in free if name not in rated}
+        named = [
+            x for x, size in sizes.items() if len(size) > 1 and size.min() > pairs.nunique() / 2
+        ]
+        named = [name for name in named if numeric != [name]]
+    rated = rated or [name for name in numeric if name not in named[:1]]
+    if len(rated) > 2 and has_header and not named and not _titled(rated, *_RATING):
+        return None, rated  # under the listeners' own names
     if len(rated) != 1:
         found = f"any of {abridged(rated)} could hold" if rated else "no column holds"
         raise InputError(f"{found} the ratings; name the columns rating and, if any, listener")

@@ -20,6 +20,7 @@ from .cells import Sounds
 from .matrix import read_matrix
 from .pairs import is_list_of_pairs, read_pairs
 
+_CODES = (99, 999, 9999, -1, -9, -99, -999)
 _SIMILARITY = re.compile(r"(?i)(?<!dis)(?<!dis-)similarit")
 
 
@@ -51,6 +52,7 @@ def read_ratings(source: Any, paths: Sequence[str], are_similarities: bool) -> R
     sounds = Sounds(paths)
     try:
         rated, titles = _rated(_without_titles(rows, sounds), sounds)
+        _refuse_codes(rated, sounds)
         by_listener = _by_listener(rated, sounds)
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
@@ -69,8 +71,18 @@ def _rows_of(table: Any) -> list[Row]:
         if not isinstance(table, list | tuple) or not all(map(pd.api.types.is_list_like, table)):
             raise InputError("ratings must be a file, a DataFrame, or an array with two dimensions")
         return [(number, list(map(_cell, row))) for number, row in enumerate(table, 1)]
-    header = [] if isinstance(table.columns, pd.RangeIndex) else [str(x) for x in table.columns]
-    if not pd.api.types.is_integer_dtype(table.index) or list(map(str, table.index)) == header:
+
+    def are_positions(index: pd.Index) -> bool:
+        return pd.api.types.is_integer_dtype(index) and set(index) == set(range(len(index)))
+
+    is_square = table.shape[0] == table.shape[1]
+    if is_square and are_positions(table.index):  # the rows may have been reordered
+        table = table.sort_index()
+    if are_positions(table.columns):
+        table = table.sort_index(axis=1)
+    header = [] if are_positions(table.columns) else [str(name) for name in table.columns]
+    has_names = not pd.api.types.is_integer_dtype(table.index)
+    if has_names or (is_square and set(map(str, table.index)) == set(header)):
         header = header and [*(str(name or "") for name in table.index.names), *header]
         table = table.reset_index(allow_duplicates=True)
     cells = table.astype(object).map(_cell)
@@ -109,6 +121,22 @@ def _rated(rows: list[Row], sounds: Sounds) -> tuple[pd.DataFrame, list[str]]:
     first, second = np.nonzero(~np.isnan(square))
     columns = {"first": first, "second": second, "listener": "", "rating": square[first, second]}
     return pd.DataFrame(columns), []
+
+
+def _refuse_codes(rated: pd.DataFrame, sounds: Sounds) -> None:
+    """Statistics programs mark a missing rating by a number that is off the scale."""
+    rated = rated[rated["first"] != rated["second"]]
+    is_code = rated["rating"].isin(_CODES)
+    low, high = rated["rating"][~is_code].min(), rated["rating"][~is_code].max()
+    is_off = (rated["rating"] > 2 * high - low) | (
+        (rated["rating"] < 0) & (low >= 0) & (high > 1.5)
+    )
+    if len(found := rated[is_code & is_off]) and 2 * len(found) < len(rated) and low < high:
+        first, second, value = found.iloc[0][["first", "second", "rating"]]
+        raise InputError(
+            f"{sounds.names[first]} and {sounds.names[second]} have the rating {value:g}, but the "
+            f"others lie from {low:g} to {high:g}; if it marks a missing one, empty such cells"
+        )
 
 
 def _by_listener(rated: pd.DataFrame, sounds: Sounds) -> np.ndarray:

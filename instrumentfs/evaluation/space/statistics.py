@@ -89,7 +89,10 @@ def agreement(by_listener: np.ndarray, seed: int) -> dict[str, Any] | None:
     if not found:
         return None
     half = float(np.mean(found))
-    return {"split_half": half, "ceiling": float(np.sqrt(2 * max(half, 0) / (1 + max(half, 0))))}
+    return {
+        "split_half": half,
+        "ceiling": float(np.sqrt(2 * half / (1 + half))) if half > 0 else None,
+    }
 
 
 def _scores(values: np.ndarray) -> np.ndarray:

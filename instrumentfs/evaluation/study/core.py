@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from scipy.special import stdtrit
 from sklearn import config_context
 
 from ...data.dataset import Dataset
@@ -19,7 +17,14 @@ from ..models.registry import classifier_title
 from ..recipes import Selection, sample_rows
 from ..record import record_of_test
 from ..scores import add_holm
-from ..selecting import is_selector, method_name, pick, rank_features
+from ..selecting import (
+    MEASURED_RANKERS,
+    STUDY_RANKERS,
+    is_selector,
+    method_name,
+    pick,
+    rank_features,
+)
 from ..splits import Split, split
 from ..trends import trends
 from ..validation import Validator
@@ -50,11 +55,15 @@ def conduct_study(
 def _results(
     data: Dataset, found: Split, settings: StudySettings, runner: Runner
 ) -> dict[str, Any]:
-    seed, rankers = settings.seed, plan.rankers(data)
+    seed, rankers = (
+        settings.seed,
+        MEASURED_RANKERS if data.is_regression else STUDY_RANKERS[1:],
+    )
     runner.workers.prepare(Validator)
     main = Validator(data, found, runner, seed)
     # These come first so that the workers find the selectors' loops already compiled.
-    rankings = rank_features(data, rankers, Selection("", discretize=settings.discretize), seed)
+    rankings = {"ig": pick(data, plan.gain_ranking(data, settings.discretize), seed).picks}
+    rankings |= rank_features(data, rankers, Selection("", discretize=settings.discretize), seed)
     selected = pick(data, settings.selection(data), seed).picks
 
     random = under_random_folds(main, settings.folds)
@@ -65,8 +74,8 @@ def _results(
     else:
         recipes = settings.recipes(data, settings.full).values()
         mistakes = commonest_mistakes(main, recipes, audio=settings.audio)
-    ranked = [each["feature"] for each in rankings[rankers[0]]]
-    best = [each["feature"] for each in rankings[rankers[0]] if each["score"] > _chance(data)]
+    ranked = [each["feature"] for each in rankings["ig"]]
+    best = [each["feature"] for each in rankings["ig"] if each["score"] > 0]
     sourced = data if found.group else data.ungrouped()
     within = rank_within_sources(sourced, settings.discretize, seed)
     confounded = confounds(sourced, ranked, best, runner, seed)
@@ -75,7 +84,6 @@ def _results(
         "second_test": second_test,
         "left_out": random and left_out_sources(random, main, settings),
         "rankings": rankings,
-        "informative": best,
         "source_rankings": within,
         "source_agreement": source_agreement(sourced, within),
         "trends": trends(sourced),
@@ -93,18 +101,6 @@ def _results(
     if settings.full:
         results["full"] = full_results(main, random, best, settings) | {"mistakes": mistakes}
     return results
-
-
-def _chance(data: Dataset) -> float:
-    """The score in the leading ranking above which a feature carries something.
-
-    Information gain is 0 without evidence. A correlation needs p < 0.05 over all the features.
-    """
-    if not data.is_regression:
-        return 0.0
-    dof = max(len(data.labels) - 2, 1)
-    t = stdtrit(dof, 1 - 0.025 / len(data.names))
-    return float(t / np.sqrt(dof + t**2))
 
 
 def _predictions(main: Validator, settings: StudySettings) -> dict[str, list[float]]:

@@ -18,7 +18,7 @@ from ..models.registry import (
     classifier_name,
 )
 from ..recipes import MethodLike, Recipe, Selection, Size
-from ..selecting import MEASURED_RANKERS, STUDY_RANKERS, chooses_size, is_selector
+from ..selecting import chooses_size, is_selector
 
 _GROUP_TITLES = {"mfcc": "MFCC", "mpeg7": "MPEG-7", "perception": "Perception"}
 _BEST_SIZES = (20, 10, 5)
@@ -80,18 +80,13 @@ class Subset(NamedTuple):
         return replace(self.recipe, classifier=other.classifier, tune=other.tune)
 
 
-def rankers(data: Dataset) -> Sequence[str]:
-    """The first says which features are the best."""
-    return MEASURED_RANKERS if data.is_regression else STUDY_RANKERS
-
-
-def _ranking(data: Dataset, discretize: str | None) -> Selection:
-    return Selection(rankers(data)[0], len(data.names), discretize=discretize, drops_zeros=True)
+def gain_ranking(data: Dataset, discretize: str | None) -> Selection:
+    return Selection("ig", len(data.names), discretize=discretize, drops_zeros=True)
 
 
 def best_subsets(data: Dataset, discretize: str | None = None) -> dict[str, Subset]:
     """All of the features, and the best 20, 10 and 5, or fewer if the rest carry nothing."""
-    names, ranking = data.names, _ranking(data, discretize)
+    names, ranking = data.names, gain_ranking(data, discretize)
     subsets = {"all": Subset(f"All {len(names)}", Recipe("knn"))}
     for size in _BEST_SIZES:
         if size < len(names):
@@ -117,7 +112,7 @@ def feature_sets(data: Dataset, settings: StudySettings) -> dict[str, Subset]:
             title = " + ".join(titles.get(key, key.replace("_", " ").capitalize()) for key in keys)
             subsets["+".join(keys)] = Subset(f"{title} ({len(columns)})", Recipe("knn", columns))
         quotas = tuple((members, max(1, len(members) // 2)) for members in groups.values())
-        ranking = _ranking(data, discretize)
+        ranking = gain_ranking(data, discretize)
         title = f"Top half of each group ({sum(size for _, size in quotas)})"
         subsets["top_half"] = Subset(title, Recipe("knn", selection=ranking, quotas=quotas))
     best = best_subsets(data, discretize)

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..figures import GREY, label, mark
 from ..items import NARROW, Plot, Point, Results, SoundMap
 
-_MOST_NAMED = 40
+_MOST_NAMED, _MOST_MOVED = 40, 99
 _WIDTH, _MARGIN = 5.0, 0.14  # inches; and on each side, as a share of the width
 # On a map that is 1 wide: half of a point, and a letter's width and height.
 _RADIUS, _LETTER, _LINE = 0.027, 0.016, 0.034
@@ -28,6 +29,7 @@ def sound_map(results: Results, axes: tuple[int, int], titles: list[str]) -> Sou
     height = max(np.ptp(up) / width + _MARGIN, 0.5)
     middle = [(each.min() + each.max()) / 2 for each in (across, up)]
     places = (np.column_stack([across, up]) - middle) / width + [0.5, height / 2]
+    places = _apart(places) if len(names) <= _MOST_MOVED else places
     shown = [label(name, 18) for name in names]
     sides = _free_sides(places, shown) if len(names) <= _MOST_NAMED else [None] * len(names)
 
@@ -38,7 +40,7 @@ def sound_map(results: Results, axes: tuple[int, int], titles: list[str]) -> Sou
             if len(names) <= _MOST_NAMED:
                 right, above = _SIDES[side or "above"]
                 plot.annotate(
-                    shown[number] if side else number + 1,
+                    shown[number] if side else results["rows"][number],
                     (x, y),
                     (5 * right, 4 * above),
                     textcoords="offset points",
@@ -55,10 +57,24 @@ def sound_map(results: Results, axes: tuple[int, int], titles: list[str]) -> Sou
     name = f"map_{axes[0] + 1}_{axes[1] + 1}"
     plot = Plot(name, caption, draw, (_WIDTH, 0.6 + (_WIDTH - 0.7) * height))
     points = [
-        Point(name, short, x, y / height, side)
-        for name, short, (x, y), side in zip(names, shown, places.tolist(), sides, strict=True)
+        Point(results["rows"][n], names[n], shown[n], x, y / height, sides[n])
+        for n, (x, y) in enumerate(places.tolist())
     ]
     return SoundMap(plot, points, words, 1 / height)
+
+
+def _apart(places: np.ndarray) -> np.ndarray:
+    """A button that would cover the middle of an earlier one moves aside, along a spiral."""
+    places, turns = places.copy(), np.arange(200)
+    spiral = (
+        _RADIUS
+        * np.sqrt(turns)[:, None]
+        * np.column_stack([np.cos(2.4 * turns), np.sin(2.4 * turns)])
+    )
+    for n in range(1, len(places)):
+        is_free = cdist(places[n] + spiral, places[:n]).min(axis=1) > 1.6 * _RADIUS
+        places[n] += spiral[is_free.argmax()]
+    return places
 
 
 def _free_sides(places: np.ndarray, names: list[str]) -> list[str | None]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ...evaluation.scores import SIGNIFICANT
-from ...evaluation.space.fitting import FEWEST_SOUNDS
 from ...util.wording import count
 from ..items import PValue, Results, show
 from ..meanings import explained
@@ -39,47 +38,51 @@ def _plain(results: Results) -> str:
             f"The fit is negative: sounds that are alike were rated as unlike {figures}. Most "
             f"likely {scale}; or else {order}."
         )
+    if not fit["beats_chance"] and fit["plain"] > _WEAK:
+        return f"There are too few sounds to tell the fit from chance {figures}."
     if not fit["beats_chance"]:
-        few = (
-            " So few sounds can show only a close fit."
-            if len(results["sounds"]) < FEWEST_SOUNDS
-            else ""
-        )
         return (
             f"The features predict these ratings no better than chance {figures}. The likely "
-            f"causes are that {order}, or that {scale}.{few}"
+            f"causes are that {order}, or that {scale}."
         )
     if fit["plain"] < _WEAK:
         return (
             f"The plain distance predicts the ratings only weakly {figures}. That is not far above "
             f"chance, so check whether {order}."
         )
-    return f"The plain distance, which has seen no rating, predicts the ratings {figures}."
+    text = f"The plain distance, which has seen no rating, predicts the ratings {figures}."
+    is_sure = fit["plain_interval"] and fit["plain_interval"][0] > 0
+    return text if is_sure else f"{text} With so few sounds, that figure is very uncertain."
 
 
 def _fitted(results: Results) -> str:
     fit = results["fit"]
     if fit["fitted"] is None:
         return "There are too few sounds to fit a distance and test it on others."
+    text = (
+        "A distance that is fitted to the ratings, and tested with both sounds of each pair left "
+        f"out, has a rho of {fit['fitted']:.2f}."
+    )
+    if not fit["beats_chance"]:
+        return text
     low, high = fit["gain_interval"]
     verdict = (
         "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"
     )
-    return (
-        "A distance that is fitted to the ratings, and tested with both sounds of each pair left "
-        f"out, reaches a rho of {fit['fitted']:.2f}. That is {verdict} the plain one."
-    )
+    return f"{text} That is {verdict} the plain one."
 
 
 def _agreement(results: Results) -> str:
     ratings = results["ratings"]
     if not (agreement := ratings["agreement"]):
         return ""
-    return (
+    text = (
         f"Half of the {ratings['listeners']:,} listeners agree with the other half at a rho of "
-        f"{agreement['split_half']:.2f}, so the ceiling for any model is about "
-        f"{agreement['ceiling']:.2f}."
+        f"{agreement['split_half']:.2f}"
     )
+    if agreement["ceiling"] is None:
+        return f"{text}, which is no agreement. Check whether some used the scale backwards."
+    return f"{text}, so the ceiling for any model is about {agreement['ceiling']:.2f}."
 
 
 def _without_ratings(results: Results) -> str:
@@ -95,11 +98,8 @@ def _without_ratings(results: Results) -> str:
 def _stress(results: Results) -> str:
     size, n_sounds = results["settings"]["dimensions"], len(results["sounds"])
     text = f"In {count(size, 'dimension')}, the space has a stress of {results['stress']:.3f}"
-    if n_sounds <= 4 * size:
-        return (
-            f"{text}. With only {n_sounds} sounds, even random distances would fit that many well."
-        )
-    return f"{text}, where 0 is a perfect fit."
+    few = f" So few sounds fit {count(size, 'dimension')} easily." if n_sounds <= 4 * size else ""
+    return f"{text}, where 0 is a perfect fit.{few}"
 
 
 def _axes(results: Results, meanings: dict[str, str]) -> Iterator[str]:

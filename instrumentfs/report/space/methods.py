@@ -30,7 +30,10 @@ class SpaceMethods(Methods):
             yield "No ratings were used."
             return
         if ratings["by_position"]:
-            yield "The rows of the ratings were taken to be in that order."
+            among = ", with those that could not be used in their places" * bool(
+                self.data["skipped"]
+            )
+            yield f"The rows of the ratings were taken to follow the sorted file names{among}."
         if self.settings["similarities"]:
             yield "They were similarities, and their scale was reversed."
         over = f", and then over {ratings['listeners']:,} listeners" * (ratings["listeners"] > 1)

@@ -17,6 +17,7 @@ from ..items import (
     Table,
     ThreeDecimals,
     TwoDecimals,
+    or_blank,
 )
 from ..meanings import explained, meanings_of, unit_of, with_meanings
 from ..record_sections import data_section, repeating_section, warnings_section
@@ -69,7 +70,7 @@ def _sounds(results: Results) -> Section:
     names, distances = results["names"], np.array(results["distances"])
     np.fill_diagonal(distances, np.inf)
     rows: list[list[Cell]] = [
-        [n + 1, names[n], *map(TwoDecimals, place), names[distances[n].argmin()]]
+        [results["rows"][n], names[n], *map(TwoDecimals, place), names[distances[n].argmin()]]
         for n, place in enumerate(results["coordinates"])
     ]
     columns = ["Row", "Sound", *(f"Axis {n + 1}" for n in range(len(results["axes"]))), "Nearest"]
@@ -163,7 +164,7 @@ def _fit(results: Results) -> Section:
             ("split_half", "One half of the listeners, of the other"),
             ("ceiling", "The ceiling"),
         ):
-            table.add_reference_row([title, TwoDecimals(agreement[key]), None, None])
+            table.add_reference_row([title, or_blank(agreement[key]), None, None])
     text = (
         "The plain distance has seen no rating. The fitted one gives some features more weight and "
         "others less. It is scored only on pairs of which neither sound was in any pair that it "
@@ -186,7 +187,7 @@ def _matrices(results: Results) -> list[Table]:
         Table(
             key,
             title,
-            ["Sound", *map(str, range(1, len(names) + 1))],
+            ["Sound", *map(str, results["rows"])],
             [[name, *map(TwoDecimals, row)] for name, row in zip(names, matrix, strict=True)],
             "The columns are the same sounds, by their rows.",
             folded=True,

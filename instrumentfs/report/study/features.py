@@ -14,7 +14,7 @@ _MOST_LISTED = 200
 
 def overview(results: Results) -> Section:
     """The one picture that the page opens with, unless no feature carries anything."""
-    ranking = next(iter(results["rankings"].values()))
+    ranking = results["rankings"]["ig"]
     if not (picks := ranking[: len(results["informative"])][:_PICTURED]):
         return Section("overview", "")
     agreement, kinds = results["source_agreement"], {}
@@ -25,22 +25,21 @@ def overview(results: Results) -> Section:
         for key in ("pitch", "length"):
             kinds[key] = f"mostly {key}", confounds[f"mostly_{key}"]
     caption = f"The features that say the most about the {results['data']['target']} on their own."
-    measure = "Size of the correlation"
-    if not is_measured(results):
-        measure = "Information gain (bits)"
-        caption += " Information gain counts in bits: one bit halves the doubt."
+    caption += " Information gain counts in bits: one bit halves the doubt."
     if len(picks) < min(_PICTURED, len(ranking)):
-        caption += f" The other {len(ranking) - len(picks):,} say nothing beyond chance."
-    plot = ranking_plot("top_features", caption, measure, picks, meanings_of(results), kinds)
+        caption += f" The other {len(ranking) - len(picks):,} have no gain."
+    plot = ranking_plot("top_features", caption, picks, meanings_of(results), kinds)
     return Section("overview", "", items=[plot]).with_setup(ALL_ROWS)
 
 
 def rankings_section(results: Results) -> Section:
     meanings, rankings = meanings_of(results), results["rankings"]
-    lead, informative = next(iter(rankings)), set(results["informative"])
-    best = {name: [x for x in picks[:_TOP] if x["score"] > 0] for name, picks in rankings.items()}
-    top = ranking_table(best | {lead: [x for x in best[lead] if x["feature"] in informative]})
-    top.note += " A list ends where the features carry nothing."
+    informative = results["informative"]
+    # Some methods score noise above 0, so no list is longer than that of information gain.
+    size = min(_TOP, len(informative))
+    top = ranking_table({name: picks[:size] for name, picks in rankings.items()})
+    if size < min(_TOP, len(rankings["ig"])):
+        top.note += " The lists end where information gain does."
     top.title = f"The top {count(len(top.rows), 'feature')} by each method"
     text = [
         "These rankings describe all of the data. No score rests on them: each fold ranks "
@@ -61,7 +60,7 @@ def rankings_section(results: Results) -> Section:
     top.setup = ALL_ROWS
     section = Section("rankings", "Which features matter", text, items).with_setup(ALL_ROWS)
     if meanings:
-        named = [x["feature"] for x in rankings[lead] if x["feature"] in meanings]
+        named = [x["feature"] for x in rankings["ig"] if x["feature"] in meanings]
         words: list[list[Cell]] = [[name, meanings[name]] for name in named]
         title = "What each feature means"
         items.append(Table("meanings", title, ["Feature", "Meaning"], words))

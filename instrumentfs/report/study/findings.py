@@ -6,7 +6,7 @@ from ..items import Results, show
 from ..meanings import explained, meanings_of
 from ..score_tables import in_words, interval_in_words, main_score, untested_of
 from .features import shared_finding
-from .terms import headline_title, is_measured, ranker_title, selection_title, with_full_name
+from .terms import headline_title, is_measured, selection_title, with_full_name
 from .trends import trend_finding
 
 
@@ -18,7 +18,7 @@ def findings(results: Results) -> list[str]:
     found = [
         _left_out_finding(results),
         _overall_finding(results),
-        _best_finding(results, best, meanings),
+        _best_finding(results, best, meanings) if best or not trend else "",
         trend or shared_finding(results, unsaid),
         _confound_finding(results, "pitch", best, unsaid),
         _confound_finding(results, "length", best, unsaid),
@@ -77,7 +77,7 @@ def _overall_finding(results: Results) -> str:
 def _best_finding(results: Results, best: list[str], meanings: dict[str, str]) -> str:
     if not best:
         about = results["data"]["target"] if is_measured(results) else "the class"
-        return f"By {ranker_title(results)}, no feature on its own says anything about {about}."
+        return f"By information gain, no feature on its own says anything about {about}."
     names = abridged(explained(name, meanings) for name in best)
     return f"On their own, these features say the most: {names}."
 

@@ -50,17 +50,18 @@ class StudyMethods(MethodsOfTest):
         ranked = f"The features were ranked on all {self.noun}s by"
         if self.is_measured:
             yield (
-                f"{ranked} the size of Pearson's correlation, by mutual information, and by their "
-                f"importance in a random forest{self.cite('breiman2001')}. One was called "
-                "informative if its correlation had p < 0.05, with Bonferroni's correction."
+                f"{ranked} information gain{self.cite('quinlan1986')} and mutual information, on "
+                "bins of the target, by Pearson's correlation, and by their importance in a random "
+                f"forest{self.cite('breiman2001')}."
             )
         else:
             yield (
                 f"{ranked} information gain and gain ratio{self.cite('quinlan1986')}, symmetric "
                 f"uncertainty, and recursive elimination with a linear SVM{self.cite('guyon2002')}."
             )
-            source = self.cite("fayyad1993") if bins in ("mdl", "fayyad-irani") else ""
-            yield f"For the first three, numbers were discretised by {_BINS[bins]}{source}."
+        source = self.cite("fayyad1993") if bins in ("mdl", "fayyad-irani") else ""
+        users = "information gain" if self.is_measured else "the first three"
+        yield f"For {users}, numbers were discretised by {_BINS[bins]}{source}."
         if (agreement := results["source_agreement"]) and agreement["pairs"]:
             yield (
                 f"Information gain was also computed within each {self.group} that holds several "
@@ -104,7 +105,7 @@ class StudyMethods(MethodsOfTest):
         if settings["k"] == "auto":
             yield "Its size was the smallest within one standard error of the best inner score."
         if settings["search_shortlist"]:
-            yield f"It saw only the best {settings['search_shortlist']} of the first ranking."
+            yield f"It saw only the best {settings['search_shortlist']} by information gain."
         yield (
             "The reported rankings and subset describe all of the data. For every score, the "
             "ranking or selection was repeated on the training rows of each fold."

@@ -22,7 +22,7 @@ from .features import confounds_section, overview, rankings_section, sources_sec
 from .findings import findings
 from .full import full_sections
 from .mistakes import confusion_section, errors_section, mistakes_section
-from .terms import headline_title, is_measured, ranker_title, selection_title, terms_section
+from .terms import headline_title, is_measured, selection_title, terms_section
 from .trends import trends_section
 from .upgrade import StudyTest
 
@@ -124,8 +124,8 @@ def _classifiers(results: Results, tests: list[StudyTest]) -> Section:
             f"{measure} by {kind}",
             ["Features", *map(classifier_title, names)],
             [],
-            f"The best features are by {ranker_title(results)}, ranked inside each fold. They are "
-            "fewer where the rest score 0.",
+            "The best features are by information gain, ranked inside each fold. They are "
+            "fewer where the rest have none. With none at all, the answer is a guess.",
             setup=test.setup(),
         )
         for key, subset in subsets.items():
@@ -155,7 +155,7 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
             ["Features", *classes, "Overall"],
             [],
             f"Selected is by {selection_title(results)}, and any best or top half by "
-            f"{ranker_title(results)}, inside each fold.",
+            f"information gain, inside each fold.",
             setup=setup,
         )
         for key, each in sets.items():
@@ -180,7 +180,7 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
         items += [table, paired]
     note = "Each score steered the search, so it is no test. Do not report it."
     if shortlist := results["settings"]["search_shortlist"]:
-        note += f" Searches looked at the best {shortlist} features by {ranker_title(results)}."
+        note += f" Searches looked at the best {shortlist} features by information gain."
     method, title = results["settings"]["select"], selection_title(results)
     picks = selection_table(results["selected"], method, f"Selected by {title}", note)
     items.append(with_meanings(picks, meanings_of(results)))

@@ -41,11 +41,6 @@ def is_measured(results: Results) -> bool:
     return results["data"]["task"] == "regression"
 
 
-def ranker_title(results: Results) -> str:
-    """The ranking that says which features are the best."""
-    return "correlation" if is_measured(results) else "information gain"
-
-
 def headline_title(results: Results) -> str:
     """The classifier behind a study's headline figures."""
     settings = results["settings"]

@@ -59,6 +59,8 @@ def trends_section(results: Results) -> Section | None:
         for name, x in trends["features"].items()
     ]
     note = "Holm's p allows for trying every feature, and takes the examples to be independent."
+    if not group and trends["without_trend"]:
+        note = f"No group holds more than one {target}, so Holm's p counts groups and not examples."
     if len(groups) < len(trends["groups"]):
         note += f" The largest {len(groups)} of {count(len(trends['groups']), group)} are shown."
     if strongest := [row for row in rows if row[0] in real][:_LISTED]:

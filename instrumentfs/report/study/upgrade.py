@@ -47,6 +47,8 @@ def upgrade(stored: Results) -> Results:
         The scores of k-NN in the leading test, on the `selected` features and on `all`, with `p`.
     mistakes_validation
         The split under which the `mistakes` were made.
+    informative
+        The features that have some information gain, best first.
     stored_settings
         The settings as the file has them.
 
@@ -54,8 +56,7 @@ def upgrade(stored: Results) -> Results:
     """
     results: Results = dict.fromkeys(_LATER_KEYS) | {"distributions": {}} | stored
     results["data"] = {"task": "classification"} | stored["data"]
-    if "informative" not in stored:
-        results["informative"] = [x["feature"] for x in stored["rankings"]["ig"] if x["score"] > 0]
+    results["informative"] = [x["feature"] for x in stored["rankings"]["ig"] if x["score"] > 0]
     if results["source_agreement"] and "without_gain" not in results["source_agreement"]:
         results["source_agreement"] = _agreement(results["source_agreement"], stored)
     results["stored_settings"] = stored["settings"]

@@ -12,7 +12,7 @@ document.addEventListener("click", ({ target }) => {
     each.classList.toggle("chosen", each.dataset.sound === number);
   }
   for (const status of document.querySelectorAll(".status")) {
-    status.textContent = `${Number(number) + 1}. ${point.title}`;
+    status.textContent = `${point.firstChild.textContent}. ${point.title}`;
   }
   const clip = document.getElementById(`sound-${number}`);
   if (!clip) return;
