@@ -34,6 +34,7 @@ _SIGNATURE_SECONDS = 60
 _OUTLINE = 48  # points in the waveform's thumbnail
 _JUDGED_SECONDS = 30  # in which several instruments are listened for
 _SHORTEST_MIX_SECONDS, _LONGEST_NOTE_SECONDS = 2.5, 9
+_LEAD_IN = 0.1  # of a later peak
 _FAINTEST = 0.005  # of the loudest note's peak
 
 
@@ -100,17 +101,16 @@ def analyse(sound: Sound, spec: FeatureSpec, *, mix: bool = False) -> Analysis:
     with read(sound, in_pieces=True) as audio:
         tracker = PitchTracker(audio.rate, bundled_weights()) if mix else None
         audio = audio._replace(pieces=tracker.passing(audio.pieces)) if tracker else audio
-        found, opening = analyse_notes(audio, spec, every_note=sound.split)
+        found, excerpt = analyse_notes(audio, spec, every_note=sound.split)
     found.warnings = list(dict.fromkeys(audio.warnings))
     if tracker:
         found = replace(found, **(pitches := tracker.finish())._asdict())
     if "broad" in spec.columns and _may_be_several(found.notes):
         if tracker:
-            first = max(round((found.notes[0].start - 1) * DECISIONS_A_SECOND), 0)
+            first = round(excerpt.start / audio.rate * DECISIONS_A_SECOND)
             judged = pitches.part(slice(first, first + _JUDGED_SECONDS * DECISIONS_A_SECOND))
         else:
-            excerpt = np.concatenate(opening)[: _JUDGED_SECONDS * audio.rate]
-            judged = track_pitches(excerpt, audio.rate, bundled_weights())
+            judged = track_pitches(np.concatenate(excerpt.seconds), audio.rate, bundled_weights())
         found.several = pooling.chance_of_several(pooling.summarise(judged), bundled_weights())
         found.solo = pooling.solo_shares(judged).astype(np.float32)
     return found
@@ -118,8 +118,8 @@ def analyse(sound: Sound, spec: FeatureSpec, *, mix: bool = False) -> Analysis:
 
 def analyse_notes(
     audio: Audio, spec: FeatureSpec, *, every_note: bool = False
-) -> tuple[Analysis, list[np.ndarray]]:
-    """The analysis without the model for mixes, and the pieces of the sound's first minute."""
+) -> tuple[Analysis, "_Excerpt"]:
+    """The analysis without the model for mixes, and the part of the sound that it would judge."""
     rate, overview, computed = audio.rate, _Overview(audio.rate), spec.without_embeddings
     audio = audio._replace(pieces=overview.passing(audio.pieces))
     cut = partial(find_notes, every_note=every_note, ignore_hum="broad" in spec.columns)
@@ -152,15 +152,40 @@ def analyse_notes(
         profile=profile,
         bpm=bpm,
     )
-    return analysis, overview.opening
+    return analysis, overview.excerpt
+
+
+class _Excerpt:
+    """The first `_JUDGED_SECONDS` of a sound after any faint lead-in, a second at a time."""
+
+    def __init__(self, rate: int) -> None:
+        self.start, self.seconds = 0, list[np.ndarray]()  # it starts at that sample
+        self._rate, self._peaks, self._end = rate, list[float](), 0
+
+    def add(self, piece: np.ndarray, position: int) -> None:
+        for first in range(0, len(piece), self._rate):
+            second = piece[first : first + self._rate]
+            peak = float(np.ptp(second))
+            is_open = self._end == position + first
+            # Once it is full, it gives way only as a whole, to something far louder.
+            if is_open or max(self._peaks) < _LEAD_IN * peak:
+                while self._peaks and self._peaks[0] < _LEAD_IN * peak:
+                    self.start += len(self.seconds.pop(0))
+                    del self._peaks[0]
+            if not self.seconds:
+                self.start = self._end = position + first
+            if self._end == position + first < self.start + _JUDGED_SECONDS * self._rate:
+                self.seconds.append(second)
+                self._peaks.append(peak)
+                self._end += len(second)
 
 
 class _Overview:
-    """Keeps a sound's length, peaks and first minute, as its pieces pass to another reader."""
+    """Keeps a sound's length, peaks, first minute and excerpt, as its pieces pass by."""
 
     def __init__(self, rate: int) -> None:
         self.frames, self.opening = 0, list[np.ndarray]()
-        self._rate, self._peaks = rate, list[np.ndarray]()
+        self._rate, self._peaks, self.excerpt = rate, list[np.ndarray](), _Excerpt(rate)
 
     def passing(self, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         for piece in pieces:
@@ -168,6 +193,7 @@ class _Overview:
             if room and (self.opening or piece.any()):
                 silence = 0 if self.opening else max(int((piece != 0).argmax()) - self._rate, 0)
                 self.opening.append(piece[silence : silence + room])
+            self.excerpt.add(piece, self.frames)
             self.frames += len(piece)
             steps = np.arange(0, len(piece), self._rate // 200)
             self._peaks.append(np.maximum.reduceat(np.abs(piece), steps))

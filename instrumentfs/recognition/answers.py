@@ -82,19 +82,23 @@ def pooled_answers(
     outputs: Outputs,
     several: Sequence[float | None] = (),
     solos: Sequence[np.ndarray | None] = (),
+    with_alone: bool = False,
 ) -> list[Answer]:
     """One answer for each group of one instrument's notes. `outputs` has a row for every note.
 
     `several` has each group's chance of holding several instruments, and `solos` its
-    `solo_shares`, where those are known.
+    `solo_shares`, where those are known. `with_alone` adds `alone`: the probabilities without them.
     """
     weights = list(map(note_weights, groups))
     firsts = np.cumsum([0, *map(len, groups[:-1])])
     whole = outputs.pooled(np.concatenate(weights), firsts)
+    alone = answerer.calibration.probabilities(whole, answerer.families)
     for scores, shares in zip(whole.scores, solos, strict=False):
         if shares is not None:
             _add_second_opinion(scores, answerer.classes, shares)
     pooled = answers(answerer, whole)
+    for answer, row in zip(pooled, alone, strict=True) if with_alone else ():
+        answer["alone"] = dict(zip(answerer.classes, row.tolist(), strict=True))
     each_note = answerer.calibration.probabilities(outputs, answerer.families)
     parts = zip(
         pooled,

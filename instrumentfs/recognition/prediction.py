@@ -1,7 +1,6 @@
 """From sounds to a model's answers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,23 +53,24 @@ def check_can_mix(model: "Model") -> None:
 
 
 def answer_analyses(
-    model: "Model", analyses: Sequence[Analysis], timeline: bool = False
+    model: "Model", analyses: Sequence[Analysis], timeline: bool = False, with_alone: bool = False
 ) -> Iterator[Answer]:
-    """An answer for each described recording."""
-    found = _batch_answers(model, analyses, timeline)
+    """An answer for each analysed recording. For `with_alone`, see `pooled_answers`."""
+    found = _batch_answers(model, analyses, timeline, with_alone)
     if model.loops is None:
         return found
     none = dict.fromkeys(model.classes, 0.0)
+    as_loops = _batch_answers(model.for_loops, analyses, False, with_alone)
     return (
         answer | first | {"probabilities": none | first["probabilities"]}
         if first["category"] == LOOP
         else answer
-        for answer, first in zip(found, _batch_answers(model.for_loops, analyses), strict=True)
+        for answer, first in zip(found, as_loops, strict=True)
     )
 
 
 def _batch_answers(
-    model: "Model", analyses: Sequence[Analysis], timeline: bool = False
+    model: "Model", analyses: Sequence[Analysis], timeline: bool, with_alone: bool
 ) -> Iterator[Answer]:
     """The recordings are run in batches, which is far quicker."""
     categoriser = model.categoriser or bundled_categoriser()
@@ -81,7 +81,7 @@ def _batch_answers(
         outputs, end = model.network.run(values[:, model.positions]), 0
         solos = [each.solo for each in part] if model.categoriser else []
         several = [each.several for each in part]
-        pooled = pooled_answers(model.answerer, groups, outputs, several, solos)
+        pooled = pooled_answers(model.answerer, groups, outputs, several, solos, with_alone)
         profiles = np.array([each.profile for each in part], np.float32)
         is_sure = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
         categories = categoriser.answers(profiles, [each.bpm for each in part], is_sure)
@@ -103,12 +103,8 @@ def answer_mixes(
 ) -> Iterator[Answer]:
     """Each recording's usual answer, with its `instruments`."""
     among = covered(model.classes)
-    # `mix_answer` weighs the two models itself, so it needs the answers without a second opinion.
-    by_notes = answer_analyses(model, [replace(each, solo=None) for each in analyses])
-    for analysis, answer, alone in zip(
-        analyses, answer_analyses(model, analyses), by_notes, strict=True
-    ):
+    answers = answer_analyses(model, analyses, with_alone=True)
+    for analysis, answer in zip(analyses, answers, strict=True):
         pitches = Pitches(*(getattr(analysis, name) for name in Pitches._fields))
-        yield answer | mix_answer(
-            pitches, bundled_weights(), among, timeline, alone["probabilities"]
-        )
+        alone = answer.pop("alone")  # `mix_answer` weighs the two models itself
+        yield answer | mix_answer(pitches, bundled_weights(), among, timeline, alone)

@@ -119,7 +119,48 @@ def test_a_sound_of_no_instrument_lists_none(rng, tmp_path, command):
     hiss = write(tmp_path / "hiss.wav", rng.normal(size=4 * RATE) / 9)
     outputs = ["-o", tmp_path / "t.csv", "-o", tmp_path / "t.png"]
     assert command("predict", hiss, "--mix", "--timeline", *outputs).status == 0
-    assert names(heard(hiss)) <= {"drums"}
+
+
+@pytest.mark.parametrize("kind", ["white", "brown", 50, 60, 59.95])
+def test_noise_and_hum_are_no_instruments(kind, rng):
+    sound = rng.normal(size=6 * RATE)
+    if kind != "white":
+        hum = None if kind == "brown" else tone(kind, 1 / np.arange(1, 8), 6)
+        sound = np.cumsum(sound) if hum is None else hum + sound / 300
+    assert heard(sound, sr=RATE)["instruments"] == []
+
+
+def line(instrument, seconds):
+    """The demo's notes of one instrument, a second of each, over and over."""
+    (folder,) = ifs.demo_notes().glob(f"*/{instrument}")
+    notes = [soundfile.read(file)[0][:RATE] for file in sorted(folder.iterdir())]
+    return np.resize(np.concatenate([x / x.std() for x in notes]), seconds * RATE) / 20
+
+
+@pytest.mark.slow
+def test_the_length_of_the_rest_plays_no_part(trio):
+    answers = [
+        heard(np.r_[line("trumpet", 32), line("cello", rest)], sr=RATE, timeline=True)
+        for rest in (60, 328)
+    ]
+    for answer, end in zip(answers, (92, 360), strict=True):
+        for name, span in {"trumpet": (0, 32), "cello": (32, end)}.items():
+            own = [each for each in answer["timeline"] if each["label"] == name]
+            longest = max(own, key=lambda each: each["end"] - each["start"])
+            assert (longest["start"], longest["end"]) == pytest.approx(span, abs=2)
+    short, long = ({x["instrument"]: x["confidence"] for x in a["instruments"]} for a in answers)
+    assert short["trumpet"] == pytest.approx(long["trumpet"], abs=0.05)
+    assert names(heard(np.pad(soundfile.read(trio)[0], (0, 344 * RATE)), sr=RATE)) == set(TRIO)
+
+
+def test_several_instruments_are_heard_after_long_hiss(trio, rng):
+    music = soundfile.read(trio)[0]
+    sound = np.r_[np.zeros(70 * RATE), music] + rng.normal(size=70 * RATE + len(music)) / 1_000
+    for mix in (False, True):
+        assert (
+            "several instruments"
+            in ifs.predict(sound, sr=RATE, mix=mix)["predictions"][0]["doubts"]
+        )
 
 
 def test_a_sure_family_stands_in_for_unsure_instruments():

@@ -1,10 +1,10 @@
 """The instruments of a whole recording, and the stretches in which each plays."""
 
 from collections.abc import Collection, Mapping
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...data.taxonomy import FAMILY_OF
 from ...errors import InputError
@@ -18,6 +18,7 @@ from .pooling import (
     confidences,
     moving_mean,
     solo_shares,
+    sounding,
     summarise,
     voices,
 )
@@ -32,7 +33,8 @@ _NAMES = (*INSTRUMENTS, *FAMILIES)
 # Which instruments each name stands for.
 _MEMBERS = np.hstack([np.eye(len(INSTRUMENTS), dtype=np.float32), MEMBERSHIP])
 # In decisions.
-_PASSAGE, _SMOOTHED, _LONGEST_REST, _SHORTEST_STRETCH = 400, 5, 12, 6
+_PASSAGE, _HOP, _LONGEST_WHOLE = 400, 100, 600
+_SMOOTHED, _LONGEST_REST, _SHORTEST_STRETCH = 5, 12, 6
 _TEMPERING = 0.85  # the two models learnt from the same notes, so they are not independent
 _PLAYING, _IN_A_PASSAGE = 0.35, 0.2
 
@@ -64,25 +66,44 @@ def mix_answer(
     is_allowed = np.isin(INSTRUMENTS, list(among))
     if not is_allowed.all():
         pitches = _only(pitches, is_allowed, others=False)
-    n_passages = max(round(len(pitches.level) / _PASSAGE), 1)
-    edges = np.linspace(0, len(pitches.level), n_passages + 1).astype(int)
-    passages = [summarise(pitches.part(slice(*each))) for each in pairwise(edges)]
-    by_passage = np.array([confidences(rows, weights) for rows in passages])
-    by_passage *= np.logical_or.reduceat(audible(pitches), edges[:-1])[:, None]
+    if not len(decisions := sounding(pitches)):
+        return {"instruments": []} | ({"timeline": []} if timeline else {})
+    parts, nearest = passages(len(decisions))
+    summaries = [summarise(pitches.part(decisions[each])) for each in parts]
+    by_passage = np.array([confidences(rows, weights) for rows in summaries])
     by_passage *= is_allowed @ _MEMBERS > 0
-    # In a long recording, one passage's mistake should not list an instrument.
-    overall = np.sort(by_passage, axis=0)[-int(np.sqrt(n_passages)) :].mean(axis=0)
+    overall = lasting(by_passage)
     if as_solo:
-        several = max(chance_of_several(rows, weights) for rows in passages)
-        if n_passages > 1:  # the players may take turns
+        several = float(lasting(np.array([chance_of_several(x, weights) for x in summaries])))
+        if len(parts) > 1:  # the players may take turns
             several = max(several, np.sort(overall[: len(INSTRUMENTS)])[-2])
-        solo = (1 - several) * (_solo_probabilities(pitches, as_solo) * is_allowed) @ _MEMBERS
+        probabilities = _solo_probabilities(pitches.part(decisions), as_solo)
+        solo = (1 - several) * (probabilities * is_allowed) @ _MEMBERS
         overall, by_passage = several * overall + solo, several * by_passage + solo
     listed = listed_names(overall)
     answer = {"instruments": [_entry(name, overall[name]) for name in listed]}
     if timeline:
-        answer["timeline"] = _timeline(pitches, listed, by_passage.repeat(np.diff(edges), axis=0))
+        by_decision = np.zeros((len(pitches.level), len(_NAMES)), np.float32)
+        by_decision[decisions] = by_passage[nearest]
+        answer["timeline"] = _timeline(pitches, listed, by_decision)
     return answer
+
+
+def passages(n_decisions: int) -> tuple[list[slice], np.ndarray]:
+    """Overlapping passages, or one for a short recording; and each decision's nearest."""
+    if n_decisions <= _LONGEST_WHOLE:
+        return [slice(None)], np.zeros(n_decisions, int)
+    nearest = np.rint(np.arange(n_decisions) / _HOP).astype(int)
+    middles = _HOP * np.arange(nearest[-1] + 1)
+    return [slice(max(x - _PASSAGE // 2, 0), x + _PASSAGE // 2) for x in middles], nearest
+
+
+def lasting(by_passage: np.ndarray) -> np.ndarray:
+    """The most that three passages in a row all reach. Any ten seconds lie in three.
+
+    So one passage's mistake lists nothing, and the length of the rest plays no part.
+    """
+    return sliding_window_view(by_passage, min(3, len(by_passage)), axis=0).min(axis=-1).max(axis=0)
 
 
 def _solo_probabilities(pitches: Pitches, as_solo: Mapping[str, float]) -> np.ndarray:
@@ -125,7 +146,9 @@ def _timeline(pitches: Pitches, listed: list[int], by_decision: np.ndarray) -> l
     presence, shares = voices(_only(pitches, _MEMBERS[:, listed].sum(axis=1) > 0, others=True))
     active = (presence[..., None] * (shares @ _MEMBERS[:, listed])).max(axis=1)
     # In a passage where an instrument is unlikely, it must be twice as clear.
-    active *= audible(pitches)[:, None] * np.where(by_decision[:, listed] > _IN_A_PASSAGE, 1, 0.5)
+    active *= np.where(by_decision[:, listed] > _IN_A_PASSAGE, 1, 0.5) * (
+        by_decision[:, listed] > 0
+    )
     smooth = moving_mean(np.pad(active, [(_SMOOTHED // 2,) * 2, (0, 0)], "edge"), _SMOOTHED)
     stretches = []
     for name, curve in zip(listed, smooth.T, strict=True):
@@ -135,5 +158,6 @@ def _timeline(pitches: Pitches, listed: list[int], by_decision: np.ndarray) -> l
             entry = _entry(name, by_decision[run, name].mean())
             start, end = (int(each) / DECISIONS_A_SECOND for each in (run[0], run[-1] + 1))
             times = {"start": start, "end": end, "label": _NAMES[name]}
-            stretches.append(times | entry | {"uncertain": entry["confidence"] < SURE})
+            is_sure = entry["instrument"] and entry["confidence"] >= SURE
+            stretches.append(times | entry | {"uncertain": not is_sure})
     return sorted(stretches, key=lambda each: each["start"])

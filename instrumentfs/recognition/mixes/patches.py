@@ -43,6 +43,12 @@ _PITCH_OFFSETS = np.r_[
 ]
 _FORMANTS_HZ = np.geomspace(150, 6_200, 28)
 _FURTHEST_NEIGHBOUR = 30  # semitones
+# Mains hum and its multiples. All lie a third of a semitone or more from the notes of the scale.
+_HUM_BINS = BINS_A_KEY * (
+    69 - LOWEST_KEY + 12 * np.log2(np.outer([50, 60], [1, 2, 3, 4, 6]).ravel() / 440)
+)
+_HUM_DB, _STROKE_DB = 3, (2.5, 4)  # the most that hum rises, and the least that a stroke does
+_FIRST_STROKE_BIN = 220  # 415 Hz: below that, noise wavers as much as a stroke
 _DRUM_BANDS, _DRUM_SPAN = np.r_[0, 40, 70:BINS:15], 24
 
 
@@ -144,3 +150,23 @@ def drum_inputs(levels: np.ndarray, frames: np.ndarray) -> np.ndarray:
     patches = sliding_window_view(bands, _DRUM_SPAN, axis=1)[:, frames - frames.min()]
     rows = patches.transpose(1, 0, 2).reshape(len(frames), -1)
     return np.maximum(rows - rows.max(axis=1, keepdims=True), -3 * _UNIT) / _UNIT + 1.5
+
+
+def is_hum(wide: np.ndarray, frames: np.ndarray, bins: np.ndarray) -> np.ndarray:
+    """Frames x pitches: whether one is of the mains, and no louder than it nearly always is."""
+    rows = _on_scale(bins[..., None] + _HARMONICS[:6])
+    floors = np.quantile(wide[:, frames], 0.2, axis=1)[rows]
+    strongest = wide[rows, frames[:, None, None]].max(axis=2)
+    is_of_mains = np.abs(bins[..., None] - _HUM_BINS).min(axis=2) < 1.6
+    return is_of_mains & (strongest - floors.max(axis=2) < _HUM_DB * LEVELS_A_DB)
+
+
+def strokes(levels: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """From 0 to 1: whether the level changes near each frame. Steady noise is no drum.
+
+    The start and the end of a recording are no change.
+    """
+    level = levels[_FIRST_STROKE_BIN:BINS].mean(axis=0) / LEVELS_A_DB
+    near = frames[:, None] + np.arange(-_DRUM_SPAN // 2, _DRUM_SPAN // 2)
+    near = near.clip(frames[0] + 2, max(frames[-1] - 2, frames[0] + STEP))
+    return np.interp(np.ptp(level[near], axis=1), _STROKE_DB, (0, 1)).astype(np.float32)

@@ -18,6 +18,8 @@ MEMBERSHIP = np.array([[FAMILY_OF.get(x, DRUMS) == y for y in FAMILIES] for x in
 
 _PLAY_CHORDS = np.isin(INSTRUMENTS, ("piano", "guitar", "organ"))
 _QUIET_DB = 40  # further below the loudest moments, nothing counts
+_LOUDEST_DECISIONS = 20  # or a twentieth of them, if that is fewer
+_PLAYED = 0.3
 _HELD_SECONDS = 3
 
 
@@ -29,13 +31,24 @@ class Pitches(NamedTuple):
     drums: np.ndarray  # the probability of a drum stroke nearby
     level: np.ndarray  # of the strongest partial, in decibels
 
-    def part(self, decisions: slice) -> "Pitches":
+    def part(self, decisions: slice | np.ndarray) -> "Pitches":
         return Pitches(*(each[decisions] for each in self))
 
 
 def audible(pitches: Pitches) -> np.ndarray:
     """Whether each decision is loud enough to count."""
-    return pitches.level > np.quantile(pitches.level, 0.95, method="higher") - _QUIET_DB
+    loudest = np.sort(pitches.level)[-min(len(pitches.level) // 20, _LOUDEST_DECISIONS) - 1]
+    return pitches.level > loudest - _QUIET_DB
+
+
+def sounding(pitches: Pitches) -> np.ndarray:
+    """The audible decisions within two seconds of a note or a stroke, so not long hiss or hum."""
+    is_played = (np.maximum(pitches.presence.max(axis=1), pitches.drums) > _PLAYED) & audible(
+        pitches
+    )
+    reach = 2 * DECISIONS_A_SECOND
+    nearby = moving_mean(np.pad(is_played, reach)[:, None], 2 * reach + 1)[:, 0]
+    return np.flatnonzero(audible(pitches) & (nearby > 0))
 
 
 def voices(pitches: Pitches) -> tuple[np.ndarray, np.ndarray]:

@@ -70,14 +70,16 @@ def _track_block(samples: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...
         top + 20 * np.log10(scale) + (levels[:, frames].max(axis=0) - 255.0) / patches.LEVELS_A_DB
     )
     chords, saliences = likeliest_pitches(levels, frames, weights)
+    wide = patches.widened(levels)
+    saliences[patches.is_hum(wide, frames, chords)] = 0
     presence = np.zeros(chords.shape, np.float32)
     shares = np.zeros((*chords.shape, len(PITCHED) + 1), np.float16)
     if (is_named := saliences > LEAST_SALIENCE).any():
         rows, bins = np.nonzero(is_named)[0], chords[is_named]
-        curves, facts = patches.timbre_inputs(levels, patches.widened(levels), frames[rows], bins)
+        curves, facts = patches.timbre_inputs(levels, wide, frames[rows], bins)
         around = patches.neighbours(bins, chords[rows], saliences[rows])
         outputs = timbre_outputs(weights, curves, np.hstack([facts, around]))
         presence[is_named] = sigmoid(outputs[:, -1])
         shares[is_named] = np.exp(log_softmax(outputs[:, :-1]))
     drums = sigmoid(perceptron(weights, "drums", patches.drum_inputs(levels, frames))[:, 0])
-    return presence, shares, drums, level
+    return presence, shares, drums * patches.strokes(levels, frames), level
