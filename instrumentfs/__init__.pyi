@@ -31,6 +31,7 @@ from .evaluation.models.projections import (
     LocalityPreservingProjection as LocalityPreservingProjection,
 )
 from .evaluation.models.rbf import RBFNetwork as RBFNetwork
+from .recognition.labels.model import LabelModel as LabelModel
 from .recognition.model import Model as Model
 from .recognition.model import load_model as load_model
 from .report.reports import Study as Study

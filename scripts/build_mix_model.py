@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from instrumentfs.recognition.mixes.networks import WEIGHTS_FILE, Weights
-from instrumentfs.recognition.mixes.patches import RATE
-from instrumentfs.recognition.mixes.tracking import track_pitches
+from instrumentfs.features.mix.networks import WEIGHTS_FILE, Weights
+from instrumentfs.features.mix.patches import RATE
+from instrumentfs.features.mix.tracking import track_pitches
 from instrumentfs.util.output import to_json, whole_file
 from mix_model.corpus import Clip, Corpus, clip_of
 from mix_model.ensembles import Band

@@ -278,7 +278,7 @@ def list_features(features: str = DEFAULT_SET) -> pd.DataFrame:
 
     Parameters
     ----------
-    features : {"timbre44", "auditory44", "robust", "broad", "librosa", "hf:NAME_OR_FOLDER"}
+    features : {"timbre44", "auditory44", "robust", "broad", "mix", "librosa", "hf:NAME_OR_FOLDER"}
         The set's name. A pretrained model is downloaded if need be, and run once.
 
     Returns

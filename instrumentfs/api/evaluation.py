@@ -1,6 +1,7 @@
 """Cross-validated figures: one model, feature sets, or selection methods."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..data.dataset import Dataset
@@ -11,6 +12,7 @@ from ..data.loading import (
     load,
     load_for_model,
     paths_in,
+    refuse_other_features,
 )
 from ..data.measuring import measure, with_copies
 from ..data.roles import Roles, with_target
@@ -21,19 +23,29 @@ from ..evaluation.checks import checked_split
 from ..evaluation.comparison import compare_sets, parse_sets
 from ..evaluation.experiments import evaluate_recipe, prediction_table
 from ..evaluation.models.registry import DEFAULT_CLASSIFIER, Classifier
+from ..evaluation.multi_label import LabelValidator
 from ..evaluation.recipes import MethodLike, Recipe, Selection, Size
 from ..evaluation.record import record_of_test
 from ..evaluation.selecting import check_selection, named_methods, optional_selection
 from ..evaluation.validation import Validator, check_recipe
-from ..features.catalogue import Features
-from ..recognition.model import as_model
+from ..features.catalogue import CLIP_SET, Features
+from ..recognition.labels.model import LabelModel
+from ..recognition.model import Model, as_any_model
 from ..recognition.scoring import evaluate_model
+from ..recognition.set_scoring import (
+    Scored,
+    evaluate_sets,
+    evaluate_timeline,
+    is_timeline,
+    with_sets,
+)
 from ..report.reports import Comparison, report_folder
 from ..report.result_sections import curves_section, evaluation_sections, plane_section
 from ..report.results import Evaluation, Result
 from ..util.invocation import invocation
 from ..util.output import PathLike
 from ..util.runner import Runner
+from ..util.wording import MULTI_LABEL
 
 
 def evaluate(
@@ -46,6 +58,7 @@ def evaluate(
     search_classifier: Classifier = "knn",
     test: Data = None,
     model: Any = None,
+    timeline: bool = False,
     folds: int = 10,
     seed: int = 0,
     output: PathLike | None = None,
@@ -95,6 +108,9 @@ def evaluate(
         Another set to test on, in place of folds.
     model : Model, path or "bundled", optional
         A trained model to test on those rows of `data` that it has not learnt, in place of folds.
+    timeline : bool
+        Score the model's timelines second by second, against rows with a `start` and an `end`. That
+        is the default if the rows of a file overlap.
     folds, seed : int
         The number of folds, and the seed of every random choice.
     output : path, optional
@@ -102,15 +118,17 @@ def evaluate(
     keep, discretize, objective, beta, gamma, across_groups
         As in `select`.
     target : str, optional
-        The column to predict. The default is `family`, else a label column, else the last.
+        The column to predict. The default is `family`, else a label column, else the last. A
+        wildcard names a column of 0 and 1 for each of several labels.
     group : str, optional
         A column whose values are never on both sides of a split. The default is `source`, if the
         data has one, and "none" gives random folds.
     split : str, optional
         A column that marks rows as train and test, or numbers their folds. The default is any
         that does, or is called `fold`.
-    task : {"classification", "regression"}, optional
-        Whether the target holds classes or a measured quantity. By default its values decide.
+    task : {"classification", "regression", "multi-label"}, optional
+        Whether the target holds classes, a measured quantity, or several labels for a sound. By
+        default its values decide.
     ignore : list of str
         Columns that are not features.
     columns : list of str
@@ -126,8 +144,10 @@ def evaluate(
     -------
     Evaluation
         With the keys `accuracy`, `balanced_accuracy`, `per_class`, `n`, `interval` and `confusion`;
-        for a measured target, `r2`, `mae`, `rmse` and `n`. With a `model` and an `instruments`
-        column such as ``violin;cello``: `precision`, `recall`, `f1`, `per_instrument` and `family`.
+        for a measured target, `r2`, `mae`, `rmse` and `n`. For several labels, such as
+        ``violin;cello``: the micro `precision`, `recall` and `f1`, with `macro_f1`,
+        `mean_average_precision` and `per_label` or, from the bundled model, `per_instrument` and
+        `family`. A timeline adds `always`, the scores if everything always plays.
 
     Notes
     -----
@@ -171,19 +191,25 @@ def evaluate(
     reading = Reading(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
+    if timeline and model is None:
+        raise InputError("--timeline scores a trained model, so give --model too")
+    opened = None if model is None else as_any_model(model, features)
+    if isinstance(opened, LabelModel):
+        roles = replace(roles, task=MULTI_LABEL)
     if test is not None:
         dataset, test_set = load_pair(data, test, reading, roles)
     else:
         dataset = (load if model is None else load_for_model)(data, reading, roles)
+    if recipe.selection or tune:
+        dataset.require_one_label("--select" if recipe.selection else "--tune")
     if output is not None:
         check_table_output(output, [*dataset.inputs, *paths_in(test), *paths_in(model)])
     with Runner(jobs, scheduler, cache, verbose) as runner:
-        if model is not None:
-            model = as_model(model, features)
-            scores, predictions = evaluate_model(model, dataset, reading, roles, runner)
+        if opened is not None:
+            scores, predictions = _test_model(opened, dataset, reading, roles, timeline, runner)
         else:
             if test is None:
-                dataset = with_target(measure(dataset, reading.spec(), runner), roles)
+                dataset = with_target(measure(dataset, reading.spec_for(dataset), runner), roles)
             else:
                 dataset = with_test_set(dataset, test_set, reading, roles, runner)
             validator = _validator(dataset, folds, seed, runner)
@@ -280,6 +306,8 @@ def compare(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
     dataset = load(data, reading, roles, want_audio=asked.names_a_set)
+    if dataset.label_sets and features is None:
+        asked = parse_sets(sets, None, CLIP_SET)
     folder = None if output is None else report_folder(output, dataset.given_paths, Comparison)
     with Runner(jobs, scheduler, cache, verbose) as runner:
         dataset = measure(dataset, reading.spec(asked.features), runner)
@@ -376,8 +404,9 @@ def compare_methods(
     reading = Reading(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
+    (dataset := load(data, reading, roles)).require_one_label("selecting")
     with Runner(jobs, scheduler, cache, verbose) as runner:
-        dataset = with_target(measure(load(data, reading, roles), reading.spec(), runner), roles)
+        dataset = with_target(measure(dataset, reading.spec(), runner), roles)
         found = curves.accuracy_curves(
             _validator(dataset, folds, seed, runner),
             named,
@@ -467,6 +496,26 @@ def beta_gamma_plane(
     return Result(found, lambda found: [plane_section(found)])
 
 
+def _test_model(
+    model: Model | LabelModel,
+    data: Dataset,
+    reading: Reading,
+    roles: Roles,
+    timeline: bool,
+    runner: Runner,
+) -> Scored:
+    if reading.split_notes:
+        raise InputError("a saved model has its own extraction settings; leave those options out")
+    refuse_other_features(data, reading, "a saved model")
+    data = with_sets(data, roles, timeline=False)
+    if timeline or is_timeline(model, data):
+        return evaluate_timeline(model, with_sets(data, roles, timeline=True), runner)
+    if isinstance(model, LabelModel) or data.label_sets:
+        return evaluate_sets(model, data, reading, roles, runner)
+    return evaluate_model(model, data, reading, roles, runner)
+
+
 def _validator(data: Dataset, folds: int, seed: int, runner: Runner) -> Validator:
     data = with_copies(data, runner)
-    return Validator(data, checked_split(data, folds, seed), runner, seed)
+    kind = LabelValidator if data.label_sets else Validator
+    return kind(data, checked_split(data, folds, seed), runner, seed)

@@ -197,7 +197,7 @@ def audit(
     reading = Reading(
         layout=layout, label_pattern=label_pattern, exclude=exclude, sr=sr, strict=strict
     )
-    dataset = load(data, reading, roles)
+    (dataset := load(data, reading, roles)).require_one_label("audit")
     _check_findings_file(output, model, dataset)
     with Runner(jobs, scheduler, cache, verbose) as runner:
         if dataset.is_listing:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..data.paths import find_sounds
-from ..recognition.model import BUNDLED, Model, as_model
+from ..recognition.labels.model import LabelModel
+from ..recognition.model import BUNDLED, Model, as_any_model
 from ..recognition.prediction import check_can_mix, predict_sounds
 from ..report.predictions import (
     check_prediction_name,
@@ -20,7 +21,7 @@ from ..util.runner import Runner
 
 def predict(
     paths: Any,
-    model: Model | PathLike | None = None,
+    model: Model | LabelModel | PathLike | None = None,
     *,
     timeline: bool = False,
     mix: bool = False,
@@ -40,8 +41,8 @@ def predict(
     ----------
     paths : path, array, or a list of them
         Audio files, folders, or arrays of samples.
-    model : Model or path, optional
-        The default is the bundled model.
+    model : Model, LabelModel or path, optional
+        The default is the bundled model. A `LabelModel` lists each recording's `labels`.
     timeline : bool
         Give the start, end and label of each stretch too.
     mix : bool
@@ -71,14 +72,17 @@ def predict(
     for each in outputs:
         check_prediction_name(each, timeline, len(sounds))
         check_output(each, [model, BUNDLED, *(sound.file for sound in sounds)])
-    model = as_model(model)
-    if mix:
-        check_can_mix(model)
-    model = model.among(among)
+    opened = as_any_model(model)
+    if mix and isinstance(opened, Model):
+        check_can_mix(opened)
+    opened, options = opened.among(among), {"timeline": timeline, "strict": strict}
     with Runner(jobs, scheduler, cache, verbose) as runner:
-        predictions, skipped = predict_sounds(
-            model, sounds, unread, runner, timeline=timeline, mix=mix, strict=strict
-        )
+        if isinstance(opened, Model):
+            predictions, skipped = predict_sounds(
+                opened, sounds, unread, runner, mix=mix, **options
+            )
+        else:
+            predictions, skipped = opened.answer_sounds(sounds, unread, runner, **options)
     document = {"predictions": predictions, "skipped": skipped}
     for each in outputs:
         write_predictions(document, each)

@@ -138,8 +138,9 @@ def rank(
     reading = Reading(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
+    (dataset := load(data, reading, roles)).require_one_label("rank")
     with Runner(jobs, scheduler, cache, verbose) as runner:
-        dataset = with_target(measure(load(data, reading, roles), reading.spec(), runner), roles)
+        dataset = with_target(measure(dataset, reading.spec(), runner), roles)
         if any(uses_folds(replace(selection, method=each)) for each in named.values()):
             dataset = with_copies(dataset, runner)
     if dataset.is_regression and methods is STUDY_RANKERS:
@@ -253,7 +254,7 @@ def select(
     reading = Reading(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
-    dataset = load(data, reading, roles)
+    (dataset := load(data, reading, roles)).require_one_label("select")
     if output is not None:
         check_table_output(output, dataset.inputs)
     with Runner(jobs, scheduler, cache, verbose) as runner:

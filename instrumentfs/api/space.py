@@ -22,7 +22,7 @@ from ..evaluation.space.distances import classic_descriptors, standardised
 from ..features.catalogue import ATTACK, RECOGNITION_SET, Features, feature_set
 from ..features.failures import keep_usable
 from ..library.collection import Library, list_sounds
-from ..recognition.model import load_model
+from ..recognition.model import as_model
 from ..report.reports import Space, report_folder
 from ..util.invocation import invocation
 from ..util.output import PathLike
@@ -176,7 +176,7 @@ def _measured(data: Dataset, reading: Reading, runner: Runner) -> tuple[Dataset,
         views = [standardised(table[own.names].to_numpy())]
     else:
         with collected_warnings():  # measuring gave them
-            similar = Library(replace(data, strict=True), load_model(), runner).vectors
+            similar = Library(replace(data, strict=True), as_model(None), runner).vectors
         broad = standardised(table[spec.columns[RECOGNITION_SET]].to_numpy())
         views = [broad, similar, classic_descriptors(table)]
     tried = table[[*own.names, *spec.columns[ATTACK.name]]]

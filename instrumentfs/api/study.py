@@ -125,6 +125,7 @@ def run_study(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
     dataset = load(data, reading, roles)
+    dataset.require_one_label("the study")
     folder = None if output is None else report_folder(output, dataset.given_paths, Study)
     table_file = folder and _table_file(folder, data, dataset)
     with Runner(jobs, scheduler, cache, verbose) as runner:

@@ -20,6 +20,8 @@ from ..evaluation.recipes import MethodLike, Selection, Size
 from ..evaluation.selecting import optional_selection
 from ..features.catalogue import RECOGNITION_SET, Features
 from ..library.lessons import extend_model
+from ..recognition.labels.model import LabelModel
+from ..recognition.labels.training import train_label_model
 from ..recognition.memory import with_signatures
 from ..recognition.model import BUNDLED, Model, as_model
 from ..recognition.storage import protect_other_files
@@ -64,11 +66,11 @@ def train(
     scheduler: str | None = None,
     cache: bool = True,
     verbose: bool | None = True,
-) -> Model:
+) -> Model | LabelModel:
     """Train a recogniser on your own classes, and estimate its accuracy on notes left out.
 
-    From audio it extracts the "broad" features, unless `features` names others. A table knows what
-    it holds. The estimate's split is that of `evaluate`.
+    From audio it extracts the "broad" features, or "mix" if sounds have several labels, unless
+    `features` names others. A table knows what it holds. The estimate's split is `evaluate`'s.
 
     Parameters
     ----------
@@ -100,8 +102,9 @@ def train(
 
     Returns
     -------
-    Model
-        Its `estimate` holds the scores, and `save` writes it to a file.
+    Model or LabelModel
+        The second, if sounds have several labels. Its `estimate` holds the scores, and
+        `save` writes it to a file.
 
     Examples
     --------
@@ -131,6 +134,10 @@ def train(
         features, join, layout, label_pattern, exclude, split_notes, keep_level, sr, strict
     )
     dataset = load_for_model(data, reading, roles, may_be_blank=True)
+    if extend is not None or selection or augment:
+        dataset.require_one_label(
+            "--select" if selection else "--augment" if augment else "--extend"
+        )
     if output is not None:
         check_output(output, [*dataset.inputs, extend, BUNDLED])
         protect_other_files(output)
@@ -147,13 +154,14 @@ def train(
 
 def _new_model(
     data: Dataset, reading: Reading, roles: Roles, plan: TrainingPlan, runner: Runner
-) -> Model:
+) -> Model | LabelModel:
     data = with_users_labels(data, target_among_labels(data, roles), may_be_blank=True)
-    data = measure(data, reading.spec(RECOGNITION_SET), runner)
+    data = measure(data, reading.spec_for(data, RECOGNITION_SET), runner)
     spec = spec_for_model(data, reading, runner)
     data = with_target(with_asked_sets(data, reading), roles)
-    data.require_classes("a model")
+    if not data.label_sets:
+        data.require_classes("a model")
     data = with_copies(data, runner)
-    model = train_model(data, spec, plan, runner)
+    model: Any = (train_label_model if data.label_sets else train_model)(data, spec, plan, runner)
     signatures = signatures_of(data.take(~data.origins.is_held_out), runner)
     return replace(with_signatures(model, signatures.values()), skipped=data.skipped)

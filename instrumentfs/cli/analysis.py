@@ -216,6 +216,9 @@ def evaluate(
     model: Annotated[
         Path | None, option("--model", help="Test a saved model, or: bundled.", metavar="MODEL")
     ] = None,
+    timeline: Annotated[
+        bool, option("--timeline", help="Score the model's timelines, second by second.")
+    ] = False,
     output: Annotated[
         Path | None, option("-o", "--output", help="Write each prediction.", metavar="FILE")
     ] = None,

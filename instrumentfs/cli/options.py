@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..evaluation.models.registry import CLASSIFIERS, classifier_name, parse_classifier
 from ..features.catalogue import FEATURE_SETS
 from ..selection.registry import DISCRETIZERS, METHODS, OBJECTIVES, parse_size
-from ..util.wording import TASKS
+from ..util.wording import MULTI_LABEL, TASKS
 
 SET_NAMES = f"{' '.join(FEATURE_SETS)}, or a pretrained model as hf:NAME_OR_FOLDER"
 # The headings in a command's help, under which its rarer options stand.
@@ -122,7 +122,11 @@ ModelFile = Annotated[
     Path | None, option("--model", help="From train (default: bundled).", metavar="MODEL")
 ]
 Target = Annotated[
-    str | None, option(help="What to predict (default: family, or the last).", metavar="COLUMN")
+    str | None,
+    option(
+        help="What to predict (default: family, or the last); or 0/1 columns, as has_*.",
+        metavar="COLUMN",
+    ),
 ]
 Group = Annotated[
     str | None,
@@ -152,7 +156,8 @@ AcrossGroups = Annotated[
 ]
 
 Task = Annotated[
-    str | None, choice(of=TASKS, help="Override how the target is read", panel=COLUMNS)
+    str | None,
+    choice(of=(*TASKS, MULTI_LABEL), help="Override how the target is read", panel=COLUMNS),
 ]
 Split = Annotated[
     str | None,

@@ -56,9 +56,9 @@ def train(
     scheduler: o.Scheduler = None,
     cache: o.Cache = True,
 ) -> None:
-    """Train a model on your own classes, with the broad features unless told otherwise."""
+    """Train a model on your own classes, or on sounds with several labels."""
     model = ifs.train(**given(locals()))
-    from ..report.score_tables import class_table, summary_table
+    from ..report.score_tables import class_table, label_table, summary_table
 
     result = {"target": model.target} | model.estimate | {"skipped": model.skipped}
     if as_json:
@@ -67,6 +67,8 @@ def train(
     if "accuracy" in result:
         by_class = class_table("classes", "Each class, on notes left out", result)
         print_tables([summary_table(result), by_class])
+    elif "per_label" in result:
+        print_tables([summary_table(result), label_table(result, "Each label, on clips left out")])
     else:
         print(f"Estimate: {result['validation']}.")
     if extend:
@@ -76,7 +78,8 @@ def train(
         if not set(categories.get("per_class", ())).isdisjoint(OTHER_CATEGORIES):
             print_tables([class_table("categories", "Each category, left out", categories)])
         print(f"Earlier categories kept: {categories['kept']:.1%}.")
-    size = f"{count(len(model.classes), 'class')}, {count(len(model.features), 'feature')}"
+    noun = "label" if "per_label" in result else "class"
+    size = f"{count(len(model.classes), noun)}, {count(len(model.features), 'feature')}"
     print(printable(f"Wrote {output} ({size})"))
 
 

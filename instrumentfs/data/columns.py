@@ -1,5 +1,6 @@
 """Find a table's columns by name, tell what kind each is, and read them as labels or features."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
@@ -47,6 +48,7 @@ _SAVED_INDEX = re.compile(r"Unnamed: \d+(?:\.\d+)?|level_0|index|__index_level_\
 _TARGET_NAMES = ("family", "instrument", "label", "class", "target")
 _ENOUGH_ROWS = 12
 _MOSTLY = 0.8
+_LISTS, _SAMPLED_CELLS = (list, tuple, set, np.ndarray), 200
 
 
 def as_pandas(table: Any) -> Any:
@@ -60,7 +62,22 @@ def as_pandas(table: Any) -> Any:
 
 
 def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
-    return table.set_axis([str(name) for name in table.columns], axis=1)
+    """With text as the columns' names, and as JSON in the place of each list of words."""
+    table = table.set_axis([str(name) for name in table.columns], axis=1)
+    for position in np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes]):
+        cells = table.iloc[:, position]
+        if any(map(_is_list_of_words, cells.iloc[:_SAMPLED_CELLS])):
+            table.isetitem(position, cells.map(_as_json))
+    return table
+
+
+def _is_list_of_words(cell: object) -> bool:
+    items = cell.flat if isinstance(cell, np.ndarray) else cell if isinstance(cell, _LISTS) else ()
+    return isinstance(next(iter(items), None), str)
+
+
+def _as_json(cell: Any) -> Any:
+    return json.dumps(sorted(map(str, cell))) if isinstance(cell, _LISTS) else cell
 
 
 def check_names_differ(table: pd.DataFrame) -> None:

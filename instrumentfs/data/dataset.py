@@ -1,9 +1,11 @@
 """The `Dataset`, which goes from loading to the result. Users give and get plain DataFrames."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +18,7 @@ from ..features.catalogue import FEATURE_SETS, FEATURES
 from ..features.spec import FeatureSpec
 from ..util.cells import as_text, is_missing, tidy_labels
 from ..util.output import PathLike
-from ..util.wording import TASKS, abridged
+from ..util.wording import MULTI_LABEL, TASKS, abridged
 from .columns import (
     file_column,
     label_column,
@@ -27,6 +29,7 @@ from .columns import (
     with_text_names,
 )
 from .copies import duplicate_numbers, joined_by, other_formats
+from .label_sets import members
 from .origins import TEST, TRAIN, UNKNOWN_GROUP, Origins, SplitColumns
 from .paths import is_audio_name, on_disk
 
@@ -86,6 +89,7 @@ class Dataset:
     given_paths: Sequence[PathLike] = ()  # the files and folders that the user named
     # The pitch and length that measuring found in passing, by a note's path and span.
     pitches: Mapping[tuple[str, Any], Sequence[float]] = field(default_factory=dict)
+    label_sets: str = ""  # the column to be the target, if it gives a sound several labels
 
     target: str = ""
     labels: np.ndarray = field(default_factory=lambda: np.empty(0, object))  # text, or floats
@@ -192,7 +196,14 @@ class Dataset:
 
     @cached_property
     def classes(self) -> list[str]:
+        """Or, where a sound has several labels, all of those."""
+        if self.label_sets:
+            return sorted({label for each in set(self.labels) for label in members(each)})
         return sorted(set(self.labels))
+
+    @property
+    def class_sizes(self) -> Counter[str]:
+        return Counter(chain(*map(members, self.labels)) if self.label_sets else self.labels)
 
     @property
     def declared_order(self) -> list[str]:
@@ -207,7 +218,7 @@ class Dataset:
 
     @property
     def task(self) -> str:
-        return TASKS[self.is_regression]
+        return MULTI_LABEL if self.label_sets else TASKS[self.is_regression]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -257,10 +268,24 @@ class Dataset:
 
     def relabelled(self, target: str) -> Self:
         """With another column as the target, of the same kind."""
-        read = measured_column if self.is_regression else label_column
-        return replace(self, target=target, labels=read(self.rows, target))
+        return replace(self, target=target, labels=self.read_labels(self.rows, target))
+
+    def read_labels(self, rows: pd.DataFrame, target: str) -> np.ndarray:
+        """A column of any table, as this data set's kind of target."""
+        if self.label_sets:
+            return rows[target].to_numpy(object)
+        return (measured_column if self.is_regression else label_column)(rows, target)
+
+    def require_one_label(self, user: str) -> None:
+        if self.label_sets:
+            raise InputError(
+                f"{user} needs one label for each sound, and {self.label_sets!r} gives several. "
+                "evaluate, compare and train take those. For one label, give its 0/1 column as "
+                "--target; --task classification makes a class of each combination"
+            )
 
     def require_classes(self, user: str) -> None:
+        self.require_one_label(user)
         if self.is_regression:
             raise InputError(
                 f"{user} needs classes, and {self.target!r} holds quantities. run, rank, "
@@ -291,6 +316,8 @@ class Dataset:
             notes.append(as_text(rows[column]))
         if paths := self._file_column:
             files = [as_text(rows[paths])]
+            if self.is_audio and (column := optional_column(rows, "recording")):
+                files.append(as_text(rows[column]))
             if self.is_audio and paths == "path":
                 notes.append(pd.Series(note_names(rows)))
                 (files if self.has_split_notes else notes).append(other_formats(files[0]))
@@ -301,7 +328,9 @@ class Dataset:
             marks, by = np.where(self.is_test, TEST[0], TRAIN[0]), by._replace(is_split_asked=True)
         elif by.split:
             marks = np.array([each.casefold() for each in split_marks(rows, by.split)], object)
-        return Origins(self.labels, copies, joined_by(copies, files), self._groups, marks, by)
+        # Sets are split as numbers are, since their combinations are no classes to be balanced.
+        labels = pd.factorize(self.labels)[0].astype(float) if self.label_sets else self.labels
+        return Origins(labels, copies, joined_by(copies, files), self._groups, marks, by)
 
     def recorded_copy_numbers(self) -> np.ndarray:
         """A number for each row that the metadata lists among copies, and NaN for the others."""

@@ -10,12 +10,10 @@ import pandas as pd
 from ..errors import InputError, warn
 from ..features.spec import FeatureSpec
 from ..util.runner import Runner
-from ..util.wording import abridged
+from ..util.wording import MULTI_LABEL, TASKS, abridged
 from .columns import (
     catalogue_columns,
     find_columns,
-    label_column,
-    measured_column,
     optional_column,
     typed_features,
 )
@@ -33,6 +31,7 @@ from .loading import (
     with_ready_features,
 )
 from .measuring import copy_numbers, measure
+from .multi_label import with_label_sets
 from .roles import Roles, with_target, without_empty_rows
 from .taxonomy import find_instrument
 
@@ -48,7 +47,10 @@ def load_pair(source: Data, test: Data, reading: Reading, roles: Roles) -> list[
         open_data(source, reading, roles, need_labels=True),
         open_data(test, for_test, replace(roles, group=None), need_labels=True),
     ]
-    return with_ready_features(sets, reading, roles) if reading.has_join else sets
+    training, tested = with_ready_features(sets, reading, roles) if reading.has_join else sets
+    if (training := with_label_sets(training, roles)).label_sets:
+        tested = with_label_sets(tested, replace(roles.of(training), task=MULTI_LABEL))
+    return [training, tested]
 
 
 def with_test_set(
@@ -60,7 +62,7 @@ def with_test_set(
     common = _common_spec(training, test, reading, runner)
     if not (common or training.is_listing):
         warn_of_unused_options(training, reading)
-    spec = common or reading.spec()
+    spec = common or reading.spec_for(training)
     training = with_target(measure(with_asked_sets(training, reading), spec, runner), roles)
     if test.is_listing:
         if not training.is_audio:
@@ -70,7 +72,7 @@ def with_test_set(
     is_test = np.arange(len(features)) >= len(training.rows)
     rows, target = pd.concat([training.rows, test.rows]), training.target
     labels = np.concatenate([training.labels, test.labels])
-    rows[target] = labels if training.is_regression else _merge_variants(labels, is_test)
+    rows[target] = labels if training.task != TASKS[0] else _merge_variants(labels, is_test)
     both = replace(
         training,
         rows=rows,
@@ -122,12 +124,11 @@ def _matched(test: Dataset, training: Dataset) -> tuple[Dataset, pd.DataFrame]:
         if by.is_group_asked:
             warn(f"the test data has no {by.group!r}, so it cannot be checked for shared groups")
         rows = rows.assign(**{by.group: "the test set"})
-    read = measured_column if training.is_regression else label_column
     try:
         rows = rows.rename(columns=dict(zip(find_columns(rows, wanted), wanted, strict=True)))
         sets = [list(columns) for columns in training.feature_sets.values()]
         test = without_empty_rows(replace(test, rows=rows), training.names, sets)
-        test = replace(test, labels=read(test.rows, training.target))
+        test = replace(test, labels=training.read_labels(test.rows, training.target))
         features = pd.concat([training.features, typed_features(test.rows[training.names])])
     except InputError as error:
         raise InputError(f"in the test data, {error}") from error

@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import warn
 from ..util.cells import as_text
 from ..util.wording import abridged
+from .label_sets import holds_sets
 from .taxonomy import Instrument, find_family, find_instrument
 
 
@@ -19,7 +20,7 @@ def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:
     labels = labels.copy()
     if "family" in labels:
         labels["family"] = _rename(as_text(labels["family"]), lambda x: find_family(x) or x)
-    if "instrument" not in labels:
+    if "instrument" not in labels or holds_sets(labels["instrument"]):
         return labels
     written = as_text(labels["instrument"])
     known = {name: found for name in written.unique() if (found := find_instrument(name))}

@@ -15,7 +15,7 @@ import pandas as pd
 from ..audio.not_sound import reason_by_name
 from ..audio.sound import Samples
 from ..errors import InputError, warn
-from ..features.catalogue import DEFAULT_SET, Features
+from ..features.catalogue import CLIP_SET, DEFAULT_SET, Features
 from ..features.spec import FeatureSpec
 from ..util.cells import is_measured, is_missing
 from ..util.output import PathLike
@@ -30,12 +30,14 @@ from .columns import (
     find_column,
     is_fact_of_a_file,
     label_column,
+    matching_columns,
     split_marks,
 )
 from .dataset import Dataset, new_listing
 from .folders import scan_folders
 from .joining import join
 from .manifests import is_prediction_sheet, label_columns, manifest_listing, merged_listings
+from .multi_label import with_label_sets
 from .paths import (
     ANSWER_COLUMN,
     as_path_text,
@@ -83,6 +85,10 @@ class Reading:
     def spec(self, default: Features = DEFAULT_SET) -> FeatureSpec:
         return self.asked or FeatureSpec.of(default, self.keep_level)
 
+    def spec_for(self, data: Dataset, default: Features = DEFAULT_SET) -> FeatureSpec:
+        """Sounds with several labels are clips, which have a default of their own."""
+        return self.spec(CLIP_SET if data.label_sets else default)
+
 
 def load(
     source: Data,
@@ -103,6 +109,8 @@ def load(
             whole = replace(reading, exclude=())
             unexcluded = open_data(source, whole, roles, need_labels, want_audio)
         (data,) = with_ready_features([data], reading, roles, unexcluded)
+    if need_labels:
+        data = with_label_sets(data, roles)
     if data.is_listing:
         return report_labels(labelled(data, roles) if need_labels else data)
     warn_of_unused_options(data, reading)
@@ -116,6 +124,7 @@ def load_for_model(
     if reading.has_join:
         raise InputError("a model computes its features from audio, so it takes no --join")
     data = open_data(source, reading, roles, need_labels=True, want_audio=True)
+    data = with_label_sets(data, roles)
     return report_labels(labelled(data, roles, may_be_blank)) if data.is_listing else data
 
 
@@ -201,7 +210,7 @@ def labelled(data: Dataset, roles: Roles, may_be_blank: bool = False) -> Dataset
     A file that lies outside a folder's classes is skipped. A manifest must label every row, unless
     the target `may_be_blank`.
     """
-    rows = data.rows
+    rows, roles = data.rows, roles.of(data)
     by = columns_to_split_by(rows, roles, data.joined_columns)
     candidates = [name for name in label_columns(data) if name not in by.found]
     if data.is_scanned and by.found and not (candidates or roles.target):
@@ -212,13 +221,15 @@ def labelled(data: Dataset, roles: Roles, may_be_blank: bool = False) -> Dataset
         )
     target = find_column(rows, roles.target) if roles.target else default_target(rows, candidates)
     for name in filter(None, (target, by.split, by.group if by.is_group_asked else None)):
+        if name == data.label_sets:  # an empty cell means that none applies
+            continue
         if data.is_scanned:
             blank = is_missing(data.rows[name]).to_numpy()
             reason = f"its folder and name give it no {name}"
             skipped = [{"path": path, "reason": reason} for path in data.rows["path"][blank]]
             data = data.take(~blank).skipping(skipped)
         else:
-            needed = rows[rows[target] != ""] if may_be_blank else rows
+            needed = rows[rows[target] != ""] if may_be_blank and not data.label_sets else rows
             if (needed[name] == "").any():
                 (split_marks if name == by.split else label_column)(needed, name)
     return data
@@ -287,7 +298,7 @@ def _read_predictions(path: Path) -> pd.DataFrame:
             if shares := row.get("probabilities"):
                 row[ANSWER_COLUMN] = max(shares, key=shares.get)
         table = pd.DataFrame(rows).drop(
-            columns=["probabilities", "runners_up", "instruments"], errors="ignore"
+            columns=["probabilities", "runners_up", "instruments", "labels"], errors="ignore"
         )
         table.attrs["root"] = path.parent / document["root"] if "root" in document else "."
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -317,6 +328,7 @@ def _table_or_manifest(
         for name in rows.select_dtypes("number")
         if name.casefold() not in (*ORIGIN_COLUMNS, *LABEL_COLUMNS, str(roles.target).casefold())
         and not is_fact_of_a_file(name)
+        and not matching_columns([name], str(roles.target))
     ]
     if is_prediction_sheet(rows) or not numbers:
         return manifest_listing(manifest, root, sr).with_metadata(orders=data.metadata.orders)

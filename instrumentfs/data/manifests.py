@@ -126,7 +126,7 @@ def is_unchecked(rows: pd.DataFrame) -> np.ndarray:
 def with_users_labels(data: Dataset, target: str, may_be_blank: bool = False) -> Dataset:
     """The rows whose `target` a person gave. Blank ones are left in unless they `may_be_blank`."""
     is_users = np.ones(len(data.rows), bool)
-    if may_be_blank:
+    if may_be_blank and not data.label_sets:
         is_users &= ~is_missing(as_text(data.rows[target])).to_numpy()
     if target in LABEL_COLUMNS and target != "source":
         is_users &= ~is_unchecked(data.rows)

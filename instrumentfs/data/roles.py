@@ -1,6 +1,7 @@
 """Give each column of a table its role: the target, a feature, or what decides the split."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ import pandas as pd
 from ..errors import InputError, warn
 from ..util.cells import as_numbers, as_text, is_measured
 from ..util.lists import as_list
-from ..util.wording import TASKS, abridged
+from ..util.wording import MULTI_LABEL, TASKS, abridged
 from .columns import (
     LABEL_COLUMNS,
     NAMED_LABELS,
@@ -33,10 +34,11 @@ from .columns import (
 )
 from .dataset import Dataset
 from .label_copies import label_copies
+from .label_sets import members, set_of
 from .manifests import with_users_labels
 from .origins import SplitColumns, marks_train_and_test, split_columns
 
-MOST_CLASSES = 2_000
+MOST_CLASSES, MOST_LABELS = 2_000, 200
 NO_VALUES = "its features are all missing"
 
 _log = logging.getLogger(__name__)
@@ -55,10 +57,14 @@ class Roles:
     min_class_size: int = 1
 
     def __post_init__(self) -> None:
-        if self.task not in (None, *TASKS):
-            raise InputError(f"task must be {' or '.join(TASKS)}, not {self.task!r}")
+        if self.task not in (None, *TASKS, MULTI_LABEL):
+            raise InputError(f"task must be {', '.join(TASKS)} or {MULTI_LABEL}, not {self.task!r}")
         if not isinstance(self.min_class_size, Integral) or self.min_class_size < 1:
             raise InputError(f"min_class_size must be at least 1, not {self.min_class_size!r}")
+
+    def of(self, data: Dataset) -> "Roles":
+        """With the data's sets of labels as the target, if it has any."""
+        return replace(self, target=data.label_sets) if data.label_sets else self
 
 
 def with_target(data: Dataset, roles: Roles, named: Sequence[str] = ()) -> Dataset:
@@ -68,7 +74,7 @@ def with_target(data: Dataset, roles: Roles, named: Sequence[str] = ()) -> Datas
     """
     metadata, joined = data.metadata, set(data.joined_columns)
     check_names_differ(data.rows)
-    roles = _with_declared_roles(roles, data.rows, metadata.roles)
+    roles = _with_declared_roles(roles.of(data), data.rows, metadata.roles)
     catalogue = catalogue_columns(name for name in data.rows.columns if name not in joined)
     data = replace(data, rows=data.rows.rename(columns=catalogue))
     sets = list(metadata.spec.columns.values()) if metadata.spec else []
@@ -81,14 +87,16 @@ def with_target(data: Dataset, roles: Roles, named: Sequence[str] = ()) -> Datas
     target, names = _target_and_features(data.rows, with_joined, by, known, listed, named)
     data = with_users_labels(data, target)
     data = without_empty_rows(data, names, [*sets, *metadata.joined.values()])
-    if not _is_regression(data.rows[target], roles.task):
+    if data.label_sets:
+        labels = _without_rare_labels(data.rows[target], roles.min_class_size)
+    elif not _is_regression(data.rows[target], roles.task):
         data = data.take(in_large_classes(data.rows, target, roles.min_class_size))
         labels = label_column(data.rows, target)
     elif roles.min_class_size > 1:
         raise InputError(f"--min-class-size needs classes, and {target!r} is a measured target")
     else:
         labels = measured_column(data.rows, target)
-    _check_target(labels, target)
+    _check_target(labels, target, bool(data.label_sets))
     features = typed_features(data.rows[names])
     if nominal := list(features.select_dtypes("category")):
         _log.info("Treating as nominal: %s.", abridged(nominal))
@@ -101,15 +109,15 @@ def with_labels(data: Dataset, roles: Roles) -> Dataset:
     """`with_target` without features, for rows that a model measures for itself."""
     rows, target = data.rows, target_among_labels(data, roles)
     by = columns_to_split_by(rows, replace(roles, target=target))
-    labels = label_column(rows, target)
+    labels = data.read_labels(rows, target)
     return replace(data, target=target, labels=labels, features=rows[[]], split_by=by)
 
 
 def target_among_labels(data: Dataset, roles: Roles, features: Collection[str] = ()) -> str:
     """The target that was given, or else the default among the columns that have no other role."""
     rows, spec = data.rows, data.metadata.spec
-    if roles.target:
-        return find_column(rows, roles.target)
+    if target := roles.of(data).target:
+        return find_column(rows, target)
     features = {*features, *catalogue_columns(rows.columns), *(spec.names if spec else ())}
     taken = {*features, *ORIGIN_COLUMNS, *columns_to_split_by(rows, roles, features).found}
     return default_target(rows, [name for name in rows if name not in taken])
@@ -275,14 +283,30 @@ def _is_regression(column: pd.Series, task: str | None) -> bool:
     return False
 
 
-def _check_target(labels: np.ndarray, target: str) -> None:
+def _without_rare_labels(sets: pd.Series, fewest: int) -> np.ndarray:
+    sizes = Counter(label for each in sets for label in members(each))
+    if rare := {label for label, size in sizes.items() if size < fewest}:
+        _log.info(
+            "Left out the labels with fewer than %d examples: %s.",
+            fewest,
+            abridged(sorted(rare), 10),
+        )
+    if len(sizes) - len(rare) > MOST_LABELS:
+        raise InputError(
+            f"{sets.name!r} has {len(sizes) - len(rare):,} labels, which is past the limit of "
+            f"{MOST_LABELS}; use --min-class-size"
+        )
+    return sets.map(lambda each: set_of(set(members(each)) - rare)).to_numpy(object)
+
+
+def _check_target(labels: np.ndarray, target: str, are_sets: bool) -> None:
     classes = set(labels)
     if len(classes) < 2:
         raise InputError(
             f"{target!r} has only one class ({abridged(classes)}), so there is nothing to tell "
             "apart; add another class, or choose another column with --target"
         )
-    if labels.dtype.kind == "f":
+    if labels.dtype.kind == "f" or are_sets:
         return
     if len(classes) == len(labels) > 2:
         raise InputError(f"every row has its own {target!r}; name the classes with --target")

@@ -108,7 +108,7 @@ def _name_pattern(variant: str, is_loose: bool) -> re.Pattern[str]:
     keys = [k for k, v in _INSTRUMENT_KEYS.items() if (FAMILY_OF[v] in LOOSE_FAMILIES) == is_loose]
     return re.compile(
         rf"\d*?(?P<before>(?:{variant}){{0,3}}?|[acdf](?=trumpet|horn|clarinet|tuba))"
-        rf"(?P<key>{'|'.join(keys)})(?:e?s)?(?P<after>(?:{variant}|in[a-g]b?){{0,3}}\d*)"
+        rf"(?P<key>{'|'.join(keys)})(?:e?s)?(?P<after>(?:{variant}|in[a-g]b?){{0,3}}(?:\d*|i{{1,3}}|iv))"
     )
 
 

@@ -14,13 +14,14 @@ from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.streams import open_stream
 from ..data.columns import LABEL_COLUMNS, ORIGIN_COLUMNS, optional_column, row_names
 from ..data.dataset import Dataset
+from ..data.label_sets import indicators
 from ..data.origins import Origins
 from ..data.packaged import DEMO_SOURCES, demo_notes
 from ..data.paths import MODELS_COLUMNS, on_disk
 from ..errors import AudioError, InputError, warn
 from ..features.catalogue import FEATURE_SETS, FEATURES
 from ..util.cells import as_text, is_missing
-from ..util.wording import abridged, count, untested_note
+from ..util.wording import TASKS, abridged, count, untested_note
 from .recipes import sample_rows
 from .splits import Split, inner_folds, report, split
 
@@ -85,6 +86,10 @@ def _giveaways(data: Dataset, seed: int) -> Iterator[str]:
         return
     rows = sample_rows(data.labels, _MOST_HEADERS, seed)
     origins = data.origins.take(rows)
+    if data.label_sets:
+        membership = pd.DataFrame(indicators(data.labels[rows], data.classes), columns=data.classes)
+    else:
+        membership = pd.get_dummies(data.labels[rows])
     paths = table["path"].iloc[rows].astype(str)
     headers = {path: _header(on_disk(root, path)) for path in paths.unique()}
     seconds, rates, formats = map(np.array, zip(*map(headers.__getitem__, paths), strict=True))
@@ -95,7 +100,7 @@ def _giveaways(data: Dataset, seed: int) -> Iterator[str]:
     clues["length"] = pd.DataFrame(seconds * seconds.all())
     for clue, values in clues.items():
         if len(values.drop_duplicates()) > 1 and (
-            found := _predictable_classes(values.to_numpy(), origins, seed)
+            found := _predictable_classes(values.to_numpy(), membership, origins, seed)
         ):
             classes = abridged(found, 10)
             yield f"{clue} alone gives away {classes}, so the figures may not be about timbre"
@@ -108,18 +113,19 @@ def _header(path: str) -> tuple[float, int, str]:
     return 0.0, 0, PurePath(path).suffix.lower()
 
 
-def _predictable_classes(clue: np.ndarray, origins: Origins, seed: int) -> list[str]:
+def _predictable_classes(
+    clue: np.ndarray, membership: pd.DataFrame, origins: Origins, seed: int
+) -> list[str]:
     """The classes that a small cross-validated decision tree predicts from `clue` alone."""
-    labels, classes = origins.labels, []
-    sizes = pd.Series(labels).value_counts().iloc[:_MOST_CLASSES]
-    if not len(sizes := sizes[(sizes >= 5) & (sizes <= len(labels) - 5)]):
+    sizes, classes = membership.sum().nlargest(_MOST_CLASSES), []
+    if not len(sizes := sizes[(sizes >= 5) & (sizes <= len(membership) - 5)]):
         return []
     if not (folds := inner_folds(origins, 5, seed)):
         return []
     tested = np.concatenate([fold.test for fold in folds])
     tree = DecisionTreeClassifier(max_leaf_nodes=8, min_samples_leaf=2, random_state=seed)
     for name in sorted(sizes.index):
-        is_in = labels == name
+        is_in = membership[name].to_numpy()
         found = np.concatenate([tree.fit(clue[x], is_in[x]).predict(clue[y]) for x, y in folds])
         # Score the minority side, so that a large class is not reported for its size alone.
         rare, guessed = (is_in[tested], found) if is_in.mean() <= 0.5 else (~is_in[tested], ~found)
@@ -147,11 +153,11 @@ def _sizes(data: Dataset) -> list[str]:
         step = f": one mistake moves accuracy by {100 / len(data.labels):.1f} points"
         found.append(
             f"So small a set ({len(data.labels)} examples) can flatter or hurt the figures"
-            f"{'' if data.is_regression else step}."
+            f"{step if data.task == TASKS[0] else ''}."
         )
     if data.is_regression:
         return found
-    sizes = pd.Series(data.labels).value_counts().sort_index()
+    sizes = pd.Series(data.class_sizes).sort_index()
     if len(tiny := sizes[sizes < _TINY_CLASS]):
         listed = abridged((f"{name} ({size})" for name, size in tiny.items()), 10)
         found.append(f"Tiny classes, with fewer than {_TINY_CLASS} examples: {listed}.")
@@ -182,7 +188,7 @@ def confounded_labels(data: Dataset) -> Iterator[str]:
     table, labels = data.rows, data.labels
     source = data.split_by.group
     used = {*data.names, *data.set_aside, *data.split_by.found, data.target}
-    used |= {*FEATURES, *ORIGIN_COLUMNS}
+    used |= {*FEATURES, *ORIGIN_COLUMNS, "recording"}
     for name in (x for x in table if x not in used and x.casefold() not in _NESTED_LABELS):
         # In a plain table, a number that is no feature was set aside by the user.
         is_label = table[name].dtype.kind == "O" or (

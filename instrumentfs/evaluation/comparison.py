@@ -45,7 +45,7 @@ class AskedSets(NamedTuple):
         return [name for each in members for name in (each.text, *each.parts)]
 
 
-def parse_sets(sets: Any, features: Features | None) -> AskedSets:
+def parse_sets(sets: Any, features: Features | None, default: str = DEFAULT_SET) -> AskedSets:
     """Read the `sets` of `compare`: a dict of members by name, or a list of one for each set."""
     pairs = sets.items() if isinstance(sets, Mapping) else [(None, [x]) for x in as_list(sets)]
     given = [(name, as_list(items)) for name, items in pairs]
@@ -59,7 +59,7 @@ def parse_sets(sets: Any, features: Features | None) -> AskedSets:
             named.append(each)
     whole = [each for each in named if callable(each) or is_set_name(str(each))]
     if features is None:
-        features = [] if whole and len(whole) == len(named) else DEFAULT_SET
+        features = [] if whole and len(whole) == len(named) else default
     wanted = [*as_list(features), *whole]
     function_names = {id(x.own_function): x.name for x in chosen_sets(wanted) if x.is_own}
     members = {}

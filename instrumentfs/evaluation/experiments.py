@@ -10,7 +10,7 @@ from ..data.columns import ORIGIN_COLUMNS
 from ..features.catalogue import FEATURES
 from .models.registry import Classifier, classifier_name
 from .recipes import Recipe
-from .scores import paired_test, score
+from .scores import paired_test
 from .selecting import method_name
 from .validation import Validator
 
@@ -38,12 +38,8 @@ def per_group(validator: Validator, recipe: Recipe) -> dict[str, dict[str, Any]]
     """The scores on each group's rows."""
     data, outcome = validator.data, validator.outcome(recipe)
     assert data.groups is not None
-    truth = data.labels[outcome.rows]
-    members = pd.Series(truth).groupby(data.groups[outcome.rows]).indices
-    return {
-        name: brief(score(truth[rows], outcome.predicted[rows], order=data.declared_order))
-        for name, rows in members.items()
-    }
+    members = pd.Series(outcome.rows).groupby(data.groups[outcome.rows]).indices
+    return {name: brief(validator.scores(recipe, among)) for name, among in members.items()}
 
 
 def prediction_table(validator: Validator, recipe: Recipe) -> pd.DataFrame:
@@ -61,6 +57,11 @@ def prediction_table(validator: Validator, recipe: Recipe) -> pd.DataFrame:
         if data.is_regression
         else {"correct": truth == predicted, "confidence": validator.outcome(recipe).confidence}
     )
+    if data.label_sets:
+        shares = validator.outcome(recipe).confidence.T
+        verdict = {"correct": truth == predicted} | {
+            f"p_{x}": p for x, p in zip(data.classes, shares, strict=True)
+        }
     for name, values in {"predicted": predicted, **verdict, "fold": fold + 1}.items():
         columns[f"{name}_" if name in columns else name] = values
     return pd.DataFrame(columns)

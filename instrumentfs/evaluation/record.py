@@ -96,10 +96,15 @@ def _description(data: Dataset) -> dict[str, Any]:
     }
     if not data.target:
         return described
+    sizes = (
+        sorted(data.class_sizes.items())
+        if data.label_sets
+        else levels_of(data).value_counts().items()
+    )
     return described | {
         "target": data.target,
         "task": data.task,
-        "classes": {name: int(size) for name, size in levels_of(data).value_counts().items()},
+        "classes": {name: int(size) for name, size in sizes},
         "labels": data.metadata.labels,
     }
 

@@ -83,7 +83,7 @@ def accuracy_interval(right: np.ndarray, groups: np.ndarray | None = None) -> li
 def r2_interval(
     truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray | None = None
 ) -> list[float] | None:
-    """A 95% t interval by the delta method, over rows or, if that is wider, over groups.
+    """A 95% interval by the delta method.
 
     It is made for the logarithm of the unexplained share, 1 - R squared, which cannot pass 0.
     """
@@ -92,14 +92,18 @@ def r2_interval(
         return None
     if not errors.any():
         return [1.0, 1.0]
-    influence = errors / errors.mean() - spread / spread.mean()
-    blocks = [np.arange(len(truth))]
+    ends = mean_interval(errors / errors.mean() - spread / spread.mean(), groups)
+    return [float(1 - errors.sum() / spread.sum() * np.exp(end)) for end in ends[::-1]]
+
+
+def mean_interval(values: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+    """A 95% t interval for the mean, over rows or, if that is wider, over groups."""
+    blocks = [np.arange(len(values))]
     if groups is not None and len(set(groups)) > 1:
         blocks.append(groups)
-    variances = [_clustered_variance(influence, each) for each in blocks]
+    variances = [_clustered_variance(values, each) for each in blocks]
     half_width = max(stdtrit(dof, 0.975) * np.sqrt(variance) for variance, dof in variances)
-    unexplained = errors.sum() / spread.sum()
-    return [float(1 - unexplained * np.exp(end)) for end in (half_width, -half_width)]
+    return values.mean() + np.array([-half_width, half_width])
 
 
 def _clustered_variance(values: np.ndarray, blocks: np.ndarray) -> tuple[float, float]:

@@ -98,8 +98,13 @@ class Validator:
         self.run([recipe])
         return self._outcomes[recipe]
 
-    def scores(self, recipe: Recipe) -> Scores:
+    def scores(self, recipe: Recipe, among: Any = None) -> Scores:
+        """Of the tested rows, or of those at some positions `among` them."""
         rows, predicted, *_ = self.outcome(recipe)
+        if among is not None:
+            return score(
+                self.data.labels[rows[among]], predicted[among], None, self.data.declared_order
+            )
         clusters = None if self.split.clusters is None else self.split.clusters[rows]
         return score(self.data.labels[rows], predicted, clusters, self.data.declared_order)
 

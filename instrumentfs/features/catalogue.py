@@ -12,6 +12,7 @@ from ..util.wording import function_name
 from .broad.definitions import BROAD_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
 from .embeddings.naming import PREFIX, Embedding, is_embedding_name, set_name, split_names
+from .mix.definitions import MIX_FEATURES
 from .robust.definitions import ROBUST_FEATURES
 
 if TYPE_CHECKING:
@@ -123,6 +124,12 @@ def _broad(note: "Note") -> "np.ndarray":
     return broad(note)
 
 
+def _mix(note: "Note") -> "np.ndarray":
+    from .mix.compute import mix
+
+    return mix(note)
+
+
 def _librosa_features(note: "Note") -> "np.ndarray":
     from .librosa_set import librosa_features
 
@@ -149,7 +156,8 @@ def _attack_time(note: "Note") -> "np.ndarray":
 
 DEFAULT_SET = "timbre44"
 RECOGNITION_SET = "broad"  # what `train` extracts, and the bundled model reads
-LEVEL_FREE_SETS = ("robust", "broad")  # they ignore the level, and share no column names
+CLIP_SET = "mix"  # what is extracted where a sound has several labels
+LEVEL_FREE_SETS = ("robust", "broad", "mix")  # they ignore the level, and share no column names
 
 _TUNING_SOURCES = (
     *("freepats", "goodsounds", "iowa", "ixox", "karoryfer"),
@@ -187,6 +195,14 @@ _VERSIONS = (
         BROAD_FEATURES,
         _broad,
         designed_on=_TUNING_SOURCES,
+    ),
+    FeatureSet(
+        "mix",
+        1,
+        "what the bundled model for mixes hears in a clip with several parts",
+        MIX_FEATURES,
+        _mix,
+        designed_on=(*_TUNING_SOURCES, "urmp"),
     ),
     FeatureSet(
         "librosa",

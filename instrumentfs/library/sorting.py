@@ -17,7 +17,7 @@ import numpy as np
 from ..data.paths import folded
 from ..data.taxonomy import FAMILY_OF
 from ..errors import InputError, warn
-from ..recognition.model import load_model
+from ..recognition.model import as_model
 from ..recognition.prediction import answer_analyses
 from ..util.output import scratch_path
 from ..util.wording import abridged, count
@@ -70,7 +70,7 @@ def _plan(
 ) -> list[_Step]:
     taken = dict.fromkeys([*folder.folders, *folder.files], "") | folder.links
     names = FreeNames(taken | {path: each.original for each in holdings for path in each.paths})
-    model, bundled = library.model, load_model()
+    model, bundled = library.model, as_model(None)
     is_own_model = model.categoriser is not bundled.categoriser or not np.array_equal(
         model.network.output_weights, bundled.network.output_weights
     )

@@ -16,6 +16,8 @@ from ..errors import InputError
 from ..features.batch import Task, run_task
 from ..features.broad.compute import broad, pitch_among
 from ..features.failures import Failure, keep_usable
+from ..features.mix.networks import DECISIONS_A_SECOND, bundled_weights
+from ..features.mix.tracking import PitchTracker, track_pitches
 from ..features.pipeline import Audio, measure_notes, read
 from ..features.pitch import estimate_pitch
 from ..features.spec import FeatureSpec
@@ -23,8 +25,6 @@ from ..util.runner import Runner
 from ..util.wording import abridged
 from .categories.profile import sound_profile
 from .mixes import pooling
-from .mixes.networks import DECISIONS_A_SECOND, bundled_weights
-from .mixes.tracking import PitchTracker, track_pitches
 from .notes import FULL_NOTE_SECONDS, NoteEvent, clipped_share, find_notes, noise_level
 
 if TYPE_CHECKING:
@@ -74,14 +74,18 @@ def analyse_sounds(
     sounds: Sequence[Sound], spec: FeatureSpec, runner: Runner, *, mix: bool = False
 ) -> list[Analysis | Failure]:
     """`analyse` each sound, in the workers or from the cache."""
+    check_has_functions(spec)
+    name, function = "mix" if mix else "analysis", partial(analyse, mix=mix)
+    task = Task(name, "Listening", function, Analysis, MAX_RECORDING_SECONDS, is_interactive=True)
+    return run_task(task, sounds, spec, runner)
+
+
+def check_has_functions(spec: FeatureSpec) -> None:
     if missing := spec.missing_functions:
         raise InputError(
             f"this model needs your feature function {abridged(missing)}, and a model never stores "
             f"code; in Python, open it with load_model(path, features=[{', '.join(missing)}])"
         )
-    name, function = "mix" if mix else "analysis", partial(analyse, mix=mix)
-    task = Task(name, "Listening", function, Analysis, MAX_RECORDING_SECONDS, is_interactive=True)
-    return run_task(task, sounds, spec, runner)
 
 
 def analyse_listing(

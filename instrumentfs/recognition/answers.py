@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.taxonomy import find_family, find_instrument
+from ..features.mix.definitions import PITCHED
 from ..util.pitches import note_name
 from . import doubts
 from .calibration import Calibration
-from .mixes.networks import PITCHED
 from .network import Outputs, same_family
 from .notes import NoteEvent, note_weights
 

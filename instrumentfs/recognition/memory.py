@@ -6,6 +6,7 @@ Its fingerprint needs only the features, but those must have been measured in th
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import scipy
@@ -15,14 +16,17 @@ from ..data.dataset import Dataset
 from ..data.measuring import measure_rows, signatures_of
 from ..util.runner import Runner
 from .analysis import Analysis
+from .labels.model import LabelModel
 from .model import Model
 from .network import FINGERPRINT_SIZE, feature_fingerprints
+
+AnyModel = TypeVar("AnyModel", Model, LabelModel)
 
 _TOLERANCE = 0.02  # in standard deviations of a feature
 _MOST_SIGNATURES = 200_000  # 100 MB
 
 
-def with_signatures(model: Model, signatures: Iterable[np.ndarray]) -> Model:
+def with_signatures(model: AnyModel, signatures: Iterable[np.ndarray]) -> AnyModel:
     """The model, knowing these sounds too."""
     known = [*(() if model.signatures is None else model.signatures), *signatures]
     return replace(model, signatures=np.array(known[-_MOST_SIGNATURES:]) if known else None)
@@ -34,7 +38,7 @@ def learnt_sounds(
     """Whether it has learnt any of each recording, where `analyses` has one for each row."""
     sounds = np.repeat(np.arange(len(analyses)), [len(each.values) for each in analyses])
     values = np.concatenate([each.values for each in analyses])[:, model.positions]
-    is_learnt = _sound_alike(model, [each.signature for each in analyses], runner)
+    is_learnt = sound_alike(model, [each.signature for each in analyses], runner)
     is_learnt[sounds[_have_fingerprints(model, values)]] = True
     # Prediction may cut a file into notes, or cut its lead-in, where training measured it whole.
     is_cut = np.array([len(each.notes) > 1 or each.notes[0].start > 0 for each in analyses])
@@ -46,11 +50,13 @@ def learnt_sounds(
     return is_learnt
 
 
-def learnt_rows(model: Model, data: Dataset, values: np.ndarray, runner: Runner) -> np.ndarray:
+def learnt_rows(
+    model: Model | LabelModel, data: Dataset, values: np.ndarray, runner: Runner
+) -> np.ndarray:
     """Whether it has learnt each row of a table, whose features for this model are `values`."""
     is_learnt = _have_fingerprints(model, values)
     if model.signatures is not None and (found := signatures_of(data, runner)):
-        is_learnt[[*found]] |= _sound_alike(model, [*found.values()], runner)
+        is_learnt[[*found]] |= sound_alike(model, [*found.values()], runner)
     return is_learnt
 
 
@@ -60,7 +66,9 @@ def are_new(data: Dataset, is_learnt: np.ndarray) -> np.ndarray:
     return ~np.isin(recordings, recordings[is_learnt])
 
 
-def _sound_alike(model: Model, signatures: list[np.ndarray], runner: Runner) -> np.ndarray:
+def sound_alike(
+    model: Model | LabelModel, signatures: list[np.ndarray], runner: Runner
+) -> np.ndarray:
     is_alike = np.zeros(len(signatures), bool)
     if model.signatures is not None:
         for group in copy_groups([*signatures, *model.signatures], runner):
@@ -69,10 +77,10 @@ def _sound_alike(model: Model, signatures: list[np.ndarray], runner: Runner) -> 
     return is_alike
 
 
-def _have_fingerprints(model: Model, values: np.ndarray) -> np.ndarray:
+def _have_fingerprints(model: Model | LabelModel, values: np.ndarray) -> np.ndarray:
     """A model that stores no fingerprints is known only by its exemplars."""
     known = model.fingerprints
-    if known is None and model.exemplars:
+    if known is None and isinstance(model, Model) and model.exemplars:
         known = feature_fingerprints(model.network, model.exemplars.values)
     if known is None or not len(values):
         return np.zeros(len(values), bool)

@@ -20,9 +20,10 @@ from ..util.wording import abridged
 from .answers import Answerer, answers, families_of
 from .calibration import Calibration
 from .categories.categoriser import Categoriser, LoopLayers
+from .labels.model import LabelModel
 from .network import Exemplars, Network
 from .prediction import predict_sounds
-from .storage import bundled_categoriser, read_model, write_model
+from .storage import LabelLayer, bundled_categoriser, read_model, write_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -225,7 +226,9 @@ class Model:
         write_model(vars(self) | {"fallback": self.fallback and vars(self.fallback)}, path)
 
 
-def load_model(path: PathLike | None = None, *, features: Features | None = None) -> Model:
+def load_model(
+    path: PathLike | None = None, *, features: Features | None = None
+) -> Model | LabelModel:
     """Open a model file or, by default, the bundled model. No code is run.
 
     Parameters
@@ -233,6 +236,11 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     path : path, optional
     features : function or list of functions, optional
         Your own feature functions, if the model was trained with any. A file never holds them.
+
+    Returns
+    -------
+    Model or LabelModel
+        The second, if it was trained on sounds with several labels.
 
     Raises
     ------
@@ -248,15 +256,28 @@ def load_model(path: PathLike | None = None, *, features: Features | None = None
     fields = read_model(BUNDLED if path is None or is_bundled else Path(path).expanduser())
     if is_bundled:
         fields["categoriser"] = bundled_categoriser()
-    fallback = fields.pop("fallback")
-    model = Model(**fields, fallback=fallback and Model(**fallback))
+    model: Model | LabelModel
+    if isinstance(fields["network"], LabelLayer):
+        model = LabelModel(**fields)
+    else:
+        fallback = fields.pop("fallback")
+        model = Model(**fields, fallback=fallback and Model(**fallback))
     if features is None:
         return model
     return replace(model, spec=model.spec.with_functions(features))
 
 
-def as_model(model: Model | PathLike | None, features: Features | None = None) -> Model:
-    return model if isinstance(model, Model) else load_model(model, features=features)
+def as_any_model(model: Any, features: Features | None = None) -> Model | LabelModel:
+    return model if isinstance(model, Model | LabelModel) else load_model(model, features=features)
+
+
+def as_model(model: Any, features: Features | None = None) -> Model:
+    if isinstance(found := as_any_model(model, features), LabelModel):
+        raise InputError(
+            "this needs a model that gives each sound one class, and that one lists several "
+            "labels; predict and evaluate take it"
+        )
+    return found
 
 
 def class_name(model: Model, label: str) -> str:

@@ -6,7 +6,7 @@ The fitting is written out, since scikit-learn's perceptron has neither mixup no
 import math
 from collections.abc import Sequence
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -284,7 +284,7 @@ def _dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> 
     return (draws >= round(256 * share)) * np.float32(1 / (1 - share))
 
 
-def feature_fingerprints(network: Network, values: np.ndarray) -> np.ndarray:
+def feature_fingerprints(network: Any, values: np.ndarray) -> np.ndarray:
     """A few fixed projections of each note's features. The same note gives the same."""
     standard = standardise(values, network.mean, network.scale)
     n_features = standard.shape[1]

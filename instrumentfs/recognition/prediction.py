@@ -8,13 +8,14 @@ import numpy as np
 from ..audio.sound import Sound
 from ..errors import InputError, Skipped
 from ..features.failures import keep_usable
+from ..features.mix.definitions import PITCHED
+from ..features.mix.networks import bundled_weights
+from ..features.mix.tracking import Pitches
 from ..util.runner import Runner
 from .analysis import Analysis, analyse_sounds
 from .answers import Answer, pooled_answers, stretches
 from .categories.names import LOOP, OTHER_CATEGORIES
 from .mixes.answers import covered, mix_answer
-from .mixes.networks import PITCHED, bundled_weights
-from .mixes.pooling import Pitches
 from .storage import bundled_categoriser
 
 if TYPE_CHECKING:
@@ -47,8 +48,12 @@ def predict_sounds(
     return [{"path": sounds[n].name} | x for n, x in zip(usable, answers, strict=True)], skipped
 
 
+def can_mix(model: "Model") -> bool:
+    return set(PITCHED) <= set(model.classes)
+
+
 def check_can_mix(model: "Model") -> None:
-    if not set(PITCHED) <= set(model.classes):
+    if not can_mix(model):
         raise InputError("--mix goes with the bundled model, or with one that extends it")
 
 

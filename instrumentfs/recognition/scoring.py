@@ -2,17 +2,16 @@
 
 import logging
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.columns import LABEL_COLUMNS, finest_label, label_column, optional_column
+from ..data.columns import LABEL_COLUMNS, finest_label
 from ..data.copies import copy_groups, group_numbers
 from ..data.dataset import Dataset
 from ..data.identifying import feature_values
-from ..data.loading import Reading, refuse_other_features
+from ..data.loading import Reading
 from ..data.manifests import is_unchecked
 from ..data.measuring import measure
 from ..data.origins import Origins
@@ -26,11 +25,10 @@ from ..util.cells import as_numbers, as_text
 from ..util.runner import Runner
 from ..util.wording import abridged, count
 from .analysis import analyse_listing
+from .labels.model import LabelModel
 from .memory import are_new, learnt_rows, learnt_sounds
-from .mixes.networks import INSTRUMENTS
-from .mixes.scoring import COLUMN, read_names, set_scores, written
 from .model import Model
-from .prediction import answer_analyses, answer_mixes, check_can_mix
+from .prediction import answer_analyses
 
 _log = logging.getLogger(__name__)
 
@@ -42,15 +40,7 @@ def evaluate_model(
 
     Only the notes that the model has not learnt are scored, against labels that are not its own.
     """
-    if reading.split_notes:
-        raise InputError("a saved model has its own extraction settings; leave those options out")
-    refuse_other_features(data, reading, "a saved model")
     is_whole_files = data.is_listing and not data.has_spans
-    column = optional_column(data.rows, COLUMN)
-    if column and (roles.target or column).casefold() == COLUMN:
-        if not is_whole_files:
-            raise InputError(f"scoring {column!r} needs a manifest of whole recordings")
-        return _evaluate_mixes(model, data, column, runner)
     if is_whole_files:
         data, answers, is_learnt = _answer_audio(model, data, runner)
     else:
@@ -63,7 +53,7 @@ def evaluate_model(
     is_checked, is_new = _are_checked(model, data.rows, target, answers), are_new(whole, is_learnt)
     if ANSWER_COLUMN in data.rows and target in LABEL_COLUMNS:  # its mistakes cannot flatter it
         is_new |= data.rows[ANSWER_COLUMN].to_numpy() == answers["label"].to_numpy()
-    is_kept, facts = _fair_rows(model, is_checked, is_new)
+    is_kept, facts = fair_rows(model, is_checked, is_new)
     places = np.flatnonzero(is_kept)
     places = places[in_large_classes(data.rows.iloc[places], target, roles.min_class_size)]
     data = with_labels(data.take(places), roles)
@@ -116,8 +106,8 @@ def _has_confidences(rows: pd.DataFrame, answers: pd.DataFrame) -> bool:
     return bool(np.isclose(given, answers["confidence"].to_numpy(), atol=0.006).mean() > 0.9)
 
 
-def _fair_rows(
-    model: Model, is_checked: np.ndarray, is_new: np.ndarray
+def fair_rows(
+    model: Model | LabelModel, is_checked: np.ndarray, is_new: np.ndarray
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """The rows that a score may count, and what the result says of the others."""
     if not is_checked.any():
@@ -141,27 +131,6 @@ def _fair_rows(
     if unchecked:
         validation += ", and only where you have corrected the label"
     return is_fair, {"validation": validation, "learnt": learnt, "unchecked": unchecked}
-
-
-def _evaluate_mixes(
-    model: Model, data: Dataset, column: str, runner: Runner
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    check_can_mix(model)
-    names = {cell: read_names(cell) for cell in label_column(data.rows, column)}
-    if unknown := {x["instrument"] for each in names.values() for x in each} - {None, *INSTRUMENTS}:
-        warn(f"--mix does not know {abridged(sorted(unknown))}, so they count as missed")
-    data, analyses = analyse_listing(data, model.spec, runner, mix=True)
-    rows = data.rows
-    truth = [names[cell] for cell in label_column(rows, column)]
-    found = [each["instruments"] for each in answer_mixes(model, analyses)]
-    sets = pd.DataFrame({"path": rows["path"].to_numpy(), column: list(map(written, truth))})
-    sets["predicted"] = list(map(written, found))
-    is_checked = (sets[column] != sets["predicted"]).to_numpy() | (ANSWER_COLUMN not in rows)
-    is_learnt = learnt_sounds(model, data, analyses, runner)
-    is_kept, facts = _fair_rows(model, is_checked, ~is_learnt)
-    result = set_scores(list(compress(truth, is_kept)), list(compress(found, is_kept)))
-    result |= {"target": column, "task": "multi-label", "skipped": data.skipped}
-    return result | facts, sets[is_kept].reset_index(drop=True)
 
 
 def _score_answers(

@@ -9,20 +9,23 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..audio.limits import MAX_NOTE_SECONDS, MIN_NOTE_SECONDS
 from ..errors import InputError
 from ..features.catalogue import FEATURE_SETS
 from ..features.spec import FeatureSpec
 from ..util.output import PathLike, to_json, write_output
+from ..util.wording import MULTI_LABEL
 from .calibration import Calibration
 from .categories.categoriser import N_OWN_VALUES, PROFILE_VERSION, Categoriser, LoopLayers
 from .categories.names import CATEGORIES
 from .network import FINGERPRINT_SIZE, Exemplars, Network
 
 FORMAT, FORMAT_VERSION = "instrumentfs-model", 2
+LABELS_VERSION = 3  # of a model that lists labels, which an earlier release must refuse
 BUNDLED_CATEGORISER = Path(__file__).with_name("categories") / "bundled.zip"
 
 _HEADER = "model.json"
@@ -36,6 +39,16 @@ _DAMAGED_FILE_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
     *(ValueError, TypeError, LookupError, AttributeError, OverflowError),
 )
+
+
+class LabelLayer(NamedTuple):
+    """The arrays of a `LabelModel`."""
+
+    mean: np.ndarray  # features
+    scale: np.ndarray
+    weights: np.ndarray  # features x labels
+    bias: np.ndarray  # labels
+    thresholds: np.ndarray
 
 
 def protect_other_files(path: PathLike) -> None:
@@ -66,6 +79,13 @@ def write_model(fields: dict[str, Any], path: PathLike) -> None:
     write_output(path, content.getvalue(), f"model of {to_json(fields['classes'])}")
 
 
+def write_label_model(fields: dict[str, Any], path: PathLike) -> None:
+    protect_other_files(path)
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        _write(archive, "", fields)
+    write_output(path, content.getvalue(), f"model of {to_json(fields['classes'])}")
+
+
 def write_categoriser(categoriser: Categoriser, path: PathLike) -> None:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         _write_categoriser(archive, categoriser)
@@ -91,13 +111,19 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
         "feature_set": {"name": spec.features, "version": spec.version}
         | ({} if is_plain else parts),
         "settings": {"keep_level": spec.keep_level},
-        "calibration": fields["calibration"]._asdict(),
-        "meanings": fields["taxa"],
-        **{name: fields[name] for name in (*_PLAIN_FIELDS, "traits")},
     }
+    if isinstance(fields["network"], LabelLayer):
+        header |= {
+            "format_version": LABELS_VERSION,
+            "task": MULTI_LABEL,
+            "seconds": fields["seconds"],
+        }
+    else:
+        header |= {"calibration": fields["calibration"]._asdict(), "meanings": fields["taxa"]}
+    header |= {name: fields[name] for name in (*_PLAIN_FIELDS, "traits") if name in fields}
     archive.writestr(zipfile.ZipInfo(folder + _HEADER), to_json(header))
     arrays = fields["network"]._asdict() | {"learnt": fields["fingerprints"]}
-    _write_arrays(archive, folder, arrays, fields["exemplars"])
+    _write_arrays(archive, folder, arrays, fields.get("exemplars"))
     if fields["signatures"] is not None:
         archive.writestr(zipfile.ZipInfo(folder + _SIGNATURES), fields["signatures"].tobytes())
 
@@ -120,7 +146,7 @@ def _compact(array: np.ndarray) -> np.ndarray:
 
 
 def read_model(path: Path) -> dict[str, Any]:
-    """The checked fields of a `Model`. `fallback` holds those of another, or None."""
+    """The checked fields of a `LabelModel`; or of a `Model`, with any `fallback`'s."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -128,7 +154,8 @@ def read_model(path: Path) -> dict[str, Any]:
     try:
         with file, zipfile.ZipFile(file) as archive:
             _require(sum(each.file_size for each in archive.infolist()) <= _MAX_BYTES, "size")
-            fields = _read(archive, "", path)
+            if isinstance((fields := _read(archive, "", path))["network"], LabelLayer):
+                return fields
             if _CATEGORIES + _HEADER in archive.namelist():
                 fields["categoriser"] = _read_categoriser(archive, path)
             if layers := _arrays(archive, _LOOPS, LoopLayers._fields):
@@ -146,12 +173,16 @@ def read_model(path: Path) -> dict[str, Any]:
 def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
     header = json.loads(archive.read(folder + _HEADER))
     _check_version(header, path)
-    network, exemplars, learnt = _read_arrays(archive, folder)
-    fields = _fields(header, network) | {"fingerprints": learnt}
+    if header.get("task") == MULTI_LABEL and not folder:
+        fields = _label_fields(header, _arrays(archive, "", (*LabelLayer._fields, "learnt")))
+    else:
+        network, exemplars, learnt = _read_arrays(archive, folder)
+        fields = _fields(header, network) | {"fingerprints": learnt}
+        fields["exemplars"] = _exemplars(network, *exemplars) if exemplars else None
     if folder + _SIGNATURES in archive.namelist():
         content = archive.read(folder + _SIGNATURES)
         fields["signatures"] = np.frombuffer(content, np.uint8).reshape(-1, _SIGNATURE_BYTES)
-    return fields | {"exemplars": _exemplars(network, *exemplars) if exemplars else None}
+    return fields
 
 
 @cache
@@ -209,7 +240,9 @@ def _loop_layers(layers: LoopLayers, fields: dict[str, Any]) -> LoopLayers:
 
 def _check_version(header: dict[str, Any], path: Path) -> None:
     _require(header["format"] == FORMAT and header["format_version"] >= 1, "format")
-    if header["format_version"] > FORMAT_VERSION:
+    if header["format_version"] > (
+        LABELS_VERSION if header.get("task") == MULTI_LABEL else FORMAT_VERSION
+    ):
         needs = f"model format {header['format_version']}"
     elif set(header["feature_set"]["name"].split("+")) - {
         *FEATURE_SETS,
@@ -222,17 +255,37 @@ def _check_version(header: dict[str, Any], path: Path) -> None:
     raise InputError(f"{path} uses {needs}, from a newer instrumentfs; upgrade to open it")
 
 
-def _fields(header: dict[str, Any], network: Network) -> dict[str, Any]:
+def _spec(header: dict[str, Any]) -> FeatureSpec:
     made = header["feature_set"]
     record = {"feature_set": made["name"], "feature_versions": {made["name"]: int(made["version"])}}
     spec = FeatureSpec.recorded(record | made | {"keep_level": header["settings"]["keep_level"]})
     assert spec is not None
+    _require(set(header["features"]) <= set(spec.names), "features")
+    return spec
+
+
+def _label_fields(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    learnt, labels, seconds = arrays.pop("learnt"), header["classes"], float(header["seconds"])
+    _require(all(isinstance(text, str) for text in [header["target"], *labels]), "names")
+    _require(len(set(labels)) == len(labels) > 0, "classes")
+    layer, size = LabelLayer(**arrays), (len(header["features"]), len(labels))
+    shapes = [size[:1], size[:1], size, size[1:], size[1:]]
+    _require([each.shape for each in layer] == shapes, "array shapes")
+    _require(learnt.shape[1:] == (FINGERPRINT_SIZE,), "array shapes")
+    _require(
+        bool((layer.scale > 0).all()) and MIN_NOTE_SECONDS <= seconds <= MAX_NOTE_SECONDS, "numbers"
+    )
+    own = {"spec": _spec(header), "seconds": seconds, "network": layer, "fingerprints": learnt}
+    return own | {name: header[name] for name in _PLAIN_FIELDS}
+
+
+def _fields(header: dict[str, Any], network: Network) -> dict[str, Any]:
+    spec = _spec(header)
     classes, taxa, traits = header["classes"], header["meanings"], header.get("traits", [])
     texts = [header["target"], *classes, *traits, *(x for each in taxa for x in each.values())]
     _require(all(isinstance(text, str) for text in texts), "names")
     _require(len(set(classes)) == len(classes) == len(taxa) > 1, "classes")
     _require({tuple(sorted(each)) for each in taxa} in _KINDS_OF_CLASSES, "classes")
-    _require(set(header["features"]) <= set(spec.names), "features")
     _check_network(network, len(header["features"]), len(classes), len(traits))
     return {
         "spec": spec,

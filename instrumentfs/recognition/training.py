@@ -68,13 +68,7 @@ def train_model(
     runner: Runner,
 ) -> Model:
     """Train a model, with an estimate and a calibration from notes that each fold left out."""
-    computed = set(spec.names)
-    if foreign := [column for column in data.names if column not in computed]:
-        raise InputError(
-            f"a model must compute its features from audio, and {abridged(foreign)} are not in the "
-            f"{spec.features} set; leave out joined or added columns with --ignore, or train "
-            "on audio, or on a table from instrumentfs extract"
-        )
+    check_can_compute(data, spec)
     spec = spec.enough_for(data.names)
     if options.augment and (missing := spec.missing_functions):
         raise InputError(f"augment needs your function {abridged(missing)}; give it under features")
@@ -131,6 +125,16 @@ def train_model(
         ),
         fingerprints=feature_fingerprints(network, examples.values[all_rows][:, columns]),
     )
+
+
+def check_can_compute(data: Dataset, spec: FeatureSpec) -> None:
+    computed = set(spec.names)
+    if foreign := [column for column in data.names if column not in computed]:
+        raise InputError(
+            f"a model must compute its features from audio, and {abridged(foreign)} are not in the "
+            f"{spec.features} set; leave out joined or added columns with --ignore, or train "
+            "on audio, or on a table from instrumentfs extract"
+        )
 
 
 def _fit(

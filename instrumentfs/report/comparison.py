@@ -61,7 +61,9 @@ def _findings(result: Results) -> Iterator[str]:
     for test in result["paired_tests"]:
         name, first, gap, p = (test[key] for key in ("set", "against", "difference", "p_adjusted"))
         size = (
-            f"{abs(gap):.3f}" if result["task"] == "regression" else f"{100 * abs(gap):.1f} points"
+            f"{abs(gap):.3f}"
+            if result["task"] != "classification"
+            else f"{100 * abs(gap):.1f} points"
         )
         verdict = "more than" if p < SIGNIFICANT else "no more than"
         yield (
@@ -146,11 +148,12 @@ def _n_features(scores: Scores, n_folds: int) -> int:
 
 
 def _tests_section(result: Results) -> Section:
-    tests, measured = result["paired_tests"], result["task"] == "regression"
+    tests, measured = result["paired_tests"], result["task"] != "classification"
+    measure = headline_columns(next(iter(result["sets"].values())))[0]
     rows = [[each["set"], *paired_cells(each, measured)] for each in tests]
     title, columns = f"Against {tests[0]['against']}", ["Set", *paired_columns(tests[0])]
-    table = Table("paired_tests", title, columns, rows, paired_note(tests[0], measured))
-    return Section("tests", "The paired tests", items=[table, difference_plot(tests, measured)])
+    table = Table("paired_tests", title, columns, rows, paired_note(tests[0], measure))
+    return Section("tests", "The paired tests", items=[table, difference_plot(tests, measure)])
 
 
 class ComparisonMethods(MethodsOfTest):

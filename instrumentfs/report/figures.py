@@ -131,7 +131,7 @@ def interval_plot(name: str, caption: str, series: dict[Setup, dict[str, Any]]) 
         floor = min(lowest, 0) - 0.5 if "r2" in first else 0
         axes.set_xlim(max(axes.get_xlim()[0], floor), min(axes.get_xlim()[1], 1))
         axes.grid(axis="x")
-        if "r2" not in first:
+        if "accuracy" in first:
             as_percent(axes.xaxis)
         if len(series) > 1:
             columns = 1 if is_narrow(figure) else len(series)
@@ -141,9 +141,9 @@ def interval_plot(name: str, caption: str, series: dict[Setup, dict[str, Any]]) 
     return Plot(name, caption, draw, (6.0, height), lead, narrow_height=height + 0.3)
 
 
-def difference_plot(tests: list[dict[str, Any]], measured: bool) -> Plot:
+def difference_plot(tests: list[dict[str, Any]], measure: str) -> Plot:
     """Each set's difference from the first, as `paired_tests` gives it."""
-    scale, unit = (1, "R²") if measured else (100, "Points of accuracy")
+    scale, unit = (100, "Points of accuracy") if measure == "Accuracy" else (1, measure)
     first = tests[0]["against"]
 
     def draw(figure: Any) -> None:

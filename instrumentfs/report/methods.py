@@ -10,7 +10,7 @@ from ..evaluation.models.registry import CLASSIFIERS, REGRESSORS
 from ..features.catalogue import FEATURE_SETS
 from ..features.embeddings.naming import Embedding
 from ..selection.registry import METHODS
-from ..util.wording import abridged, count, printable, with_article
+from ..util.wording import MULTI_LABEL, abridged, count, printable, with_article
 from .items import Results
 from .meanings import design_note
 
@@ -214,6 +214,8 @@ class MethodsOfTest(Methods):
         what = f"in {count(len(classes), 'class')} of {target}"
         if self.is_measured:
             what = f"with a measured target, {target}, which lay in these bands"
+        if self.data["task"] == MULTI_LABEL:
+            what = f"that each had any number of these labels of {target}"
         yield f"The data were {count(self.data['n'], self.noun)} {what}: {sizes}."
         if per_group:
             sizes = abridged((f"{escaped(name)} ({n:,})" for name, n in per_group.items()), 20)
@@ -254,7 +256,10 @@ class MethodsOfTest(Methods):
             yield "A pipeline, or an estimator that needs positive numbers, got them as they were."
 
     def _split(self, validation: str) -> str:
-        measure, seed = "R²" if self.is_measured else "Accuracy", escaped(self.settings["seed"])
+        measure = {"regression": "R²", MULTI_LABEL: "The micro F1"}.get(
+            self.data["task"], "Accuracy"
+        )
+        seed = escaped(self.settings["seed"])
         if _is_one_test_set(validation):
             return f"{measure} was measured on {escaped(validation)}, with the seed {seed}."
         return (
@@ -269,6 +274,12 @@ class MethodsOfTest(Methods):
         wider = f", widened to a cluster-robust t interval {left_out}" if group else ""
         if self.is_measured:
             yield f"The 95% intervals are by the delta method on the logarithm of 1 - R²{wider}."
+        elif self.data["task"] == MULTI_LABEL:
+            yield (
+                "Each label had a classifier of its own. Three inner folds of the training rows "
+                "fitted a sigmoid to its scores, and chose its threshold by F1. The 95% intervals "
+                f"are by the delta method{wider}."
+            )
         else:
             yield "Balanced accuracy is the mean of the classes' own accuracies."
             yield f"The 95% intervals are Wilson's{self.cite('wilson1927')}{wider}."

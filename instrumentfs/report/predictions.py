@@ -86,6 +86,8 @@ def prediction_table(predictions: list[Answer]) -> Table:
     """The answers, for people."""
     if "instruments" in predictions[0]:
         return _mix_table(predictions)
+    if "labels" in predictions[0]:
+        return _label_table(predictions)
     answers = _rows(predictions)
     rows = [_shown(answer) for answer in answers]
     doubts = sum(answer["uncertain"] and not answer.get("by_category") for answer in answers)
@@ -109,6 +111,23 @@ def _mix_table(predictions: list[Answer]) -> Table:
             rows.append([answer["path"], *[""] * len(edges), "", "(none that it knows)", None])
     columns = ["path", *edges, "family", "instrument", "confidence"]
     return Table("predictions", "Instruments heard", columns, rows)
+
+
+def _label_table(predictions: list[Answer]) -> Table:
+    """As `_mix_table`, for a user's own labels."""
+    edges = ("start", "end") if "timeline" in predictions[0] else ()
+    rows: list[list[Cell]] = []
+    for answer in predictions:
+        rows += [
+            [
+                answer["path"],
+                *(clock(x[edge]) for edge in edges),
+                x["label"],
+                Percent(x["confidence"]),
+            ]
+            for x in answer["timeline" if edges else "labels"]
+        ] or [[answer["path"], *[""] * len(edges), "(none)", None]]
+    return Table("predictions", "Labels heard", ["path", *edges, "label", "confidence"], rows)
 
 
 def prediction_sheet(predictions: list[Answer]) -> Table:
@@ -235,5 +254,5 @@ def timeline_plot(path: str, stretches: list[Stretch]) -> Plot:
         keys.append(Patch(label="uncertain", **_UNCERTAIN))
         figure.legend(handles=keys, loc="outside lower right", ncols=2)
 
-    caption = "The instruments heard in each stretch of the recording."
+    caption = "What was heard in each stretch of the recording."
     return Plot("timeline", caption, draw, (10.0, 1.4 + 0.4 * len(lanes)))

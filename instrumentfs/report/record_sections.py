@@ -1,6 +1,6 @@
 """The sections that every report has: its warnings, its data, and how to repeat it."""
 
-from ..util.wording import abridged, count
+from ..util.wording import MULTI_LABEL, abridged, count
 from .items import Cell, Item, Results, Section, Table
 
 FITTED_IN_FOLDS = (
@@ -21,7 +21,9 @@ def data_section(results: Results, *more: Table) -> Section:
     data, tables = results["data"], list[Item](more)
     if "classes" in data:
         rows: list[list[Cell]] = [[name, size] for name, size in data["classes"].items()]
-        title = "Bands of the target" if data["task"] == "regression" else "Classes"
+        title = {"regression": "Bands of the target", MULTI_LABEL: "Labels"}.get(
+            data["task"], "Classes"
+        )
         tables.append(Table("data", title, [data["target"], "Examples"], rows))
     if skipped := data["skipped"]:
         rows = [[each["path"], each["reason"]] for each in skipped[:_MOST_SKIPPED]]

@@ -19,9 +19,11 @@ from .score_tables import (
     class_table,
     group_table,
     interval,
+    label_table,
     method_title,
     set_tables,
     summary_table,
+    timeline_table,
 )
 
 _MOST_GROUPS = 30
@@ -36,9 +38,13 @@ _KINDS = {
 
 
 def evaluation_sections(result: dict[str, Any]) -> list[Section]:
+    items: list[Item] = [timeline_table(result)] if "always" in result else []
     if "per_instrument" in result:
-        return [Section("evaluation", "", items=[*set_tables(result)]).with_setup(Setup.of(result))]
-    items: list[Item] = [summary_table(result)]
+        items += set_tables(result)
+    elif not items:
+        items.append(summary_table(result))
+    if "per_label" in result:
+        items.append(label_table(result))
     if "confusion" in result:
         items.append(class_table("classes", "By class", result))
     if 1 < len(result.get("per_group", ())) <= _MOST_GROUPS:

@@ -32,18 +32,21 @@ _SEARCH_SCORE = "search score (not an accuracy on new data)"
 
 
 def main_score(scores: Scores) -> float:
-    """The accuracy or, for a measured target, R squared."""
-    return ThreeDecimals(scores["r2"]) if "r2" in scores else Percent(scores["accuracy"])
+    """The accuracy; or R squared for a measured target, and the micro F1 for several labels."""
+    if "accuracy" in scores:
+        return Percent(scores["accuracy"])
+    return ThreeDecimals(scores["r2" if "r2" in scores else "f1"])
 
 
 def interval(scores: Scores, measured: bool = False) -> Interval | None:
-    kind = ThreeDecimals if measured or "r2" in scores else Percent
+    kind = ThreeDecimals if measured or "accuracy" not in scores else Percent
     return Interval(*map(kind, scores["interval"])) if scores["interval"] else None
 
 
 def in_words(scores: Scores) -> str:
     """The main score, as a sentence gives it."""
-    return ("an R² of " if "r2" in scores else "") + show(main_score(scores))
+    what = "" if "accuracy" in scores else f"an {headline_columns(scores)[0]} of "
+    return what + show(main_score(scores))
 
 
 def interval_in_words(scores: Scores) -> str:
@@ -57,12 +60,17 @@ def method_title(name: str) -> str:
 
 def headline(scores: Scores) -> list[Cell]:
     """The main score and its interval; then balanced accuracy, or the errors."""
+    if "f1" in scores:
+        means = (ThreeDecimals(scores[key]) for key in ("macro_f1", "mean_average_precision"))
+        return [main_score(scores), interval(scores), *means]
     if "r2" in scores:
         return [main_score(scores), interval(scores), scores["mae"], scores["rmse"]]
     return [main_score(scores), interval(scores), Percent(scores["balanced_accuracy"])]
 
 
 def headline_columns(scores: Scores) -> list[str]:
+    if "f1" in scores:
+        return ["F1", "95% interval", "Macro F1", "Mean average precision"]
     if "r2" in scores:
         return ["R²", "95% interval", "Mean absolute error", "Root mean square error"]
     return ["Accuracy", "95% interval", "Balanced"]
@@ -80,8 +88,12 @@ def paired_columns(test: dict[str, Any]) -> list[str]:
     return ["Difference", "Its 95% interval", "p", *(["Holm's p"] if "p_adjusted" in test else [])]
 
 
-def paired_note(test: dict[str, Any], measured: bool = False) -> str:
-    note = _PAIRED_TEST.replace("in points", "of R²") if measured else _PAIRED_TEST
+def paired_note(test: dict[str, Any], measure: str = "Accuracy") -> str:
+    note = (
+        _PAIRED_TEST
+        if measure == "Accuracy"
+        else _PAIRED_TEST.replace("in points", f"of {measure}")
+    )
     if "p_adjusted" in test:
         return f"{note}. {_HOLM}"
     return f"{note}, with no allowance for making several comparisons."
@@ -178,6 +190,40 @@ def class_table(name: str, title: str, scores: Scores, setup: Setup | None = Non
     return Table(name, title, columns, rows, setup=setup)
 
 
+def label_table(scores: Scores, title: str = "By label") -> Table:
+    rows: list[list[Cell]] = [
+        [
+            name,
+            each["n"],
+            *(TwoDecimals(each[key]) for key in ("precision", "recall", "f1")),
+            each["false_alarms"],
+            Percent(each["false_alarm_rate"]),
+        ]
+        for name, each in scores["per_label"].items()
+    ]
+    columns = [
+        "Label",
+        "Seconds" if "always" in scores else "Examples",
+        "Precision",
+        "Recall",
+        "F1",
+        "False alarms",
+        "Their rate",
+    ]
+    note = "A false alarm lists a label that is absent. The rate is of the examples without it."
+    return Table("labels", title, columns, rows, note)
+
+
+def timeline_table(result: Scores) -> Table:
+    rows: list[list[Cell]] = [
+        [name, *(TwoDecimals(each[key]) for key in ("precision", "recall", "f1"))]
+        for name, each in (("The model", result), ("Everything always plays", result["always"]))
+    ]
+    note = "The second row is told which labels each file has, and lists them throughout."
+    title = f"The timelines, over {count(result['n'], 'second')}"
+    return Table("timeline", title, ["Answer", "Precision", "Recall", "F1"], rows, note)
+
+
 def set_tables(result: Scores) -> list[Table]:
     """Of recordings that each hold a set of instruments."""
     tables = []
@@ -187,7 +233,13 @@ def set_tables(result: Scores) -> list[Table]:
             [name, each["n"], *(TwoDecimals(each[key]) for key in ("precision", "recall", "f1"))]
             for name, each in [*scores[f"per_{level}"].items(), ("all (micro)", total)]
         ]
-        columns = [level.capitalize(), "Recordings", "Precision", "Recall", "F1"]
+        columns = [
+            level.capitalize(),
+            "Seconds" if "always" in result else "Recordings",
+            "Precision",
+            "Recall",
+            "F1",
+        ]
         tables.append(Table(f"by_{level}", f"By {level}", columns, rows))
     return tables
 
@@ -201,7 +253,7 @@ def confusion_table(name: str, scores: Scores, setup: Setup) -> Table:
 
 def group_table(scores: Scores) -> Table:
     groups, title = scores["per_group"], f"By {scores['group']}"
-    if "r2" in scores:
+    if "accuracy" not in scores:
         measures = [[name, each["n"], *headline(each)] for name, each in groups.items()]
         for row in measures:
             row[2] = row[2] if row[3] else None  # a target that does not vary has no R²

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 TASKS = ("classification", "regression")  # what a target of classes, or of a quantity, sets
+MULTI_LABEL = "multi-label"  # the task where a sound may have several labels
 
 # Control characters, line breaks, bidirectional overrides, stray surrogates and non-characters.
 _UNPRINTABLE = re.compile(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from instrumentfs.recognition.mixes import patches
-from instrumentfs.recognition.mixes.networks import Weights
-from instrumentfs.recognition.mixes.patches import BINS_A_KEY, LOWEST_KEY, SPAN, STEP
-from instrumentfs.recognition.mixes.tracking import LEAST_SALIENCE, likeliest_pitches
+from instrumentfs.features.mix import patches
+from instrumentfs.features.mix.networks import Weights
+from instrumentfs.features.mix.patches import BINS_A_KEY, LOWEST_KEY, SPAN, STEP
+from instrumentfs.features.mix.tracking import LEAST_SALIENCE, likeliest_pitches
 
 from .ensembles import NAMES, Performance
 

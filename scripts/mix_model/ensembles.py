@@ -11,8 +11,8 @@ import soxr
 
 from instrumentfs.audio import augment, condition
 from instrumentfs.data.taxonomy import FAMILY_OF
-from instrumentfs.recognition.mixes.networks import DRUMS, OTHER, PITCHED
-from instrumentfs.recognition.mixes.patches import HOP, RATE
+from instrumentfs.features.mix.definitions import DRUMS, OTHER, PITCHED
+from instrumentfs.features.mix.patches import HOP, RATE
 
 from .players import RANGES, Player, Sample
 

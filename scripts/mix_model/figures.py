@@ -10,12 +10,14 @@ import numpy as np
 import soxr
 
 from instrumentfs.audio.decode import decode
+from instrumentfs.features.mix.definitions import INSTRUMENTS
+from instrumentfs.features.mix.networks import Weights
+from instrumentfs.features.mix.patches import RATE
+from instrumentfs.features.mix.tracking import Pitches
 from instrumentfs.recognition.doubts import LIKELY_SEVERAL
 from instrumentfs.recognition.mixes import pooling
 from instrumentfs.recognition.mixes.answers import Entry, mix_answer
-from instrumentfs.recognition.mixes.networks import INSTRUMENTS, Weights
-from instrumentfs.recognition.mixes.patches import RATE
-from instrumentfs.recognition.mixes.pooling import MEMBERSHIP, Pitches
+from instrumentfs.recognition.mixes.pooling import MEMBERSHIP
 from instrumentfs.recognition.mixes.scoring import read_names, set_scores
 from model_sources.manifest import listed, note_file
 

@@ -8,9 +8,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from instrumentfs.recognition.mixes import patches
-from instrumentfs.recognition.mixes.networks import CONVOLUTIONS, STEADY, WAVERING_GAIN, Weights
-from instrumentfs.recognition.mixes.patches import PITCH_BINS
+from instrumentfs.features.mix import patches
+from instrumentfs.features.mix.networks import CONVOLUTIONS, STEADY, WAVERING_GAIN, Weights
+from instrumentfs.features.mix.patches import PITCH_BINS
 
 from .corpus import Candidates, Corpus
 from .ensembles import NAMES

@@ -15,9 +15,9 @@ import soxr
 from instrumentfs.audio import condition
 from instrumentfs.audio.decode import decode
 from instrumentfs.data.taxonomy import FAMILY_OF
+from instrumentfs.features.mix.definitions import OTHER, PITCHED
+from instrumentfs.features.mix.patches import HOP, RATE
 from instrumentfs.features.pitch import estimate_pitch
-from instrumentfs.recognition.mixes.networks import OTHER, PITCHED
-from instrumentfs.recognition.mixes.patches import HOP, RATE
 from model_sources.manifest import RECORDED, SourceNote, listed, note_file
 
 FINE_RATE = 2 * RATE  # at which sounds are kept, so that linear interpolation can retune them

@@ -12,9 +12,11 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import instrumentfs as ifs
 from instrumentfs.data.packaged import write_trio
+from instrumentfs.features.mix import networks, patches, tracking
+from instrumentfs.features.mix.definitions import INSTRUMENTS, PITCHED
 from instrumentfs.recognition import analysis
 from instrumentfs.recognition.answers import _add_second_opinion
-from instrumentfs.recognition.mixes import answers, networks, patches, pooling, scoring, tracking
+from instrumentfs.recognition.mixes import answers, pooling, scoring
 from signals import RATE, tone, write
 
 TRIO = {"flute": (0, 10), "cello": (3, 16), "clarinet": (8, 16)}
@@ -57,8 +59,8 @@ def test_plain_predict_says_several_and_names_the_option(trio, solo, command):
 
 
 def test_a_second_opinion_moves_probability_only_among_the_instruments_that_it_knows():
-    shares = np.full(len(networks.INSTRUMENTS) + 1, 0.1)
-    shares[networks.PITCHED.index("oboe")] = 0.6
+    shares = np.full(len(INSTRUMENTS) + 1, 0.1)
+    shares[PITCHED.index("oboe")] = 0.6
     scores = np.log([0.2, 0.6, 0.2])
     _add_second_opinion(scores, ["oboe", "flute", "harp"], shares)
     assert np.exp(scores) == pytest.approx([0.8 * 2 / 3, 0.8 / 3, 0.2])
@@ -97,13 +99,13 @@ def test_each_instrument_has_its_own_stretches_in_every_format(trio, tmp_path, c
 
 
 def test_stretches_overlap_and_end_at_long_rests():
-    presence, shares = np.zeros((1_200, 6), "f4"), np.zeros((1_200, 6, len(networks.PITCHED) + 1))
+    presence, shares = np.zeros((1_200, 6), "f4"), np.zeros((1_200, 6, len(PITCHED) + 1))
     true = [("oboe", 0, 30), ("tuba", 20, 90), ("oboe", 60, 120)]
     for name, start, end in true:
         presence[10 * start : 10 * end, voice := int(name == "tuba")] = 1
-        shares[:, voice, networks.PITCHED.index(name)] = 1
+        shares[:, voice, PITCHED.index(name)] = 1
     presence[100:105] = 0  # a breath
-    pitches = pooling.Pitches(presence, shares, np.zeros(1_200), np.zeros(1_200))
+    pitches = tracking.Pitches(presence, shares, np.zeros(1_200), np.zeros(1_200))
     found = answers.mix_answer(pitches, networks.bundled_weights(), timeline=True)["timeline"]
     assert [(x["label"], round(x["start"]), round(x["end"])) for x in found] == true
 
@@ -164,8 +166,8 @@ def test_several_instruments_are_heard_after_long_hiss(trio, rng):
 
 
 def test_a_sure_family_stands_in_for_unsure_instruments():
-    found = np.zeros(len(networks.INSTRUMENTS) + len(pooling.FAMILIES))
-    every = [*networks.INSTRUMENTS, *pooling.FAMILIES]
+    found = np.zeros(len(INSTRUMENTS) + len(pooling.FAMILIES))
+    every = [*INSTRUMENTS, *pooling.FAMILIES]
     for name, confidence in {"horn": 0.3, "brass": 0.9, "cello": 0.7, "string": 0.95}.items():
         found[every.index(name)] = confidence
     assert [every[n] for n in answers.listed_names(found)] == ["brass", "cello"]
@@ -200,7 +202,7 @@ def test_neighbours_are_counted_in_semitones():
 
 
 def test_scores_are_scikit_learns(rng):
-    pool = np.array(networks.PITCHED[:8])
+    pool = np.array(PITCHED[:8])
     truth, guesses = ([set(pool[rng.random(8) < 0.3]) for _ in range(40)] for _ in range(2))
     found = scoring.set_scores(
         *([scoring.read_names(";".join(x)) for x in each] for each in (truth, guesses))
@@ -229,3 +231,24 @@ def test_evaluate_scores_a_manifest_of_sets(trio, solo, tmp_path, command):
 
 def test_the_model_is_small():
     assert networks.WEIGHTS_FILE.stat().st_size < 5e6
+
+
+def test_overlapping_rows_are_scored_second_by_second(trio, tmp_path, command):
+    rows = [(trio, *span, name.title()) for name, span in TRIO.items()]
+    table = pd.DataFrame(rows, columns=["path", "start", "end", "instrument"])
+    result, found = ifs.evaluate(table, model="bundled"), heard(trio, timeline=True)["timeline"]
+    true = {(name, second) for name, span in TRIO.items() for second in range(*span)}
+    given = {
+        (each["instrument"], second)
+        for each in found
+        for second in range(16)
+        if each["start"] < second + 1 and each["end"] > second
+    }
+    assert result["precision"] == pytest.approx(len(true & given) / len(given))
+    assert result["recall"] == pytest.approx(len(true & given) / len(true))
+    assert result["per_instrument"]["cello"]["n"] == 13
+    assert result["always"]["precision"] == pytest.approx(len(true) / 48)
+
+    table[:1].to_csv(tmp_path / "one.csv", index=False)
+    shown = command("evaluate", tmp_path / "one.csv", "--model", "bundled", "--timeline").out
+    assert "Everything always plays" in shown

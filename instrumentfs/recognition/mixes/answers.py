@@ -8,12 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...data.taxonomy import FAMILY_OF
 from ...errors import InputError
-from .networks import DECISIONS_A_SECOND, DRUMS, INSTRUMENTS, OTHER, PITCHED, Weights
+from ...features.mix.definitions import DRUMS, INSTRUMENTS, OTHER, PITCHED
+from ...features.mix.networks import DECISIONS_A_SECOND, Weights
+from ...features.mix.tracking import Pitches, audible
 from .pooling import (
     FAMILIES,
     MEMBERSHIP,
-    Pitches,
-    audible,
     chance_of_several,
     confidences,
     moving_mean,

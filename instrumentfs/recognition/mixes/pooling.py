@@ -5,40 +5,20 @@ two names sound at the same time, or hold for seconds on end. A small network we
 It learnt from sources that the other networks had never heard, which calibrates it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...data.taxonomy import FAMILY_OF
-from .networks import DECISIONS_A_SECOND, DRUMS, INSTRUMENTS, PITCHED, Weights, perceptron, sigmoid
+from ...features.mix.definitions import DRUMS, INSTRUMENTS, PITCHED
+from ...features.mix.networks import DECISIONS_A_SECOND, Weights, perceptron, sigmoid
+from ...features.mix.tracking import Pitches, audible
 
 FAMILIES = tuple(dict.fromkeys(FAMILY_OF.get(name, DRUMS) for name in INSTRUMENTS))
 # Instruments x families.
 MEMBERSHIP = np.array([[FAMILY_OF.get(x, DRUMS) == y for y in FAMILIES] for x in INSTRUMENTS], "f4")
 
 _PLAY_CHORDS = np.isin(INSTRUMENTS, ("piano", "guitar", "organ"))
-_QUIET_DB = 40  # further below the loudest moments, nothing counts
-_LOUDEST_DECISIONS = 20  # or a twentieth of them, if that is fewer
 _PLAYED = 0.3
 _HELD_SECONDS = 3
-
-
-class Pitches(NamedTuple):
-    """What was heard at each decision. The first two arrays have a row of voices for each."""
-
-    presence: np.ndarray  # the probability that a voice's pitch is a note, and no echo or overtone
-    shares: np.ndarray  # then, for each of `PITCHED` and `OTHER`, that of its playing that note
-    drums: np.ndarray  # the probability of a drum stroke nearby
-    level: np.ndarray  # of the strongest partial, in decibels
-
-    def part(self, decisions: slice | np.ndarray) -> "Pitches":
-        return Pitches(*(each[decisions] for each in self))
-
-
-def audible(pitches: Pitches) -> np.ndarray:
-    """Whether each decision is loud enough to count."""
-    loudest = np.sort(pitches.level)[-min(len(pitches.level) // 20, _LOUDEST_DECISIONS) - 1]
-    return pitches.level > loudest - _QUIET_DB
 
 
 def sounding(pitches: Pitches) -> np.ndarray:

@@ -1,22 +1,20 @@
 """Precision, recall and F1 of the sets of instruments that were heard."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from ...data.taxonomy import FAMILY_OF, find_family, find_instrument
-from .networks import DRUMS
+from ...features.mix.definitions import DRUMS
+from ...util.f1 import counted
 
 Entry = dict[str, Any]
 
-COLUMN = "instruments"
-
 
 def read_names(cell: str) -> list[Entry]:
-    """A cell such as `Violin; violoncello`, as entries of an answer. A family has no instrument."""
+    """A set such as `cello;violin`, as entries of an answer. A family has no instrument."""
     entries = []
-    for name in filter(None, map(str.strip, re.split(r"[;,+|]", cell))):
+    for name in filter(None, map(str.strip, cell.split(";"))):
         found = find_instrument(name)
         family = found.family if found else find_family(name)
         instrument = DRUMS if family == DRUMS else found.name if found else None if family else name
@@ -50,17 +48,8 @@ def set_scores(
             right.update(names & given)
             there.update(names)
             listed.update(given)
-        by_name = {x: _scores(right[x], there[x], listed[x]) for x in sorted(there | listed)}
-        found[level] = _scores(right.total(), there.total(), listed.total()) | {
+        by_name = {x: counted(right[x], there[x], listed[x]) for x in sorted(there | listed)}
+        found[level] = counted(right.total(), there.total(), listed.total()) | {
             f"per_{level}": by_name
         }
     return found["instrument"] | {"n": len(truth), "family": found["family"]}
-
-
-def _scores(right: int, there: int, listed: int) -> dict[str, Any]:
-    return {
-        "precision": right / listed if listed else 0.0,
-        "recall": right / there if there else 0.0,
-        "f1": 2 * right / (there + listed) if right else 0.0,
-        "n": there,
-    }

@@ -172,7 +172,7 @@ def _feature_sets(results: Results, tests: list[StudyTest]) -> Section:
         ]
         name, any_test = f"{test.prefix}paired_tests", sets["all"]["against_all"]
         columns = ["Features", *titles[:2], *paired_columns(any_test)]
-        note = paired_note(any_test, measured)
+        note = paired_note(any_test, titles[0])
         paired = Table(name, "Each set against all features", columns, rows, note, setup=setup)
         if results["left_out"] and setup.is_random:
             paired.folded = True

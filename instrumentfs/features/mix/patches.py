@@ -152,6 +152,12 @@ def drum_inputs(levels: np.ndarray, frames: np.ndarray) -> np.ndarray:
     return np.maximum(rows - rows.max(axis=1, keepdims=True), -3 * _UNIT) / _UNIT + 1.5
 
 
+def band_levels(levels: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Frames x the drums' wide bands, in decibels."""
+    sums = np.add.reduceat(levels[:BINS, frames], _DRUM_BANDS, dtype=np.float32)
+    return sums.T / np.diff(_DRUM_BANDS, append=BINS).astype(np.float32) / LEVELS_A_DB
+
+
 def is_hum(wide: np.ndarray, frames: np.ndarray, bins: np.ndarray) -> np.ndarray:
     """Frames x pitches: whether one is of the mains, and no louder than it nearly always is."""
     rows = _on_scale(bins[..., None] + _HARMONICS[:6])

@@ -9,13 +9,6 @@ Weights = dict[str, np.ndarray]
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 
-PITCHED = (
-    *("trumpet", "horn", "trombone", "tuba", "flute", "oboe", "clarinet", "bassoon", "saxophone"),
-    *("violin", "viola", "cello", "double_bass"),
-    *("piano", "guitar", "bass_guitar", "organ", "voice"),
-)
-OTHER, DRUMS = "other", "drums"  # the first is any other pitched sound, and is never listed
-INSTRUMENTS = (*PITCHED, DRUMS)
 DECISIONS_A_SECOND = 10
 CONVOLUTIONS = (4, 2)  # the width of each in time, which is also its stride
 # A curve is split into its mean over these frames and its wavering, which is magnified.
@@ -38,8 +31,10 @@ def perceptron(weights: Weights, name: str, rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-def timbre_outputs(weights: Weights, curves: np.ndarray, facts: np.ndarray) -> np.ndarray:
-    """For each pitch: the logits of `PITCHED` and `OTHER`, and last that of being a note at all."""
+def timbre_outputs(
+    weights: Weights, curves: np.ndarray, facts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each pitch: the logits of `PITCHED`, `OTHER` and being a note; and the hidden units."""
     steady = curves[:, STEADY].mean(axis=1)
     curves, facts = (curves - steady[:, None]) * WAVERING_GAIN, np.hstack([facts, steady])
     for number, width in enumerate(CONVOLUTIONS):
@@ -49,7 +44,10 @@ def timbre_outputs(weights: Weights, curves: np.ndarray, facts: np.ndarray) -> n
             curves += _layer(weights, "facts", facts)[:, None]
         np.maximum(curves, 0, out=curves)
     pooled = np.hstack([curves.mean(axis=1), curves[:, curves.shape[1] // 2], facts])
-    return perceptron(weights, "timbre", pooled)
+    hidden = np.maximum(
+        _layer(weights, "timbre.1", np.maximum(_layer(weights, "timbre.0", pooled), 0)), 0
+    )
+    return _layer(weights, "timbre.2", hidden), hidden
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -1,0 +1,105 @@
+"""Find out whether the target gives a sound several labels, and bring it to one form if so."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+
+import pandas as pd
+
+from ..errors import InputError
+from ..util.cells import MISSING, as_text, name_rows
+from ..util.wording import MULTI_LABEL
+from .columns import ORIGIN_COLUMNS, find_column, matching_columns, optional_column
+from .dataset import Dataset
+from .label_sets import PLURAL_NAMES, SEPARATOR, as_sets, holds_sets, members, set_of
+from .paths import ANSWER_COLUMN
+from .roles import Roles, target_among_labels
+
+_YES, _NO = {"1", "true", "yes", "y", "x"}, MISSING | {"0", "false", "no", "n"}
+_SHARE_WITH_SEVERAL = 0.1  # of the sounds; fewer that are listed twice may be slips
+
+_log = logging.getLogger(__name__)
+
+
+def with_label_sets(data: Dataset, roles: Roles) -> Dataset:
+    """If the target holds sets: one row for each sound, with `label_sets` naming their column."""
+    if roles.task not in (None, MULTI_LABEL):
+        return data
+    rows, target = data.rows, str(roles.target)
+    if target not in rows and len(columns := matching_columns(rows.columns, target)) > 1:
+        rows = rows.drop(columns=columns).assign(
+            **{target: _from_indicators(rows[columns], target)}
+        )
+    elif (target := _target(data, roles)) and (roles.task or _are_sets(rows, target)):
+        rows = rows.assign(**{target: as_sets(rows[target])})
+    else:
+        return data
+    _log.info("A sound may have several labels in %r (--task classification says not).", target)
+    data = replace(data, rows=rows, label_sets=target)
+    if (sounds := _sound_numbers(rows)) is None or sounds.is_unique:
+        return data
+    merged = rows[target].groupby(sounds).transform(lambda x: set_of(chain(*map(members, x))))
+    return replace(data, rows=rows.assign(**{target: merged})).take(~sounds.duplicated().to_numpy())
+
+
+def _target(data: Dataset, roles: Roles) -> str:
+    """By default, a column such as `instruments`, and not a family that was derived from it."""
+    rows = data.rows
+    if roles.target:
+        return find_column(rows, roles.target)
+    for name in filter(None, (optional_column(rows, x) for x in (*PLURAL_NAMES, "instrument"))):
+        if _are_sets(rows, name):
+            return name
+    with suppress(InputError):
+        return target_among_labels(data, roles)
+    return ""
+
+
+def _are_sets(rows: pd.DataFrame, target: str) -> bool:
+    """Whether cells hold several labels, or a sound has a row for each of its labels."""
+    if holds_sets(rows[target]) or (
+        target.casefold() == "instruments" and (as_text(rows[target]) == "").any()
+    ):
+        return True
+    if ANSWER_COLUMN in rows or (sounds := _sound_numbers(rows)) is None or sounds.is_unique:
+        return False
+    has_several = as_text(rows[target]).str.casefold().groupby(sounds).nunique() > 1
+    if target.casefold() in PLURAL_NAMES:
+        return bool(has_several.any())
+    is_text = (
+        not pd.api.types.is_float_dtype(rows[target])
+        and as_text(rows[target]).str.contains(r"[^\d.,-]").any()
+    )
+    return bool(is_text and has_several.sum() > 1 and has_several.mean() >= _SHARE_WITH_SEVERAL)
+
+
+def _sound_numbers(rows: pd.DataFrame) -> pd.Series | None:
+    """A number that the rows of one file, or of one part of it, share.
+
+    Rows that differ in a measurement are different sounds, such as the frames of a note.
+    """
+    if "path" not in rows:
+        return None
+    keys = [
+        name for name, dtype in rows.dtypes.items() if name in ORIGIN_COLUMNS or dtype.kind == "f"
+    ]
+    if rows["path"].is_unique:
+        return pd.Series(range(len(rows)), rows.index)
+    return rows.groupby(keys, sort=False, dropna=False).ngroup()
+
+
+def _from_indicators(table: pd.DataFrame, pattern: str) -> pd.Series:
+    """Each row's set, from columns of 0 and 1. A label is what the wildcard stands for."""
+    before, after = len(pattern.split("*")[0].split("?")[0]), len(pattern.rpartition("*")[2])
+    cells = pd.Series("", table.index, dtype=object)
+    for name, column in table.items():
+        marks = as_text(column).str.casefold()
+        if len(odd := marks[~marks.isin(_YES | _NO)]):
+            raise InputError(
+                f"{pattern!r} matches several columns, so each must hold 0 or 1 for its label, but "
+                f"{name!r} has {odd.iloc[0]!r} in {name_rows(odd.index[:1])}"
+            )
+        label = name[before : len(name) - after * ("*" in pattern)].strip(" _-.:") or name
+        cells += marks.isin(_YES).map({True: f"{label}{SEPARATOR}", False: ""})
+    return as_sets(cells)
