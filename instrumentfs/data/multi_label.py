@@ -44,13 +44,16 @@ def with_label_sets(data: Dataset, roles: Roles) -> Dataset:
 
 
 def _target(data: Dataset, roles: Roles) -> str:
-    """By default, a column such as `instruments`, and not a family that was derived from it."""
+    """By default, several instruments come before the family that was derived from them."""
     rows = data.rows
     if roles.target:
         return find_column(rows, roles.target)
-    for name in filter(None, (optional_column(rows, x) for x in (*PLURAL_NAMES, "instrument"))):
-        if _are_sets(rows, name):
-            return name
+    is_named = any(
+        optional_column(rows, name) for name in ("family", "instrument", "label", "class")
+    )
+    for name in ["instrument"] if is_named else PLURAL_NAMES:
+        if (column := optional_column(rows, name)) and _are_sets(rows, column):
+            return column
     with suppress(InputError):
         return target_among_labels(data, roles)
     return ""

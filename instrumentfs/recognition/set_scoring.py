@@ -13,8 +13,9 @@ import pandas as pd
 from ..data.columns import find_column, finest_label, optional_column
 from ..data.dataset import Dataset
 from ..data.identifying import feature_values
-from ..data.label_sets import as_sets, indicators, members, set_of
+from ..data.label_sets import indicators, members, set_of
 from ..data.loading import Reading
+from ..data.multi_label import with_label_sets
 from ..data.paths import ANSWER_COLUMN
 from ..data.roles import Roles, with_labels
 from ..data.taxonomy import find_class
@@ -49,7 +50,7 @@ def with_sets(data: Dataset, roles: Roles, timeline: bool) -> Dataset:
         raise InputError("say with --target which column holds the timeline's labels")
     if data.label_sets or not target or not (timeline or target == plural):
         return data
-    return replace(data, rows=rows.assign(**{target: as_sets(rows[target])}), label_sets=target)
+    return with_label_sets(data, Roles(target, task=MULTI_LABEL))
 
 
 def is_timeline(model: Model | LabelModel, data: Dataset) -> bool:

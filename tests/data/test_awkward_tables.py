@@ -177,7 +177,7 @@ def test_a_measured_target_of_whole_numbers(command, tmp_path):
     for arguments in (
         ["rank", "--method", "relief"],
         ["evaluate", "--classifier", "nb"],
-        ["run", "-o", tmp_path / "r"],
+        ["run", "--classifier", "nb", "-o", tmp_path / "r"],
     ):
         done = command(*arguments, file)
         assert done.status == 2

@@ -61,7 +61,7 @@ def test_wildcards_in_every_option(wider):
     picks = ifs.select(wider, "jmi", 21, keep="emb?", **options)["feature"]
     assert list(picks[:3]) == ["emb0", "emb1", "emb2"]
     assert not picks.str.startswith("MFCC").any()
-    with pytest.raises(ifs.InputError, match="must name one column"):
+    with pytest.raises(ifs.InputError, match="matches several columns"):
         ifs.evaluate(wider, target="emb*")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import instrumentfs as ifs
-from instrumentfs.recognition.mixes import networks, patches
+from instrumentfs.features.mix import networks, patches
 
 
 @pytest.fixture
@@ -93,4 +93,6 @@ def test_the_package_runs_the_timbre_network_as_torch_does(monkeypatch, rng):
     network = importlib.import_module("mix_model.fitting").Timbre(5, 3).double().eval()
     weights = {name: each.numpy() for name, each in network.state_dict().items()}
     expected = network(torch.from_numpy(curves), torch.from_numpy(facts)).detach()
-    np.testing.assert_allclose(networks.timbre_outputs(weights, curves, facts), expected, atol=1e-9)
+    np.testing.assert_allclose(
+        networks.timbre_outputs(weights, curves, facts)[0], expected, atol=1e-9
+    )
