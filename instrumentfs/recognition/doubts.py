@@ -6,7 +6,7 @@ from .notes import NoteEvent
 
 CLIPPED, NOISY, SHORT = "clipped", "noisy", "too short"
 SEVERAL, UNKNOWN, AMBIGUOUS = "several instruments", "unlike anything known", "ambiguous"
-UNLIKELY_SEVERAL, LIKELY_SEVERAL = 0.3, 0.6  # chances
+UNLIKELY_SEVERAL, LIKELY_SEVERAL = 0.3, 0.75  # chances
 
 _CLIPPED_SHARE = 0.02
 _NOISY_DB = -25

@@ -130,3 +130,20 @@ def test_results_with_trends_and_kinds_of_mistake(tmp_path):
 def test_results_of_a_measured_target(tmp_path):
     study = whole_study("results-1-measured.json.gz", tmp_path)
     assert "R²" in study.tables["left_out"]
+
+
+def test_version_1_of_the_mix_features_keeps_its_values():
+    """They rest on the networks for mixes, so new weights for those need a new version."""
+    stored = ifs.read_table(HERE / "mix-1.csv")
+    notes = [ifs.demo_notes() / "woodwind" / path for path in stored["path"]]
+    again = ifs.extract(notes, features="mix", jobs=1)
+    np.testing.assert_allclose(again.iloc[:, -520:], stored.iloc[:, -520:], atol=0.05)
+
+
+def test_a_model_of_format_3_lists_its_labels():
+    """It has learnt six horn notes as `horn;held`, and six piano notes."""
+    notes = [ifs.demo_notes() / x for x in ("brass/horn/F3.ogg", "piano/piano/C4v10.ogg")]
+    assert list(ifs.load_model(HERE / "model-3.ifs").predict(notes)["label"]) == [
+        "held;horn",
+        "piano",
+    ]

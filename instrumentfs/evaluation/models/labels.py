@@ -12,8 +12,8 @@ from .classifiers import logistic_penalty
 
 INNER_FOLDS = 3
 
-# The nearest to a half comes first, so that it wins a tie.
-_THRESHOLDS = 0.5 + np.array(sorted(np.arange(-8, 9) / 20, key=abs))
+# The best threshold for F1 is half the F1 that can be reached. So the nearest to 0.4 wins a tie.
+_THRESHOLDS = 0.4 + np.array(sorted(np.arange(-6, 11) / 20, key=abs))
 _FEWEST_TO_CALIBRATE = 3  # examples with a label, and without it
 
 
@@ -48,8 +48,9 @@ def fit_detector(estimator: Any, values: Any, truth: np.ndarray, folds: list[Fol
         return Detector(model, 1.0, 0.0)
     is_listed = expit(slope * margins + offset)[:, None] >= _THRESHOLDS
     f1 = 2 * (truth @ is_listed.astype(int)) / (truth.sum() + is_listed.sum(axis=0))
-    # A threshold moves from a half only for more than one example's gain.
-    is_best = f1 >= f1.max() - 1 / (2 * truth.sum()) - 1e-9
+    # A threshold moves from there only for a gain of more than a standard error, or one example.
+    error = np.sqrt(f1.max() * (1 - f1.max()) / truth.sum())
+    is_best = f1 >= f1.max() - max(error, 1 / truth.sum())
     return Detector(model, slope, offset, float(_THRESHOLDS[is_best.argmax()]))
 
 

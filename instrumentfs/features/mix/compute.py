@@ -15,9 +15,12 @@ def mix(note: Note) -> np.ndarray:
     pitches = tracker.finish()
     is_audible, timbre = audible(pitches), np.vstack(tracker.timbre or [])
     units, bands = np.hsplit(timbre[is_audible], [HIDDEN_UNITS])
-    named = (pitches.presence[..., None] * pitches.shares).max(axis=1)
-    active = np.column_stack([named, pitches.drums])[is_audible]
-    clearest = np.sort(active, axis=0)[-DECISIONS_A_SECOND:]
+    heard, sure = (
+        np.column_stack([(pitches.presence[..., None] * x).max(axis=1), pitches.drums])[is_audible]
+        for x in (pitches.shares, pitches.shares**3)
+    )
+    clearest = np.sort(heard, axis=0)[-DECISIONS_A_SECOND:].mean(axis=0)
+    names = [heard.mean(axis=0), sure.mean(axis=0), np.quantile(heard, 0.75, axis=0), clearest]
     change = np.abs(np.diff(bands, axis=0, prepend=bands[:1])).mean(axis=0)
-    means = [np.sqrt(each.mean(axis=0)) for each in (active, clearest, units)]
-    return np.concatenate([*means, bands.mean(axis=0) - bands.mean(), change])
+    roots = np.sqrt(np.concatenate([*names, units.mean(axis=0)]))
+    return np.concatenate([roots, bands.mean(axis=0) - bands.mean(), change])

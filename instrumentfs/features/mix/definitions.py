@@ -16,6 +16,8 @@ MIX_FEATURES = (
         Feature(f"mix_{name}{ending}", "names", "", meaning.format(name.replace("_", " ")))
         for ending, meaning in (
             ("", "how much of the time the model for mixes hears {}"),
+            ("_sure", "how much of the time it is sure of {}"),
+            ("_often", "how surely it hears {} for a quarter of the time"),
             ("_peak", "how surely it hears {} in its clearest second"),
         )
         for name in (*PITCHED, OTHER, DRUMS)
