@@ -31,6 +31,7 @@ from ..evaluation.validation import Validator, check_recipe
 from ..features.catalogue import CLIP_SET, Features
 from ..recognition.labels.model import LabelModel
 from ..recognition.model import Model, as_any_model
+from ..recognition.prediction import can_mix
 from ..recognition.scoring import evaluate_model
 from ..recognition.set_scoring import (
     Scored,
@@ -110,7 +111,7 @@ def evaluate(
         A trained model to test on those rows of `data` that it has not learnt, in place of folds.
     timeline : bool
         Score the model's timelines second by second, against rows with a `start` and an `end`. That
-        is the default if the rows of a file overlap.
+        is the default if the rows of a file overlap, unless a `task` is given.
     folds, seed : int
         The number of folds, and the seed of every random choice.
     output : path, optional
@@ -206,6 +207,8 @@ def evaluate(
         check_table_output(output, [*dataset.inputs, *paths_in(test), *paths_in(model)])
     with Runner(jobs, scheduler, cache, verbose) as runner:
         if opened is not None:
+            dataset = with_sets(dataset, roles, timeline=False)
+            timeline = timeline or (not task and is_timeline(opened, dataset))
             scores, predictions = _test_model(opened, dataset, reading, roles, timeline, runner)
         else:
             if test is None:
@@ -507,8 +510,14 @@ def _test_model(
     if reading.split_notes:
         raise InputError("a saved model has its own extraction settings; leave those options out")
     refuse_other_features(data, reading, "a saved model")
-    data = with_sets(data, roles, timeline=False)
-    if timeline or is_timeline(model, data):
+    if timeline:
+        if (
+            not roles.target
+            and isinstance(model, Model)
+            and not can_mix(model)
+            and model.target in data.rows
+        ):
+            roles = replace(roles, target=model.target)
         return evaluate_timeline(model, with_sets(data, roles, timeline=True), runner)
     if isinstance(model, LabelModel) or data.label_sets:
         return evaluate_sets(model, data, reading, roles, runner)

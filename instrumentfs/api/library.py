@@ -1,6 +1,7 @@
 """Acting on a library of sounds. None of these changes, moves or deletes a file of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from ..report import library as reports
 from ..report.results import Result
 from ..util.output import PathLike, check_output
 from ..util.runner import Runner
+from ..util.wording import TASKS
 
 
 def similar(
@@ -197,7 +199,7 @@ def audit(
     reading = Reading(
         layout=layout, label_pattern=label_pattern, exclude=exclude, sr=sr, strict=strict
     )
-    (dataset := load(data, reading, roles)).require_one_label("audit")
+    dataset = load(data, reading, replace(roles, task=TASKS[0]))  # it looks for rows that clash
     _check_findings_file(output, model, dataset)
     with Runner(jobs, scheduler, cache, verbose) as runner:
         if dataset.is_listing:

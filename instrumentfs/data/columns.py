@@ -29,6 +29,8 @@ from .paths import is_audio_name
 from .taxonomy import LOOSE_FAMILIES
 
 ORIGIN_COLUMNS = ("path", "start", "end")
+# Rows that share a value of one of these stay in one fold.
+TYING_COLUMNS = ("original_note", "recording")
 LABEL_COLUMNS = ("source", "family", "instrument", "label")
 # Those that the public data sets' file names and manifests give.
 NAMED_LABELS = ("pitch", "dynamic", "original_note", "production", "subset", "license", "fold")
@@ -62,18 +64,22 @@ def as_pandas(table: Any) -> Any:
 
 
 def with_text_names(table: pd.DataFrame) -> pd.DataFrame:
-    """With text as the columns' names, and as JSON in the place of each list of words."""
+    """With text as the columns' names, and as JSON in the place of each list of labels."""
     table = table.set_axis([str(name) for name in table.columns], axis=1)
     for position in np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes]):
         cells = table.iloc[:, position]
-        if any(map(_is_list_of_words, cells.iloc[:_SAMPLED_CELLS])):
+        if str(cells.name).casefold() != "path" and _holds_lists(cells.iloc[:_SAMPLED_CELLS]):
             table.isetitem(position, cells.map(_as_json))
     return table
 
 
-def _is_list_of_words(cell: object) -> bool:
-    items = cell.flat if isinstance(cell, np.ndarray) else cell if isinstance(cell, _LISTS) else ()
-    return isinstance(next(iter(items), None), str)
+def _holds_lists(cells: pd.Series) -> bool:
+    """Of words, or of whole numbers if the lists differ in length, as vectors would not."""
+    lists = [
+        list(x.flat if isinstance(x, np.ndarray) else x) for x in cells if isinstance(x, _LISTS)
+    ]
+    kinds = str | int | np.integer if len(set(map(len, lists))) > 1 else str
+    return any(each and isinstance(each[0], kinds) for each in lists)
 
 
 def _as_json(cell: Any) -> Any:
@@ -179,6 +185,7 @@ def default_target(table: pd.DataFrame, candidates: Sequence[str]) -> str:
 
     Folders of drums give a `label` column beside the taxonomy's columns, and then it is the target.
     """
+    candidates = [name for name in candidates if name.casefold() not in TYING_COLUMNS] or candidates
     family, instrument = (optional_column(candidates, name) for name in ("family", "instrument"))
     if family and instrument and "label" in candidates and table[family].isin(LOOSE_FAMILIES).any():
         return "label"

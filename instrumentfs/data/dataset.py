@@ -97,6 +97,7 @@ class Dataset:
     split_by: SplitColumns = SplitColumns()  # noqa: RUF009 (a tuple)
     set_aside: tuple[str, ...] = ()  # columns that are the label in another form
     is_test: np.ndarray | None = None  # with a separate test set: its rows
+    files: np.ndarray | None = None  # and then the file of every row
     copy_numbers: np.ndarray | None = (
         None  # equal where rows sound the same, unless that is recorded
     )
@@ -128,7 +129,7 @@ class Dataset:
         cut: dict[str, Any] = {"rows": self.rows.iloc[positions]}
         if self.target:
             cut |= {"labels": self.labels[positions], "features": self.features.iloc[positions]}
-        for name in ("is_test", "copy_numbers"):
+        for name in ("is_test", "files", "copy_numbers"):
             if (values := getattr(self, name)) is not None:
                 cut[name] = values[positions]
         return replace(self, **cut)
@@ -316,11 +317,16 @@ class Dataset:
             notes.append(as_text(rows[column]))
         if paths := self._file_column:
             files = [as_text(rows[paths])]
-            if self.is_audio and (column := optional_column(rows, "recording")):
-                files.append(as_text(rows[column]))
             if self.is_audio and paths == "path":
                 notes.append(pd.Series(note_names(rows)))
                 (files if self.has_split_notes else notes).append(other_formats(files[0]))
+        if (column := optional_column(rows, "recording")) and column not in (
+            self.target,
+            *self.names,
+        ):
+            files.append(as_text(rows[column]))
+        if self.files is not None:
+            files.append(pd.Series(self.files))
         by_sound = self.recorded_copy_numbers() if self.copy_numbers is None else self.copy_numbers
         copies = joined_by(duplicate_numbers(rows, self.features, by_sound), notes)
         marks = None

@@ -19,6 +19,7 @@ from .columns import (
 )
 from .dataset import Dataset
 from .identifying import known_spec, unknown_set
+from .label_sets import members
 from .loading import (
     Data,
     Reading,
@@ -49,7 +50,8 @@ def load_pair(source: Data, test: Data, reading: Reading, roles: Roles) -> list[
     ]
     training, tested = with_ready_features(sets, reading, roles) if reading.has_join else sets
     if (training := with_label_sets(training, roles)).label_sets:
-        tested = with_label_sets(tested, replace(roles.of(training), task=MULTI_LABEL))
+        known = {label for each in training.rows[training.label_sets] for label in members(each)}
+        tested = with_label_sets(tested, Roles(training.label_sets, task=MULTI_LABEL), known)
     return [training, tested]
 
 
@@ -80,12 +82,21 @@ def with_test_set(
         features=features,
         split_by=training.split_by._replace(split=None),
         is_test=is_test,
+        files=np.concatenate([_files(training), _files(test)]) if training.is_audio else None,
         copy_numbers=copy_numbers([training, test], runner) if training.is_audio else None,
     )
     # Selecting on the training rows is fair, so only the test set's selection counts.
     selected, fair_test = test.metadata.selected, test.metadata.fair_test
     both = both.with_metadata(root=None, copies=None, selected=selected, fair_test=fair_test)
     return both.relabelled(target)
+
+
+def _files(data: Dataset) -> np.ndarray:
+    """Each row's file in full, or "" if it is not at hand. Equal paths need not be one file."""
+    files = np.full(len(data.rows), "", object)
+    for position, sound in data.sounds_at_hand().items():
+        files[position] = os.path.realpath(sound.file) if sound.file else ""
+    return files
 
 
 def _common_spec(

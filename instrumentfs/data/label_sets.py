@@ -20,9 +20,9 @@ PLURAL_NAMES = ("instruments", "labels", "tags")
 
 _LIST = re.compile(r"""\[.*\]|\{.*\}|\(\s*['"].*\)|set\(\)""", re.S)
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")
-_SURE_SEPARATORS = re.compile(r"[;|]")
+_SEMICOLON = re.compile(r"(?<!&amp);")
 # These may also stand inside one label, as in "guitar, electric" or "drum and bass".
-_LOOSE_SEPARATORS = re.compile(r"(?i)\s*,\s*(?:and\s+)?|\s*[+&/]\s*|\s+and\s+")
+_LOOSE_SEPARATORS = re.compile(r"(?i)\s*[,|]\s*(?:and\s+)?|\s*(?:[+/]|&(?!amp;))\s*|\s+and\s+")
 _PART = re.compile(r"(?i)^(?:1st|2nd|3rd|4th|first|second)[\s_]+|[\s_]*\d$|[\s_]+(?:i{1,3}|iv)$")
 _NOTHING = MISSING | {"none", "-"}
 _IRMAS = {
@@ -53,30 +53,40 @@ def indicators(sets: Iterable[str], labels: Collection[str]) -> np.ndarray:
 
 
 def holds_sets(column: pd.Series) -> bool:
-    """Whether any cell is a list, or names several labels."""
+    """Whether the cells are lists. One odd class, such as `violin & viola`, is not enough."""
     if pd.api.types.is_numeric_dtype(column):
         return False
-    cells = as_text(column).unique()
+    cells = list(filter(None, as_text(column).unique()))
+    # [1.5] is a number, [0, 10] an interval, and [noise] a class.
+    if all(map(_LIST.fullmatch, cells)) and (
+        any(map(_QUOTED.search, cells)) or len({len(_listed(cell)) for cell in cells}) > 1
+    ):
+        return True
+    if not any(map(str.isalpha, "".join(cells))):
+        return any(SEPARATOR in cell for cell in cells)  # 1,5 is a number
     parts = _parts(cells, is_sure=False)
-    if not any(map(str.isalpha, "".join(label for each in parts.values() for label in each))):
-        return any(SEPARATOR in cell for cell in cells)  # 1,5 and [1.5] are numbers
-    are_lists = all(map(_LIST.fullmatch, filter(None, cells)))
-    return are_lists or any(len(labels) > 1 for labels in parts.values())
+    several = [cell for cell, labels in parts.items() if len(set(map(_usual, labels))) > 1]
+    return len(several) > 1 or any(map(_SEMICOLON.search, several))
 
 
-def as_sets(column: pd.Series) -> pd.Series:
-    """Each cell as a set, with one spelling for each label."""
+def as_sets(column: pd.Series, known: Collection[str] = ()) -> pd.Series:
+    """Each cell as a set, with one spelling for each label: that of a `known` one, if it is one."""
     cells = as_text(column)
-    parts = _parts(cells.unique(), is_sure=True)
+    parts = _parts({*cells.unique(), *known}, is_sure=True)
     sizes = Counter(label for cell in cells for label in parts[cell])
     # Short words are the codes of IRMAS and URMP only among instruments.
-    has_codes = 2 * sum(x.casefold() in _CODES or _is_known(x) for x in sizes) > len(sizes)
-    names, commonest = {}, dict[str, str]()
+    has_codes = 2 * sum(map(_is_known, sizes)) > len(sizes)
+    names, commonest = {}, {spelling_key(label): label for label in known}
     for label, _ in sorted(sizes.items(), key=lambda item: (-item[1], item[0])):
-        name = _CODES.get(label.casefold(), label) if has_codes else label
-        name = usual_spelling(bare) if find_instrument(bare := _PART.sub("", name)) else name
+        name = _usual(_CODES.get(label.casefold(), label) if has_codes else label)
         names[label] = commonest.setdefault(spelling_key(name), name)
-    return cells.map({cell: set_of(names[x] for x in each) for cell, each in parts.items()})
+    return cells.map({cell: set_of(names[x] for x in parts[cell]) for cell in cells.unique()})
+
+
+def _usual(label: str) -> str:
+    """`Violin II` is a part for the `violin`, but `tom2` is a drum of its own."""
+    found = find_instrument(bare := _PART.sub("", label))
+    return usual_spelling(bare if found and not found.is_loose else label)
 
 
 def _parts(cells: Iterable[str], is_sure: bool) -> dict[str, list[str]]:
@@ -84,22 +94,25 @@ def _parts(cells: Iterable[str], is_sure: bool) -> dict[str, list[str]]:
     listed = {cell: _listed(cell) for cell in cells}
     items = {item for cell, each in listed.items() if not _LIST.fullmatch(cell) for item in each}
     loose = {item: list(filter(None, _LOOSE_SEPARATORS.split(item))) for item in items}
+    keys = {item: list(map(spelling_key, pieces)) for item, pieces in loose.items()}
     # A label of its own also comes alone, or both before and after others.
-    alone = {spelling_key(x[0]) for x in loose.values() if len(x) == 1}
-    first, later = (
-        {spelling_key(y) for x in loose.values() for y in x[part]}
-        for part in (slice(1), slice(1, None))
-    )
-    has_lists = any(len(each) > 1 for each in listed.values())
+    alone = {each[0] for each in keys.values() if len(each) == 1}
+    first = {key for each in keys.values() for key in each[:1]}
+    free = alone | (first & {key for each in keys.values() for key in each[1:]})
+    with_commas = {item for item in items if re.search("[,|]", item)}
+    are_lists = any(free.intersection(keys[item]) for item in with_commas)
+    are_lists |= is_sure and all(len(each) < 2 for each in listed.values())
 
     def is_several(item: str) -> bool:
-        keys = list(map(spelling_key, loose[item]))
-        if all(_is_known(x) or x.casefold() in _CODES for x in loose[item]) or set(keys) <= alone:
+        pieces = loose[item]
+        instruments = list(filter(None, map(find_instrument, pieces)))
+        families = [find_family(piece) for piece in pieces if not find_instrument(piece)]
+        if len(instruments) == 1 and families == [instruments[0].family]:
+            return False  # brass/trumpet is one label
+        if all(map(_is_known, pieces)) or alone.issuperset(keys[item]):
             return True
-        return "," in item and not has_lists and (is_sure or are_commas_lists)
+        return (are_lists and item in with_commas) or (is_sure and bool(instruments))
 
-    with_commas = [list(map(spelling_key, each)) for item, each in loose.items() if "," in item]
-    are_commas_lists = any(set(x) & first & later for x in with_commas)
     return {
         cell: [
             label
@@ -112,9 +125,9 @@ def _parts(cells: Iterable[str], is_sure: bool) -> dict[str, list[str]]:
 
 
 def _listed(cell: str) -> list[str]:
-    """The items of a list as Python, NumPy or JSON writes it, or those between sure separators."""
+    """The items of a list as Python, NumPy or JSON writes it, or those between semicolons."""
     if not _LIST.fullmatch(cell):
-        return [item.strip() for item in _SURE_SEPARATORS.split(cell) if item.strip()]
+        return [x.strip().replace(SEPARATOR, ",") for x in _SEMICOLON.split(cell) if x.strip()]
     items = [match[2] for match in _QUOTED.finditer(cell)] or cell.removeprefix("set")[1:-1].split(
         ","
     )
@@ -124,4 +137,4 @@ def _listed(cell: str) -> list[str]:
 
 
 def _is_known(label: str) -> bool:
-    return bool(find_instrument(_PART.sub("", label)) or find_family(label))
+    return bool(label.casefold() in _CODES or find_instrument(_usual(label)) or find_family(label))

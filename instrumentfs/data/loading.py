@@ -125,7 +125,11 @@ def load_for_model(
         raise InputError("a model computes its features from audio, so it takes no --join")
     data = open_data(source, reading, roles, need_labels=True, want_audio=True)
     data = with_label_sets(data, roles)
-    return report_labels(labelled(data, roles, may_be_blank)) if data.is_listing else data
+    return (
+        report_labels(labelled(data, roles, may_be_blank or data.has_spans))
+        if data.is_listing
+        else data
+    )
 
 
 def open_data(

@@ -18,6 +18,7 @@ from .columns import (
     LABEL_COLUMNS,
     NAMED_LABELS,
     ORIGIN_COLUMNS,
+    TYING_COLUMNS,
     catalogue_columns,
     check_names_differ,
     default_target,
@@ -224,7 +225,8 @@ def _target_and_features(
     if as_list(given.columns) or named:
         spared += [name for name in labels if name in table and _is_plain_label(table[name])]
     added = set(find_columns(table, given.columns, spared))
-    keys = [optional_column(table, "original_note"), *(ORIGIN_COLUMNS if known else ())]
+    keys = [optional_column(table, name) for name in TYING_COLUMNS]
+    keys += ORIGIN_COLUMNS if known else ()
     unused = ignored | set(by.found) | set(keys) - added
     usable = [name for name in table.columns if name not in unused]
     free = [name for name in usable if name not in known and name not in added and name != target]

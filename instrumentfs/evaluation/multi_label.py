@@ -67,6 +67,7 @@ def label_scores(
         "interval": np.clip(mean_interval(f1_by_row(truth, listed), clusters), 0, 1).tolist(),
         "macro_f1": float(np.mean([each["f1"] for each in present])),
         "mean_average_precision": float(np.mean([each["average_precision"] for each in present])),
+        "f1_of_listing_all": counted(there := int(truth.sum()), there, int(is_tested.sum()))["f1"],
         "per_label": per_label,
     }
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import posixpath
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress
@@ -37,7 +38,7 @@ from .scoring import fair_rows
 
 Scored = tuple[dict[str, Any], pd.DataFrame]  # and each row's prediction
 
-_OVERLAP = 0.001  # seconds; less is rounding
+_ROUNDING, _LEGATO = 0.001, 0.1  # seconds; notes in a row may overlap by that much
 
 _log = logging.getLogger(__name__)
 
@@ -57,9 +58,10 @@ def is_timeline(model: Model | LabelModel, data: Dataset) -> bool:
     """Whether the rows of a file overlap, or list what only a timeline of this model could."""
     if not (data.is_listing and data.has_spans):
         return False
-    spans = _spans(data).drop_duplicates().sort_values("start")
+    labels = data.rows[name].to_numpy() if (name := finest_label(data.rows)) else ""
+    spans = _spans(data).assign(label=labels).drop_duplicates().sort_values("start")
     earlier_end = spans.groupby("path")["end"].transform(lambda ends: ends.cummax().shift())
-    overlaps = (spans["start"] < earlier_end - _OVERLAP).any() or len(spans) < len(data.rows)
+    overlaps = (spans["start"] < earlier_end - _LEGATO).any()
     return bool(overlaps or (data.label_sets and isinstance(model, Model)))
 
 
@@ -69,8 +71,8 @@ def evaluate_sets(
     """Each row is a recording or, for a `LabelModel`, any clip or its features."""
     if isinstance(model, Model):
         check_can_mix(model)
-        if not data.is_listing:
-            raise InputError(f"scoring {data.label_sets!r} needs a manifest of the recordings")
+        if not data.is_listing or data.has_spans:
+            raise InputError(f"scoring {data.label_sets!r} needs whole recordings, or --timeline")
     if isinstance(model, LabelModel) and not data.is_listing:
         values = feature_values(data, model.spec, model.features, reading.asked)
         shares, is_learnt = model.probabilities(values), learnt_rows(model, data, values, runner)
@@ -102,13 +104,14 @@ def evaluate_timeline(model: Model | LabelModel, data: Dataset, runner: Runner) 
             "a timeline needs a manifest with the columns path, start, end and a label"
         )
     _log.info("Scoring the timelines second by second. Where no row says so, nothing plays.")
-    target, files = data.label_sets, data.rows[["path"]].drop_duplicates()
+    target = data.label_sets
     stated = _spans(data).assign(label=_in_its_names(model, data.rows[target].to_numpy(object)))
+    files = stated[["path"]].drop_duplicates()
     whole, answers, is_learnt = _answers(model, replace(data, rows=files), runner, timeline=True)
     is_kept, facts = fair_rows(model, np.ones(len(answers), bool), ~is_learnt)
     parts = []
     for path, answer in compress(zip(whole.rows["path"], answers, strict=True), is_kept):
-        size, own = math.ceil(answer["seconds"] - _OVERLAP), stated[stated["path"] == path]
+        size, own = math.ceil(answer["seconds"] - _ROUNDING), stated[stated["path"] == path]
         if (late := own["start"].max()) >= size:
             raise InputError(f"{path} lasts {size} s, but a row starts at {late:g}; give seconds")
         columns = {
@@ -128,7 +131,7 @@ def evaluate_timeline(model: Model | LabelModel, data: Dataset, runner: Runner) 
 
 
 def _spans(data: Dataset) -> pd.DataFrame:
-    rows = [(sound.name, *(sound.span or ())) for sound in data.sounds]
+    rows = [(posixpath.normpath(sound.name), *(sound.span or ())) for sound in data.sounds]
     return pd.DataFrame(rows, columns=["path", "start", "end"])
 
 
@@ -191,7 +194,7 @@ def _hears_mixes(model: Model | LabelModel) -> bool:
 def _by_second(stretches: list[Any], size: int) -> list[str]:
     seconds: list[list[str]] = [[] for _ in range(size)]
     for each in stretches:
-        for labels in seconds[int(each["start"] + _OVERLAP) : math.ceil(each["end"] - _OVERLAP)]:
+        for labels in seconds[int(each["start"] + _ROUNDING) : math.ceil(each["end"] - _ROUNDING)]:
             labels += members(each["label"])
     return list(map(set_of, seconds))
 

@@ -161,6 +161,9 @@ def summary_table(result: Scores) -> Table:
     if result.get("select"):
         title += f", with {result['select']} selection fitted on the training rows"
     rows, note = [[*headline(result), result["n"]]], untested_of(result)
+    if "f1_of_listing_all" in result:
+        always = result["f1_of_listing_all"]
+        note = f"Always listing every label would score {always:.3f}. {note}".strip()
     if tuned := Counter(
         ", ".join(f"{k}={v}" for k, v in x.items()) for x in result.get("tuned", ())
     ):

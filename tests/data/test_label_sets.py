@@ -83,6 +83,11 @@ def test_a_column_for_each_label(marks):
         ["guitar, electric", "guitar, acoustic", "bass, electric"],
         ["drum and bass", "rock and roll", "rock"],
         ["R&B", "pop", "hip-hop/rap"],
+        ["violin", "flute", "violin/fiddle", "oboe/cor anglais"],
+        ["Flute", "Trumpet", "Violin & Viola"],
+        ["brass/trumpet", "Brass, horn", "Woodwind|Flute"],
+        ["[noise]", "[music]"],
+        ["R&amp;B", "pop"],
         ["1,5", "2,5", "5,1"],
         ["[1.5]", "[2.5]"],
         ["(0, 10]", "(10, 20]"],
@@ -91,6 +96,34 @@ def test_a_column_for_each_label(marks):
 )
 def test_one_class_is_not_taken_apart(classes):
     assert not holds_sets(pd.Series(classes))
+
+
+@pytest.mark.parametrize(
+    ("written", "sets"),
+    [
+        (["arco", "arco, tremolo", "pizz, muted"], ["arco", "arco;tremolo", "muted;pizz"]),
+        (
+            ["violin and erhu", "cello;violin", "cello, erhu"],
+            ["erhu;violin", "cello;violin", "cello;erhu"],
+        ),
+        (["[0, 1]", "[2]"], ["0;1", "2"]),
+        (["tom1;tom2", "kick"], ["tom1;tom2", "kick"]),
+    ],
+)
+def test_labels_of_any_kind(written, sets):
+    assert holds_sets(pd.Series(written))
+    assert list(as_sets(pd.Series(written))) == sets
+
+
+def test_frames_and_a_side_column_are_no_sets(rng):
+    frames = pd.DataFrame({"path": np.repeat(PATHS, 6), "x": rng.integers(9, size=30), "y": 1})
+    frames = frames.assign(frame=np.arange(30) % 6, tags="a;b", phase=["attack", "decay"] * 15)
+    assert not load(frames, Reading(), Roles()).label_sets
+
+
+def test_the_rows_of_one_sound_must_be_on_one_side():
+    with pytest.raises(ifs.InputError, match="differ in 'split'"):
+        loaded(LONG.assign(split=["train", "test"] * 4))
 
 
 def test_the_task_decides_if_it_is_given():

@@ -249,6 +249,11 @@ def test_overlapping_rows_are_scored_second_by_second(trio, tmp_path, command):
     assert result["per_instrument"]["cello"]["n"] == 13
     assert result["always"]["precision"] == pytest.approx(len(true) / 48)
 
+    rest = pd.DataFrame([(f"{trio.parent}/./trio.wav", 2, 3, "")], columns=table.columns)
+    assert ifs.evaluate(pd.concat([table, rest]), model="bundled")["f1"] == result["f1"]
+    notes = table.assign(start=[0, 1, 2], end=[1.02, 2, 3])
+    assert "accuracy" in ifs.evaluate(pd.concat([notes, notes[:1]]), model="bundled")
+
     table[:1].to_csv(tmp_path / "one.csv", index=False)
     shown = command("evaluate", tmp_path / "one.csv", "--model", "bundled", "--timeline").out
     assert "Everything always plays" in shown

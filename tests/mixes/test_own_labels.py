@@ -64,6 +64,8 @@ def test_the_scores_are_scikit_learns(rng):
     micro = metrics.precision_recall_fscore_support(truth, listed, average="micro")[:3]
     assert [result[key] for key in ("precision", "recall", "f1")] == pytest.approx(micro)
     assert result["macro_f1"] == pytest.approx(metrics.f1_score(truth, listed, average="macro"))
+    always = metrics.f1_score(truth, np.ones_like(truth), average="micro")
+    assert result["f1_of_listing_all"] == pytest.approx(always)
     precision = metrics.average_precision_score(truth, rows[["p_a", "p_b", "p_c"]])
     assert result["mean_average_precision"] == pytest.approx(precision)
     alarms = metrics.multilabel_confusion_matrix(truth, listed)[:, 0, 1]
@@ -108,6 +110,27 @@ def test_clips_of_one_recording_stay_together(form, learnt, tmp_path, rng):
         .max()
         == 1
     )
+
+
+def test_a_plain_tables_recordings_stay_together(rng):
+    table = table_of(rng).assign(recording=np.arange(150) // 5)
+    found = ifs.evaluate(table, "linear", target="tags", **QUICK).predictions
+    assert found.groupby(table["recording"])["fold"].nunique().max() == 1
+
+
+def test_a_test_set_shares_spellings_but_no_file(tmp_path, rng):
+    paths = [write(tmp_path / f"{n}.wav", played(x, rng, 2)) for n, x in enumerate(SETS)]
+    table = pd.DataFrame({"path": paths, "start": 0, "end": 1, "tags": map(";".join, SETS)})
+    tested = table.assign(start=1, end=2, tags=table["tags"].str.upper())
+    result = ifs.evaluate(table, test=tested, features="timbre44", **QUICK)
+    assert list(result["per_label"]) == list(VOICES)
+    assert "these same recordings only" in result["validation"]
+
+
+def test_a_short_label_is_listed_however_long_the_rest(model, rng):
+    for rest in (2, 20):
+        sound = np.r_[played(["whistle"], rng, 1), played(["drone"], rng, rest)]
+        assert list(model.predict(sound, sr=RATE)["label"]) == ["drone;whistle"]
 
 
 def test_a_separate_test_set_and_a_comparison(rng, tmp_path):

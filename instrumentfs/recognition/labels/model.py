@@ -18,7 +18,7 @@ from ...util.output import PathLike
 from ...util.runner import Runner
 from ...util.wording import abridged
 from ..answers import Answer
-from ..mixes.pooling import moving_mean
+from ..mixes.answers import lasting
 from ..network import standardise
 from ..storage import LabelLayer, write_label_model
 from .windows import HOPS, Windows, measure_windows
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _QUIETEST = 0.01  # of the loudest window's peak
-_LASTING = 2 * HOPS  # windows
 _SURE = 0.15  # how far from its threshold a probability is
 
 
@@ -129,11 +128,14 @@ class LabelModel:
         ], skipped
 
     def answer(self, windows: Windows, timeline: bool = False) -> Answer:
-        """A label is listed by its best few windows in a row, however long the rest is."""
+        """A label is listed by its best three windows in a row, however long the rest is."""
         positions = [self.spec.names.index(name) for name in self.features]
         is_audible = windows.peaks >= _QUIETEST * windows.peaks.max()
         by_window = self.probabilities(windows.values[is_audible][:, positions])
-        overall, limits = moving_mean(by_window, _LASTING).max(axis=0), self.network.thresholds
+        overall, limits = (
+            lasting(np.pad(by_window, [(1, 1), (0, 0)], "edge")),
+            self.network.thresholds,
+        )
         listed = [n for n in np.argsort(-overall, kind="stable") if overall[n] >= limits[n]]
         answer: Answer = {
             "labels": [{"label": self.classes[n], "confidence": float(overall[n])} for n in listed],
