@@ -101,7 +101,7 @@ def main() -> None:
     parser = build_parser(__doc__, WEIGHTS_FILE)
     add = parser.add_argument
     add("--clips", type=int, default=20_000, help="performances to learn from")
-    add("--tests", type=int, default=500, help="made-up performances for each left-out set")
+    add("--tests", type=int, default=1_000, help="made-up performances for each left-out set")
     add("--steps", type=int, default=12_000, help="batches; a left-out run gets a third")
     options = parser.parse_args()
     torch.set_num_threads(1)

@@ -61,6 +61,7 @@ class Analysis:
     several: float | None = None
     solo: np.ndarray | None = None
     # The fields of `Pitches`, if a mix was asked for.
+    keys: np.ndarray | None = None
     presence: np.ndarray | None = None
     shares: np.ndarray | None = None
     drums: np.ndarray | None = None

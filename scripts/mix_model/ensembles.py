@@ -13,36 +13,13 @@ from instrumentfs.audio import augment, condition
 from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.features.mix.definitions import DRUMS, OTHER, PITCHED
 from instrumentfs.features.mix.patches import HOP, RATE
+from instrumentfs.recognition.mixes.context import ENSEMBLES
 
 from .players import RANGES, Player, Sample
 
 NAMES = (*PITCHED, OTHER)
 
-_STRINGS = ("violin", "violin", "viola", "cello", "double_bass")
-_WINDS = PITCHED[:9]
 _CHORDAL = ("piano", "guitar", "organ")
-# What ensembles are drawn from, and how often.
-_ENSEMBLES = {
-    PITCHED[:13]: 0.3,
-    _WINDS: 0.2,
-    _WINDS[:4]: 0.04,
-    _WINDS[4:]: 0.06,
-    _STRINGS: 0.12,
-    ("piano",) * 5 + PITCHED[:13]: 0.1,
-    (
-        "piano",
-        "guitar",
-        "guitar",
-        "bass_guitar",
-        "organ",
-        "voice",
-        "voice",
-        DRUMS,
-        DRUMS,
-        OTHER,
-    ): 0.1,
-    (*NAMES, DRUMS): 0.08,
-}
 _VIBRATO = {
     "violin",
     "viola",
@@ -133,7 +110,7 @@ class Band:
     def _ensemble(self, size: int, rng: np.random.Generator) -> list[Player]:
         """The pitched players. There is one fewer than `size` if drums play."""
         while True:
-            pool = list(_ENSEMBLES)[rng.choice(len(_ENSEMBLES), p=list(_ENSEMBLES.values()))]
+            pool = list(ENSEMBLES)[rng.choice(len(ENSEMBLES), p=list(ENSEMBLES.values()))]
             pool = tuple(x for x in pool if self.players.get(x) or (x == DRUMS and self.drums))
             if len(pool) >= size:
                 names = [pool[n] for n in rng.permutation(len(pool))[:size]]

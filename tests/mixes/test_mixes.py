@@ -16,7 +16,7 @@ from instrumentfs.features.mix import networks, patches, tracking
 from instrumentfs.features.mix.definitions import INSTRUMENTS, PITCHED
 from instrumentfs.recognition import analysis
 from instrumentfs.recognition.answers import _add_second_opinion
-from instrumentfs.recognition.mixes import answers, pooling, scoring
+from instrumentfs.recognition.mixes import answers, context, pooling, scoring
 from signals import RATE, tone, write
 
 TRIO = {"flute": (0, 10), "cello": (3, 16), "clarinet": (8, 16)}
@@ -105,9 +105,30 @@ def test_stretches_overlap_and_end_at_long_rests():
         presence[10 * start : 10 * end, voice := int(name == "tuba")] = 1
         shares[:, voice, PITCHED.index(name)] = 1
     presence[100:105] = 0  # a breath
-    pitches = tracking.Pitches(presence, shares, np.zeros(1_200), np.zeros(1_200))
+    keys = np.tile(np.float32([72, 40, 0, 0, 0, 0]), (1_200, 1))
+    pitches = tracking.Pitches(keys, presence, shares, np.zeros(1_200), np.zeros(1_200))
     found = answers.mix_answer(pitches, networks.bundled_weights(), timeline=True)["timeline"]
     assert [(x["label"], round(x["start"]), round(x["end"])) for x in found] == true
+
+
+def test_notes_that_sound_alike_agree_on_a_name():
+    violin, viola, tuba = map(PITCHED.index, ("violin", "viola", "tuba"))
+    presence, shares = np.zeros((100, 6), "f4"), np.zeros((100, 6, len(PITCHED) + 1), "f4")
+    presence[:, :2], shares[:, 1, tuba] = 1, 1
+    shares[:, 0, [violin, viola]] = 0.8, 0.2
+    shares[50:60, 0, [violin, viola]] = 0.4, 0.6
+    keys = np.tile(np.float32([67, 36, 0, 0, 0, 0]), (100, 1))
+    found = context.agreed(tracking.Pitches(keys, presence, shares, np.zeros(100), np.zeros(100)))
+    assert (found.shares[:, :2].argmax(axis=2) == [violin, tuba]).all()
+    assert found.shares[:, 1, tuba].min() > 0.95
+
+
+def test_a_viola_is_likelier_among_strings_than_among_winds():
+    def gain(*others):
+        return context.company_odds(np.isin(INSTRUMENTS, others) * 1.0)[INSTRUMENTS.index("viola")]
+
+    assert gain("violin", "cello") > gain() == 0 > gain("clarinet", "bassoon")
+    assert gain("viola") == 0
 
 
 def test_among(trio):

@@ -21,8 +21,9 @@ _LOUDEST_DECISIONS = 20  # or a twentieth of them, if that is fewer
 
 
 class Pitches(NamedTuple):
-    """What was heard at each decision. The first two arrays have a row of voices for each."""
+    """What was heard at each decision. The first three arrays have a row of voices for each."""
 
+    keys: np.ndarray  # the pitch, as a MIDI number with a fraction
     presence: np.ndarray  # the probability that a voice's pitch is a note, and no echo or overtone
     shares: np.ndarray  # then, for each of `PITCHED` and `OTHER`, that of its playing that note
     drums: np.ndarray  # the probability of a drum stroke nearby
@@ -96,9 +97,9 @@ class PitchTracker:
                 named, firsts = np.unique(rows, return_index=True)
                 units[named] = np.maximum.reduceat(hidden * presence[is_named][:, None], firsts)
         drums = sigmoid(perceptron(weights, "drums", patches.drum_inputs(levels, frames))[:, 0])
-        self._parts.append(
-            Pitches(presence, shares, drums * patches.strokes(levels, frames), level)
-        )
+        drums *= patches.strokes(levels, frames)
+        keys = (patches.LOWEST_KEY + chords / patches.BINS_A_KEY).astype(np.float32)
+        self._parts.append(Pitches(keys, presence, shares, drums, level))
         if self.timbre is not None:
             self.timbre.append(np.hstack([units, patches.band_levels(levels, frames)]))
 

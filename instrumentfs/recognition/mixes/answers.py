@@ -27,6 +27,7 @@ Entry = dict[str, Any]
 
 # Listing what has a chance of over half the F1 that can be reached gives the best F1.
 LISTED = 0.4
+LISTED_ALONE = 0.5  # a family in which no instrument is listed
 SURE = 0.6
 
 _NAMES = (*INSTRUMENTS, *FAMILIES)
@@ -118,9 +119,9 @@ def _solo_probabilities(pitches: Pitches, as_solo: Mapping[str, float]) -> np.nd
 
 
 def listed_names(found: np.ndarray) -> list[int]:
-    """The likely instruments, and each sure family in which none is, likeliest first."""
+    """The likely instruments, and each likely family in which none is, likeliest first."""
     is_listed = found[: len(INSTRUMENTS)] >= LISTED
-    is_fallback = (found[len(INSTRUMENTS) :] >= SURE) & (is_listed @ MEMBERSHIP == 0)
+    is_fallback = (found[len(INSTRUMENTS) :] >= LISTED_ALONE) & (is_listed @ MEMBERSHIP == 0)
     names = np.flatnonzero(np.r_[is_listed, is_fallback])
     return names[np.argsort(-found[names], kind="stable")].tolist()
 

@@ -11,6 +11,7 @@ from ...data.taxonomy import FAMILY_OF
 from ...features.mix.definitions import DRUMS, INSTRUMENTS, PITCHED
 from ...features.mix.networks import DECISIONS_A_SECOND, Weights, perceptron, sigmoid
 from ...features.mix.tracking import Pitches, audible
+from .context import agreed, company_odds
 
 FAMILIES = tuple(dict.fromkeys(FAMILY_OF.get(name, DRUMS) for name in INSTRUMENTS))
 # Instruments x families.
@@ -49,7 +50,7 @@ def solo_shares(pitches: Pitches) -> np.ndarray:
 
 def summarise(pitches: Pitches) -> np.ndarray:
     """A row of measures for each of `INSTRUMENTS`, and then for each of `FAMILIES`."""
-    presence, shares = (each[audible(pitches)] for each in voices(pitches))
+    presence, shares = voices(agreed(pitches.part(audible(pitches))))
     polyphony = presence[:, :-1].sum(axis=1)
     notes = (presence[..., None] * shares).sum(axis=1).mean(axis=0)
     general = [
@@ -110,7 +111,9 @@ def moving_mean(values: np.ndarray, size: int) -> np.ndarray:
 
 def confidences(rows: np.ndarray, weights: Weights) -> np.ndarray:
     """The probability that each name is there, from its row of `summarise`'s measures."""
-    return sigmoid(perceptron(weights, "pooling", rows)[:, 0])
+    logits = perceptron(weights, "pooling", rows)[:, 0]
+    logits[: len(INSTRUMENTS)] += company_odds(sigmoid(logits[: len(INSTRUMENTS)]))
+    return sigmoid(logits)
 
 
 def ensemble_evidence(rows: np.ndarray, weights: Weights) -> np.ndarray:
