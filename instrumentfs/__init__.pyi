@@ -14,6 +14,7 @@ from .api.extractor import TimbreExtractor as TimbreExtractor
 from .api.library import audit as audit
 from .api.library import browse as browse
 from .api.library import duplicates as duplicates
+from .api.library import find as find
 from .api.library import similar as similar
 from .api.library import sort as sort
 from .api.prediction import predict as predict

@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Data or an option cannot be used. The message names the cause and the way round."""
 
 
+class NoLabels(InputError):
+    """The data has no labels, or none that can be read in only one way."""
+
+
 class AudioError(InputError):
     """One recording cannot be used. A run over many files skips it and goes on."""
 

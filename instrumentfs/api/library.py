@@ -1,5 +1,6 @@
 """Acting on a library of sounds. None of these changes, moves or deletes a file of it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -11,11 +12,13 @@ from ..data.loading import Reading, load
 from ..data.measuring import with_copies
 from ..data.roles import Roles, with_target
 from ..data.tables import check_table_name
-from ..errors import InputError, Skipped, report_skipped
-from ..library.collection import Library, list_sounds, whole_files, without_links
+from ..errors import InputError, NoLabels, Skipped, report_skipped
+from ..library.collection import Library, given_labels, list_sounds, whole_files, without_links
 from ..library.duplicates import find_duplicates, group_details
-from ..library.index import likeliest_sounds
-from ..library.similar import Filters, find_similar
+from ..library.filters import Filters, is_among
+from ..library.index import catalogue, likeliest_sounds
+from ..library.ordering import in_order, sort_column
+from ..library.similar import find_similar
 from ..library.sorted_folder import SortedFolder
 from ..library.sorting import sort_library
 from ..recognition.model import Model, as_model
@@ -25,6 +28,97 @@ from ..util.output import PathLike, check_output
 from ..util.runner import Runner
 from ..util.wording import TASKS
 
+_log = logging.getLogger(__name__)
+
+
+def find(
+    data: Any,
+    *,
+    classes: Sequence[str] = (),
+    bpm: str | float | tuple[float, float] | None = None,
+    half_double: bool = False,
+    key: str | Sequence[str] | None = None,
+    compatible: bool = False,
+    pitch: str | None = None,
+    min_length: float | None = None,
+    max_length: float | None = None,
+    min_loudness: float | None = None,
+    max_loudness: float | None = None,
+    sort: str | None = None,
+    reverse: bool = False,
+    sr: int | None = None,
+    output: PathLike | None = None,
+    model: Model | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    verbose: bool = True,
+) -> Result:
+    """List the sounds of a library that have a class, tempo, key, pitch, length or loudness.
+
+    Parameters
+    ----------
+    data : path, list of paths, or DataFrame
+        The library: folders, files or a manifest, whose labels, `bpm` and `key` are used.
+    classes : list of str
+        Only these instruments, families or categories.
+    bpm : number, pair or str, optional
+        Only this tempo (128) or range ("120-130"), to the nearest beat a minute.
+    half_double : bool
+        Also half and double that tempo.
+    key : str or list of str, optional
+        Only these keys ("Am", "F# major", "8A"), or "none" for the sounds that have none.
+    compatible : bool
+        Also the keys that mix with it: its relative key, and those a fifth up and down.
+    pitch : str, optional
+        Only this note ("C4") or range ("C3-C5").
+    min_length, max_length : float, optional
+        In seconds.
+    min_loudness, max_loudness : float, optional
+        In LUFS.
+    sort : str, optional
+        Order them by path, type, label, family, category, bpm, key, pitch, seconds, loudness, peak
+        or brightness. The default is their order in `data`.
+    reverse : bool
+        From the highest down.
+    sr : int, optional
+        The sample rate of arrays.
+    output : path, optional
+        Write a table or .json there.
+    model : Model or path, optional
+        The model that names the sounds. The default is the bundled one.
+    exclude, strict, jobs, scheduler, cache, verbose
+        As in `extract`.
+
+    Returns
+    -------
+    Result
+        `sounds` has each one's `path`, `type`, `label`, `category`, `bpm`, `key`, `pitch`,
+        `seconds`, `loudness`, `peak` and `brightness`. `n` counts those that were searched.
+
+    Examples
+    --------
+    >>> found = find(demo_notes(), classes=["tuba"], sort="pitch", verbose=False)
+    >>> found["sounds"][0]["pitch"]
+    'F1'
+    """
+    limits = min_length, max_length, min_loudness, max_loudness
+    filters = Filters(classes, bpm, half_double, key, compatible, pitch, *limits)
+    test, column = filters.test(), sort and sort_column(sort)
+    if reverse and not column:
+        raise InputError("--reverse needs --sort")
+    listed = without_links(list_sounds(data, Reading(exclude=exclude, sr=sr, strict=strict)))
+    _check_findings_file(output, model, listed)
+    opened = as_model(model)
+    wanted = filters.class_names(opened, given_labels(listed))
+    with Runner(jobs, scheduler, cache, verbose) as runner:
+        entries, skipped = catalogue(listed, opened, runner)
+    sounds = [each for each in entries if is_among(each, wanted) and test(each)]
+    found = {"sounds": in_order(sounds, column, reverse) if column else sounds, "n": len(entries)}
+    return _result(found, skipped, reports.found_sections, output)
+
 
 def similar(
     query: Any,
@@ -32,9 +126,17 @@ def similar(
     k: int = 10,
     *,
     classes: Sequence[str] = (),
+    bpm: str | float | tuple[float, float] | None = None,
+    half_double: bool = False,
+    key: str | Sequence[str] | None = None,
+    compatible: bool = False,
     pitch: str | None = None,
     min_length: float | None = None,
     max_length: float | None = None,
+    min_loudness: float | None = None,
+    max_loudness: float | None = None,
+    darker: bool = False,
+    brighter: bool = False,
     sr: int | None = None,
     output: PathLike | None = None,
     model: Model | PathLike | None = None,
@@ -54,26 +156,20 @@ def similar(
         The library: folders, files or a manifest.
     k : int
         How many matches to give for each query.
-    classes : list of str
-        Only these instruments, families or categories, as a manifest or else the model names them.
-    pitch : str, optional
-        Only this note ("C4"), this range ("C3-C5"), or the query's own pitch ("same").
-    min_length, max_length : float, optional
-        In seconds.
-    sr : int, optional
-        The sample rate of arrays.
-    output : path, optional
-        Write a table or .json there.
-    model : Model or path, optional
-        The model that names and compares the sounds. The default is the bundled one.
+    classes, bpm, half_double, key, compatible, pitch
+        As in `find`. A `bpm`, `key` or `pitch` of "same" is the query's own.
+    min_length, max_length, min_loudness, max_loudness, sr, output, model
+        As in `find`.
+    darker, brighter : bool
+        Only the sounds whose `brightness` is below the query's, or above it.
     exclude, strict, jobs, scheduler, cache, verbose
         As in `extract`.
 
     Returns
     -------
     Result
-        `matches` has a `query` and its `similar` sounds, best first, each with a `path` and a
-        `similarity`: the cosine of the two sounds' embeddings, which is 1 for the same sound.
+        `matches` has a `query` and its `similar` sounds, best first, each with what `find`
+        gives and a `similarity`: the cosine of the two embeddings, which is 1 for the same sound.
 
     Examples
     --------
@@ -84,7 +180,8 @@ def similar(
     """
     if not isinstance(k, Integral) or k < 1:
         raise InputError(f"k must be a whole number above 0, not {k!r}")
-    filters = Filters(classes, pitch, min_length, max_length)
+    limits = min_length, max_length, min_loudness, max_loudness
+    filters = Filters(classes, bpm, half_double, key, compatible, pitch, *limits, darker, brighter)
     asked = list_sounds(query, Reading(sr=sr, strict=strict))
     listed = without_links(list_sounds(data, Reading(exclude=exclude, sr=sr, strict=strict)))
     _check_findings_file(output, model, asked, listed)
@@ -117,9 +214,9 @@ def duplicates(
     Parameters
     ----------
     data, sr, output
-        As in `similar`.
+        As in `find`.
     model, exclude, strict, jobs, scheduler, cache, verbose
-        As in `similar`.
+        As in `find`.
 
     Returns
     -------
@@ -171,19 +268,21 @@ def audit(
     Parameters
     ----------
     data : path, list of paths, or DataFrame
-        Labelled folders or a manifest. Of a feature table, only the labels are checked.
+        Labelled folders or a manifest. Of a feature table, only the labels are checked, and of
+        sounds with no labels, only the takes.
     target, group, ignore, layout, label_pattern, folds, seed
         As in `evaluate`.
     sr, output
-        As in `similar`.
+        As in `find`.
     model, exclude, strict, jobs, scheduler, cache, verbose
-        As in `similar`.
+        As in `find`.
 
     Returns
     -------
     Result
         `suspects` has a `path`, its `label`, a `suggested` one and a `score` from 0 to 1, likeliest
-        first. `faults` has a `path`, a `detail`, and a `fault`: clipped, noisy, outlier or pitch.
+        first. `faults` has a `path`, a `detail`, and a `fault`: clipped, noisy or outlier; or
+        pitch, tempo, key or drum, where its name says another.
 
     Examples
     --------
@@ -193,26 +292,34 @@ def audit(
     >>> next(each["suggested"] for each in suspects if each["path"].endswith("horn/A1.ogg"))
     'brass'
     """
-    from ..library.audit import audit_library, suspects  # scikit-learn would slow every search
+    # scikit-learn would slow every search.
+    from ..library.audit import labelled_sounds, suspects, take_faults
 
     roles = Roles(target, group, ignore=ignore)
     reading = Reading(
         layout=layout, label_pattern=label_pattern, exclude=exclude, sr=sr, strict=strict
     )
-    dataset = load(data, reading, replace(roles, task=TASKS[0]))  # it looks for rows that clash
+    try:  # as classes, since it looks for rows that clash
+        dataset, has_labels = load(data, reading, replace(roles, task=TASKS[0])), True
+    except NoLabels as error:
+        dataset, has_labels = list_sounds(data, reading), False
+        _log.info("Only the takes and their names are checked, and no labels: %s.", error)
     _check_findings_file(output, model, dataset)
     with Runner(jobs, scheduler, cache, verbose) as runner:
         if dataset.is_listing:
             library = Library(whole_files(dataset), as_model(model), runner)
-            dataset, faults = audit_library(library, roles)
+            dataset = labelled_sounds(library, roles) if has_labels else library.data
+            faults = take_faults(library, dataset.labels if has_labels else None)
         else:
             dataset, faults = with_copies(with_target(dataset, roles), runner), []
-    dataset.require_classes("audit")
+    if has_labels:
+        dataset.require_classes("audit")
+    is_checked = has_labels and len(dataset.classes) > 1
     found = {
-        "suspects": suspects(dataset, folds, seed),
+        "suspects": suspects(dataset, folds, seed) if is_checked else [],
         "faults": faults,
-        "target": dataset.target,
-        "n": len(dataset.labels),
+        "target": dataset.target if is_checked else None,
+        "n": len(dataset.rows),
     }
     return _result(found, dataset.skipped, reports.audit_sections, output)
 
@@ -233,7 +340,7 @@ def sort(
 ) -> Result:
     """Build `family/instrument/` folders of links or copies, with the doubtful sounds apart.
 
-    Loops, chords, vocals and effects get folders of their own.
+    Loops, chords, vocals and effects get folders of their own. Loops with a key go apart.
 
     Run again, it adds the new sounds, moves those whose labels have changed, and repairs links
     after the library has moved. What you have moved inside the folder stays where you put it.
@@ -250,7 +357,7 @@ def sort(
     dry_run : bool
         Only say what would be done.
     model, exclude, strict, jobs, scheduler, cache, verbose
-        As in `similar`.
+        As in `find`.
 
     Returns
     -------
@@ -299,7 +406,7 @@ def browse(
     output : path
         The folder for `index.html`, and for clips of the sounds that a browser cannot play.
     model, exclude, strict, jobs, scheduler, cache, verbose
-        As in `similar`.
+        As in `find`.
 
     Returns
     -------

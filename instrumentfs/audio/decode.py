@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,9 @@ from ..errors import AudioError
 from ..util.output import PathLike
 from .limits import MAX_NOTE_SECONDS, MAX_RECORDING_SECONDS, check_format, check_not_too_long
 from .streams import CUT_OFF, Stream, failures_as_audio_errors, open_stream
+
+if TYPE_CHECKING:
+    from .loudness import Meter
 
 CHANNELS_CANCEL = "the channels cancel when mixed; the strongest one was used"
 
@@ -65,8 +69,13 @@ def channels_of(samples: ArrayLike, rate: int) -> np.ndarray:
     return block
 
 
-def mono_pieces(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
-    """Mix the stream in pieces long enough to tell whether its channels cancel."""
+def mono_pieces(
+    stream: Stream, warnings: list[str], meter: "Meter | None" = None
+) -> Iterator[np.ndarray]:
+    """Mix the stream in pieces long enough to tell whether its channels cancel.
+
+    A `meter` hears the channels as they were.
+    """
     waiting: list[np.ndarray] = []
     frames = mixed = 0
 
@@ -77,6 +86,8 @@ def mono_pieces(stream: Stream, warnings: list[str]) -> Iterator[np.ndarray]:
         spare = max(stream.channels - len(block), 0)
         recording = from_array(np.pad(block, [(0, spare), (0, 0)]) if spare else block, stream.rate)
         warnings.extend(recording.warnings)
+        if meter:
+            meter.add(block, stream.rate)
         return recording.samples
 
     for block in stream.blocks():

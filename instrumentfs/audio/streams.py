@@ -77,10 +77,14 @@ class Stream:
 
         Call it after `blocks`, since it moves through the file.
         """
-        chunks = self._first.stored() if isinstance(self._first, Libsndfile) else {}
+        chunks = self.chunks()
         with suppress(AudioError), closing(_ffmpeg(self._parts[0])) as decoder:
             return decoder.stored() | chunks
         return chunks
+
+    def chunks(self) -> dict[str, Any]:
+        """The part of `stored` that is in a WAV's or an AIFF's chunks, which is quick to read."""
+        return self._first.stored() if isinstance(self._first, Libsndfile) else {}
 
     def close(self) -> None:
         self._first.close()

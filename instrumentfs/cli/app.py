@@ -24,6 +24,7 @@ COMMANDS: list[Callable[..., None]] = [
     analysis.space,
     recognition.train,
     recognition.predict,
+    library.find,
     library.similar,
     library.duplicates,
     library.audit,

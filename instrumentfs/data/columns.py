@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, NoLabels
 from ..features.catalogue import FEATURES
 from ..util.cells import (
     NAME_OF_CODES,
@@ -195,7 +195,7 @@ def default_target(table: pd.DataFrame, candidates: Sequence[str]) -> str:
     if found := next(filter(None, [*named, instrument]), None):
         return found
     if not candidates:
-        raise InputError(
+        raise NoLabels(
             "the data has no labels; put each class in its own subfolder, give --label-pattern, "
             "or add a label column"
         )

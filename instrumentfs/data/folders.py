@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError, Skipped, name_skipped
+from ..errors import InputError, NoLabels, Skipped, name_skipped
 from ..util.cells import tidy_labels
 from ..util.wording import abridged
 from .columns import LABEL_COLUMNS
@@ -264,7 +264,7 @@ def _own_classes(levels: list[set[str]], varied: list[int]) -> list[str]:
     return ["label" if level == chosen else UNUSED for level in range(len(levels))]
 
 
-class AmbiguousLayout(InputError):
+class AmbiguousLayout(NoLabels):
     """The folders can be read as labels in more than one way."""
 
 

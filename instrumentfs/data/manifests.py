@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..util.cells import as_text, is_missing
 from ..util.output import relative_path
 from ..util.wording import abridged, count
-from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS, finest_label
+from .columns import LABEL_COLUMNS, ORIGIN_COLUMNS, finest_label, optional_column
 from .dataset import Dataset, new_listing
 from .labels import apply_taxonomy
 from .paths import (
@@ -22,6 +22,7 @@ from .paths import (
     CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
     MODELS_COLUMNS,
+    TYPE_ANSWER_COLUMN,
     as_path_text,
     folded,
     on_disk,
@@ -32,8 +33,8 @@ from .taxonomy import FAMILY_OF, find_instrument, usual_spelling
 
 _STANDARD_COLUMNS = {*ORIGIN_COLUMNS, *LABEL_COLUMNS, *MODELS_COLUMNS}
 _PREDICTION_COLUMNS = re.compile(
-    r"(?i)(?:family_|category_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz|notes"
-    r"|instrument_confidences|bpm"
+    r"(?i)(?:family_|category_|key_)?(?:confidence|uncertain)|doubts|runner_up_\d+|p_.*|pitch_hz"
+    r"|notes|instrument_confidences|seconds|loudness|peak|brightness|stated_(?:bpm|pitch)"
 )
 
 
@@ -98,6 +99,11 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
     label, named = as_text(sheet["label"]), as_text(sheet[finest])
     answered = shares.fillna(0).idxmax(axis=1).str[2:] if shares.size else named
     answered = as_text(sheet.get(ANSWER_COLUMN, answered))  # an earlier release wrote none
+    if (kind := optional_column(sheet, "type")) and TYPE_ANSWER_COLUMN in sheet:
+        typed, first = as_text(sheet.pop(kind)), as_text(sheet.pop(TYPE_ANSWER_COLUMN))
+        is_edited = (typed != first) & (typed != "")  # and then it is the label
+        label, answered = label.mask(is_edited, typed), answered.mask(is_edited, first)
+        sheet["label"] = label
     sheet[ANSWER_COLUMN] = answered
     if finest == "label":
         return sheet

@@ -21,8 +21,9 @@ from ..util.wording import abridged, count
 
 ANSWER_COLUMN = "model_answer"  # of predictions: what the label was before anyone edited it
 CATEGORY_ANSWER_COLUMN = "model_category"  # likewise, what the category was
+TYPE_ANSWER_COLUMN = "model_type"  # and what the type was
 GUESS_COLUMN = "doubtful_guess"  # of a manifest: it repeats a label that nobody has checked
-MODELS_COLUMNS = (ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, GUESS_COLUMN)
+MODELS_COLUMNS = (ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, TYPE_ANSWER_COLUMN, GUESS_COLUMN)
 
 _STRAY_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 

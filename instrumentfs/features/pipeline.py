@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..audio.attacks import cut_at_attacks
 from ..audio.condition import RATE, Note, condition
-from ..audio.decode import decode, from_array, mono_pieces
+from ..audio.decode import channels_of, decode, from_array, mono_pieces
 from ..audio.limits import MAX_RECORDING_SECONDS
 from ..audio.signatures import signature
 from ..audio.sound import Samples, Sound
@@ -23,6 +24,9 @@ from ..errors import AudioError
 from .catalogue import FRAMES
 from .own import own_values
 from .spec import FeatureSpec
+
+if TYPE_CHECKING:
+    from ..audio.loudness import Meter
 
 # A manifest may name many spans of one file. A batch of files clears this when it ends.
 last_decoded = lru_cache(1)(decode)
@@ -36,6 +40,8 @@ class Audio(NamedTuple):
     warnings: list[str]
     channels: int = 1
     format: str = "array"
+    stated_bpm: float | None = None  # as the file's own chunks say
+    stated_note: int | None = None  # likewise, its root as a MIDI number
 
 
 class Segment(NamedTuple):
@@ -68,16 +74,22 @@ class Extracted:
 
 
 @contextmanager
-def read(sound: Sound, *, in_pieces: bool) -> Iterator[Audio]:
-    """Open a sound as mono. A file that is read `in_pieces` may be hours long."""
+def read(sound: Sound, *, in_pieces: bool, meter: "Meter | None" = None) -> Iterator[Audio]:
+    """Open a sound as mono. A file that is read `in_pieces` may be hours long.
+
+    A `meter` hears the channels of such a file, or those of an array.
+    """
     source = sound.source
     if isinstance(source, Samples):
         recording = from_array(*source)
+        if meter:
+            meter.add(channels_of(*source), source.rate)
     elif in_pieces:
         warnings: list[str] = []
         with open_stream(source, MAX_RECORDING_SECONDS) as stream:
-            pieces = mono_pieces(stream, warnings)
-            yield Audio(pieces, stream.rate, warnings, stream.channels, stream.format)
+            pieces, chunks = mono_pieces(stream, warnings, meter), stream.chunks()
+            stated = chunks.get("tempo"), chunks.get("root note")
+            yield Audio(pieces, stream.rate, warnings, stream.channels, stream.format, *stated)
         if stream.cut_off:
             warnings.append(CUT_OFF)
         return
@@ -124,7 +136,8 @@ def extract_notes(sound: Sound, spec: FeatureSpec) -> Extracted:
     rows, spans, signatures, clips, names = [], [], [], [], list[str]()
     with read(sound, in_pieces=False) as audio:
         cut, warnings = partial(segments_as_asked, sound), audio.warnings
-        for segment, note, values, given in measure_notes(audio, spec, cut, left_out=left_out):
+        measured = measure_notes(audio, spec, cut, hits=sound.split, left_out=left_out)
+        for segment, note, values, given in measured:
             names = names or list(given)
             if set(given) != set(names):
                 raise AudioError(f"{spec.features} gave different columns for its notes")
@@ -160,7 +173,7 @@ def segments_as_asked(sound: Sound, audio: Audio) -> list[Segment]:
             raise AudioError(f"it has no sound from {sound.span[0]:g} to {sound.span[1]:g} s")
         spans = [(start, end)]
     elif sound.split:
-        spans = split_notes(samples, audio.rate) or spans
+        spans = cut_at_attacks(samples, audio.rate, split_notes(samples, audio.rate)) or spans
     return [Segment(samples[start:end], start, end) for start, end in spans]
 
 

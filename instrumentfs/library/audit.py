@@ -1,10 +1,7 @@
 """The files of a labelled set that deserve a second look."""
 
-import logging
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -12,7 +9,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from ..data.columns import optional_column, row_names
+from ..data.columns import row_names
 from ..data.dataset import Dataset
 from ..data.roles import Roles, with_labels
 from ..errors import warn
@@ -20,9 +17,9 @@ from ..evaluation.models.classifiers import logistic_penalty, make_preparer
 from ..evaluation.recipes import sample_rows
 from ..evaluation.splits import Fold, split
 from ..recognition.doubts import CLIPPED, NOISY
-from ..util.pitches import midi_number, named_pitch
-from ..util.wording import abridged, count
+from ..util.wording import abridged
 from .collection import Library
+from .file_names import Fault, misnamed
 
 Finding = dict[str, Any]
 
@@ -34,10 +31,6 @@ _NEIGHBOURS, _MOST_COMPARED = 3, 2_000
 _FEWEST_FOR_OUTLIERS = 8
 _OUTLYING = 5  # robust standard deviations
 _TIMES_THE_MEDIAN = 2
-_OUT_OF_TUNE = 0.7  # semitones
-_FEWEST_FOR_OFFSET, _OFFSET_SHARE = 4, 0.6
-
-_log = logging.getLogger(__name__)
 
 
 def suspects(data: Dataset, n_folds: int, seed: int) -> list[Finding]:
@@ -68,29 +61,23 @@ def suspects(data: Dataset, n_folds: int, seed: int) -> list[Finding]:
     ]
 
 
-def audit_library(library: Library, roles: Roles) -> tuple[Dataset, list[Finding]]:
-    """The sounds' features and labels, and the recordings' faults."""
-    rows, features = library.data.rows, pd.DataFrame(library.features).rename(columns=str)
+def labelled_sounds(library: Library, roles: Roles) -> Dataset:
+    """The sounds' features and labels."""
+    features = pd.DataFrame(library.features).rename(columns=str)
     data = with_labels(library.data, roles)
-    data = replace(data, features=features, copy_numbers=library.copy_numbers)
-    named = optional_column(rows, "pitch")
-    pitches = rows[named].tolist() if named else [PurePath(x).stem + "." for x in library.paths]
-    return data, _take_faults(library, data.labels, pitches)
+    return replace(data, features=features, copy_numbers=library.copy_numbers)
 
 
-def _take_faults(library: Library, labels: np.ndarray, pitches: list[str]) -> list[Finding]:
-    """A `path`, a `fault` and a `detail` for each clipped, noisy, outlying or misnamed take.
-
-    `pitches` holds the text in which each sound's pitch may be named.
-    """
+def take_faults(library: Library, labels: np.ndarray | None) -> list[Finding]:
+    """A `path`, a `fault` and a `detail` for each clipped, noisy, outlying or misnamed take."""
     library.answers(range(len(library)))  # all at once
     found = [
         (n, fault, f"the recording is {fault}")
         for n in range(len(library))
         for fault in library.defects(n)
-        if fault in (CLIPPED, NOISY)
+        if fault == CLIPPED or (fault == NOISY and not library.verdict(n)["by_category"])
     ]
-    found += [*_outliers(library, labels), *_wrong_pitches(library, pitches)]
+    found += [*(() if labels is None else _outliers(library, labels)), *misnamed(library)]
     return [
         {"path": library.paths[n], "fault": fault, "detail": detail} for n, fault, detail in found
     ]
@@ -141,7 +128,7 @@ def _out_of_fold(data: Dataset, folds: list[Fold], seed: int) -> np.ndarray:
     return probabilities
 
 
-def _outliers(library: Library, labels: np.ndarray) -> Iterator[tuple[int, str, str]]:
+def _outliers(library: Library, labels: np.ndarray) -> Iterator[Fault]:
     """Sounds much further from their nearest neighbours in the class than is usual for it."""
     for label, rows in pd.Series(labels).groupby(labels).indices.items():
         if len(rows) < _FEWEST_FOR_OUTLIERS:
@@ -157,31 +144,3 @@ def _outliers(library: Library, labels: np.ndarray) -> Iterator[tuple[int, str, 
         spread = 1.4826 * np.median(np.abs(distance - usual))
         for row in rows[distance > max(usual + _OUTLYING * spread, _TIMES_THE_MEDIAN * usual, 0.3)]:
             yield row, "outlier", f"it is unlike the other sounds labelled {label}"
-
-
-def _wrong_pitches(library: Library, texts: list[str]) -> Iterator[tuple[int, str, str]]:
-    """Sounds whose pitch differs from their name.
-
-    An offset that most of a folder shares is allowed: it is another octave numbering, or the
-    written pitch of a transposing instrument.
-    """
-    folders = defaultdict(list)
-    pitches = [int(text) if text.isdecimal() else named_pitch(text) for text in texts]
-    if unnamed := pitches.count(None):
-        _log.info(
-            "No note is named for %s of %s, so their pitch is not checked.",
-            f"{unnamed:,}",
-            count(len(texts), "file"),
-        )
-    for n, named in enumerate(pitches):
-        if named is not None and (hz := library.answer(n)["pitch_hz"]):
-            folders[PurePath(library.paths[n]).parent].append((n, midi_number(hz) - named))
-    for members in folders.values():
-        usual, times = Counter(round(gap) for _, gap in members).most_common(1)[0]
-        has_offset = len(members) >= _FEWEST_FOR_OFFSET and times >= _OFFSET_SHARE * len(members)
-        for n, gap in members:
-            if min(abs(gap - each) for each in ([usual] if has_offset else [0, 12])) > _OUT_OF_TUNE:
-                steps = gap - usual * has_offset
-                side = "above" if steps > 0 else "below"
-                heard = library.answer(n)["pitch"]
-                yield n, "pitch", f"it sounds {heard}, {abs(steps):.1f} semitones {side} its name"

@@ -26,11 +26,12 @@ from ..recognition.categories.names import CATEGORIES, OTHER_CATEGORIES
 from ..recognition.doubts import AMBIGUOUS
 from ..recognition.model import NO_CLASS, NONE_OF_THESE, class_name
 from ..util.cells import MISSING
+from ..util.keys import KEYS, NONE_WORDS, compatible_keys
 from ..util.output import relative_path, whole_file
 from ..util.wording import abridged
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
-from .verdicts import could_be_phrase, leading_name
+from .verdicts import could_be_phrase, says_category
 
 CLIPS = ".clips"  # hidden, so that a page inside its library adds no sounds to it
 
@@ -87,12 +88,20 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "namePatterns": [each.replace("(?P<", "(?<") for each in NAME_PATTERNS],
         "missing": sorted(MISSING),
         "given": [n for n, said in enumerate(library.said()) if any(said)],
-        "labels": list(map(leading_name, verdicts)),
+        "labels": [each["type"] for each in verdicts],
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
         "ownCategories": OTHER_CATEGORIES if model.categoriser else (),
         "phrases": [n for n in positions if could_be_phrase(library.analyses[n])],
+        "instruments": [each["label"] for each in verdicts],
         "tempos": [each.bpm for each in library.analyses],
+        "timed": [n for n in positions if library.analyses[n].is_timed],
+        "keys": [each.key or "" for each in library.analyses],
+        "stated": {n: x for n in positions if (x := _stated(library, n, verdicts[n]))},
+        "compatibleKeys": [compatible_keys(each) for each in KEYS],
+        "noneWords": NONE_WORDS,
+        "loudness": [round(each.loudness, 1) for each in library.analyses],
+        "brightness": [round(each.brightness) for each in library.analyses],
         "doubts": {
             n: _doubt(answers[n], verdicts[n]) for n in positions if verdicts[n]["doubtful"]
         },
@@ -107,6 +116,18 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "map": np.round(1000 * points).astype(int).ravel().tolist(),
         "vectors": base64.b64encode(vectors.tobytes()).decode(),
     }
+
+
+def _stated(library: Library, position: int, verdict: dict[str, Any]) -> dict[str, Any]:
+    """A manifest's own category, tempo and key, in the form of the page's corrections."""
+    analysis, category, found = library.analyses[position], verdict["category"], {}
+    if says_category(library.given[position], library.answer(position)):
+        found["category"] = category
+    if verdict["bpm"] != analysis.tempo_as(category):
+        found["bpm"] = verdict["bpm"] or 0
+    if verdict["key"] != analysis.key:
+        found["key"] = verdict["key"] or ""
+    return found
 
 
 def _copies(library: Library, group: Duplicates) -> list[dict[str, Any]]:
@@ -179,7 +200,7 @@ def _reduced(vectors: np.ndarray, dimensions: int) -> np.ndarray:
 
 def _confidence(answer: dict[str, Any], verdict: dict[str, Any]) -> int | None:
     """A percentage, or None where a manifest overrules the model."""
-    if leading_name(verdict) != leading_name(answer):
+    if verdict["type"] != answer["type"]:
         return None
     return round(100 * answer["category_confidence" if answer["by_category"] else "confidence"])
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ from ..data.paths import (
     paths_and_sounds,
 )
 from ..data.roles import Roles
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..features.checksums import digests
 from ..recognition.analysis import analyse_listing
 from ..recognition.answers import Answer
@@ -38,11 +39,18 @@ from ..recognition.model import Model, class_name
 from ..recognition.network import log_softmax, standardise
 from ..recognition.notes import note_weights
 from ..recognition.prediction import answer_analyses
+from ..util.keys import NONE_WORDS, read_bpm, read_key
 from ..util.output import identity, is_same_file, relative_path
 from ..util.runner import Runner
 from ..util.wording import abridged
 from .verdicts import Given, Verdict, users_labels, verdict_of
 
+Entry = dict[str, Any]
+
+_FIGURES = (
+    *("pitch", "pitch_hz", "seconds", "loudness", "peak", "brightness"),
+    *("stated_bpm", "stated_pitch"),
+)
 _SOUNDS_AT_ONCE = 512
 _FEATURE_WEIGHT = 0.5
 
@@ -105,6 +113,11 @@ def without_links(data: Dataset) -> Dataset:
     return data if len(kept) == len(files) else data.take(list(kept.values()))
 
 
+def given_labels(data: Dataset) -> set[str]:
+    """Those of a manifest's finest column."""
+    return set(data.rows[column]) if (column := finest_label(data.rows)) else set()
+
+
 def _file_identity(file: str) -> tuple[int, ...] | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (a Path for each file would double the time)
@@ -157,6 +170,14 @@ class Library:
     def verdict(self, position: int) -> Verdict:
         given, analysis = self.given[position], self.analyses[position]
         return verdict_of(given, self.answer(position), analysis, self.model)
+
+    def entries(self, positions: Sequence[int]) -> list[Entry]:
+        """Each one's line of a catalogue: its path, its verdict and its figures."""
+        entries = []
+        for n, answer in zip(positions, self.answers(positions), strict=True):
+            figures = {name: answer[name] for name in _FIGURES}
+            entries.append({"path": self.paths[n]} | self.verdict(n) | figures)
+        return entries
 
     def said(self) -> list[tuple[str, str | None]]:
         """Each sound's `users_labels`."""
@@ -242,6 +263,7 @@ def _given_in(rows: pd.DataFrame, label_column: str | None, model: Model) -> lis
     categories = cells(optional_column(rows, "category"))
     if others := {each for each in categories if each and not find_category(each)}:
         _log.info("These are no categories, so they are passed over: %s.", abridged(sorted(others)))
+    tempos = cells(optional_column(rows, "bpm") or optional_column(rows, "tempo"))
     return list(
         map(
             Given,
@@ -251,8 +273,18 @@ def _given_in(rows: pd.DataFrame, label_column: str | None, model: Model) -> lis
             [is_prediction] * len(rows),
             (is_prediction & ~is_unchecked(rows)).tolist(),
             cells(CATEGORY_ANSWER_COLUMN),
+            _read_cells(tempos, read_bpm, 0.0, "tempos"),
+            _read_cells(cells(optional_column(rows, "key")), read_key, "", "keys"),
         )
     )
+
+
+def _read_cells(cells: list[str], read: Callable[[str], Any], none: Any, plural: str) -> list[Any]:
+    """None for an empty cell, and `none` for one that says that the sound has no such thing."""
+    values = {x: none if x.casefold() in NONE_WORDS else read(x) for x in set(cells)}
+    if others := sorted(x for x, value in values.items() if x and value is None):
+        warn(f"these are no {plural}, so the measured ones are used: {abridged(others)}")
+    return [values[each] for each in cells]
 
 
 def timbre_of(model: Model) -> Callable[[np.ndarray], np.ndarray]:

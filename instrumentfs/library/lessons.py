@@ -22,6 +22,7 @@ from ..util.cells import as_text
 from ..util.runner import Runner
 from ..util.wording import abridged
 from .collection import Library, whole_files
+from .verdicts import taught_category
 
 _log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def _from_audio(
     is_stated, of_categories = np.array([bool(category) for _, category in said]), {}
     # An instrument implies its category. A sound of no class implies none.
     if model.categoriser and (tells := is_stated | (labels != NONE_OF_THESE)).any():
-        implied = np.array([each["category"] for each in library.verdicts()], object)
+        implied = np.array(list(map(taught_category, library.verdicts(), library.analyses)), object)
         origins, is_tested = data.origins._replace(labels=implied).only(tells), is_new & is_stated
         model = teach_categories(model, library.profiles()[tells], origins, is_tested[tells], plan)
         of_categories = {"categories": model.estimate}

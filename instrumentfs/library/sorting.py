@@ -17,6 +17,7 @@ import numpy as np
 from ..data.paths import folded
 from ..data.taxonomy import FAMILY_OF
 from ..errors import InputError, warn
+from ..recognition.categories.names import LOOP
 from ..recognition.model import as_model
 from ..recognition.prediction import answer_analyses
 from ..util.output import scratch_path
@@ -82,8 +83,9 @@ def _plan(
         if model.spec != bundled.spec:
             return False
         (answer,) = answer_analyses(bundled, [library.analyses[position]])
-        places = [answer | {"doubtful": False, "by_category": x} for x in (False, True)]
-        return any(path.parent == _subfolder(folder.path, each) for each in places)
+        by_label = _subfolder(folder.path, answer | {"doubtful": False, "by_category": False})
+        by_category = _subfolder(folder.path, answer | {"doubtful": False, "by_category": True})
+        return path.parent in (by_label, by_category, folder.path / f"{answer['category']}s")
 
     steps, by_user, by_teaching = [], list[str](), list[str]()
     for position, (each, verdict) in enumerate(zip(holdings, verdicts, strict=True)):
@@ -116,6 +118,8 @@ def _subfolder(folder: Path, verdict: dict[str, Any]) -> Path:
     """The doubtful sounds of a category or family share one folder, whatever the guesses."""
     if verdict["by_category"]:
         levels = [verdict["category"] + "s"]
+        if verdict["category"] == LOOP and not verdict["doubtful"]:
+            levels.append("with_key" if verdict["key"] else "no_key")
     else:
         family, label = verdict["family"], verdict["label"]
         is_own_family = family == label and family not in FAMILY_OF.values()

@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 from ..data.taxonomy import find_family, find_instrument
-from ..recognition.analysis import Analysis
+from ..recognition.analysis import NOTES_IN_A_PHRASE, Analysis
 from ..recognition.answers import Answer
 from ..recognition.categories.names import (
+    CHORD,
     HIT,
     INSTRUMENT_CATEGORIES,
     LOOP,
@@ -19,8 +20,6 @@ from ..recognition.model import NO_CLASS, Model
 
 Verdict = dict[str, Any]
 
-_NOTES_IN_A_PHRASE = 3
-
 
 class Given(NamedTuple):
     """A manifest's cells for one sound, with "" where it has none."""
@@ -31,35 +30,48 @@ class Given(NamedTuple):
     is_prediction: bool  # so a label that nobody has changed is still in doubt
     is_corrected: bool  # among predictions
     first_category: str  # among predictions, where they record it
+    bpm: float | None  # None where it has none, and 0 for a sound that is said to have no tempo
+    key: str | None  # likewise, with ""
 
 
 def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -> Verdict:
-    """A `label`, `family`, `category` and `bpm`. With `by_category`, the category leads.
+    """A `type`, `label`, `family`, `category`, `bpm` and `key`.
 
-    `doubtful` is about whichever leads.
+    With `by_category` the type is the category, and otherwise the label. `doubtful` is about that.
     """
     instrument, category = stated(given, answer, model)
     label = instrument or answer["label"]
     family = answer.get("family", "") if label == answer["label"] else family_of(label, model)
-    is_category_stated = bool(instrument or category)
+    is_category_stated, filed = bool(instrument or category), category or answer["category"]
     # A sound of no class keeps the category that it had.
     if instrument.casefold() not in ("", *NO_CLASS) and not category and model.categoriser:
-        category = _category_of_instrument(family, answer["category"], analysis)
-    category = category or answer["category"]
-    if by_category := category in OTHER_CATEGORIES and model.categoriser is not None:
+        filed = _category_of_instrument(family, answer["category"], analysis)
+        # It is filed under its label, but any instrument can play a loop or a chord.
+        if says_category(given, answer):
+            category = find_category(given.category)
+        elif answer["category"] == LOOP or (answer["category"] == CHORD and analysis.key):
+            category = answer["category"]
+    category = category or filed
+    if by_category := category == filed in OTHER_CATEGORIES and model.categoriser is not None:
         is_unsure = answer["category_uncertain"] and category == answer["category"]
         is_stated = is_category_stated
     else:
         is_unsure, is_stated = answer["uncertain"] and label == answer["label"], bool(instrument)
     is_guess = bool(given.label) and given.label == given.guess
     is_stated &= given.is_corrected or not given.is_prediction
+    # A table of predictions repeats the measured tempo, which a changed category may then remove.
+    is_measured = given.bpm is None or (given.is_prediction and given.bpm == analysis.bpm)
+    key = analysis.key if given.key is None else given.key or None
     return {
+        "type": category if by_category else label,
         "label": label,
         "family": family,
         "doubtful": is_guess or (is_unsure and not is_stated),
         "category": category,
         "by_category": by_category,
-        "bpm": analysis.bpm if category == LOOP else None,
+        "bpm": analysis.tempo_as(category) if is_measured else given.bpm or None,
+        "key": key,
+        "key_confidence": analysis.key_confidence if key == analysis.key else None,
     }
 
 
@@ -104,7 +116,7 @@ def says_label(given: Given, answer: Answer) -> bool:
         return given.is_corrected
     # An earlier page's file of all labels marks only its doubtful answers.
     is_sure = not answer["category_uncertain" if answer["by_category"] else "uncertain"]
-    return given.guess is None or not (is_sure and given.label == leading_name(answer))
+    return given.guess is None or not (is_sure and given.label == answer["type"])
 
 
 def says_category(given: Given, answer: Answer) -> bool:
@@ -114,7 +126,7 @@ def says_category(given: Given, answer: Answer) -> bool:
 
 
 def _category_of_instrument(family: str, heard_as: str, analysis: Analysis) -> str:
-    """A sound that a manifest names as an instrument is no loop, whatever the model thinks."""
+    """The category under which a sound goes by its instrument's name."""
     if family == "voice":
         return VOCAL
     if heard_as in INSTRUMENT_CATEGORIES:
@@ -124,13 +136,15 @@ def _category_of_instrument(family: str, heard_as: str, analysis: Analysis) -> s
     return HIT if family == "drums" else NOTE
 
 
+def taught_category(verdict: Verdict, analysis: Analysis) -> str:
+    """A model leads with a label only in an instrument's category, so a named loop gets one."""
+    if verdict["by_category"]:
+        return verdict["category"]
+    return _category_of_instrument(verdict["family"], verdict["category"], analysis)
+
+
 def could_be_phrase(analysis: Analysis) -> bool:
-    return len(analysis.notes) >= _NOTES_IN_A_PHRASE
-
-
-def leading_name(verdict: Verdict) -> str:
-    """What a sound is shown as: `loop`, say, or `oboe`."""
-    return verdict["category" if verdict["by_category"] else "label"]
+    return len(analysis.notes) >= NOTES_IN_A_PHRASE
 
 
 def family_of(label: str, model: Model) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,14 +21,21 @@ from ..features.mix.tracking import PitchTracker, track_pitches
 from ..features.pipeline import Audio, measure_notes, read
 from ..features.pitch import estimate_pitch
 from ..features.spec import FeatureSpec
+from ..util.pitches import midi_name
 from ..util.runner import Runner
 from ..util.wording import abridged
-from .categories.profile import sound_profile
+from .categories.names import CATEGORIES, CHORD, HIT, LOOP, NOTE, PHRASE, VOCAL
+from .categories.profile import FRAME_RATE, sound_profile
+from .categories.tempo import exact_tempo
+from .keys.estimation import Key, find_key
 from .mixes import pooling
 from .notes import FULL_NOTE_SECONDS, NoteEvent, clipped_share, find_notes, noise_level
+from .storage import bundled_categoriser
 
 if TYPE_CHECKING:
     from ..data.dataset import Dataset
+
+NOTES_IN_A_PHRASE = 3
 
 _SIGNATURE_SECONDS = 60
 _OUTLINE = 48  # points in the waveform's thumbnail
@@ -36,6 +43,8 @@ _JUDGED_SECONDS = 30  # in which several instruments are listened for
 _SHORTEST_MIX_SECONDS, _LONGEST_NOTE_SECONDS = 2.5, 9
 _LEAD_IN = 0.1  # of a later peak
 _FAINTEST = 0.005  # of the loudest note's peak
+# A sound that is this likely to be one note or hit is spared the search for a key and a tempo.
+_SINGLE, _SURELY_SINGLE = np.isin(CATEGORIES, (NOTE, HIT)), 0.85
 
 
 @dataclass
@@ -54,7 +63,15 @@ class Analysis:
     signature: np.ndarray  # bytes, by which its copies are found
     outline: np.ndarray  # the peak of each of a few equal stretches, from 0 to 255
     profile: np.ndarray  # from which its category is told
+    brightness: float  # in Hz
     bpm: float  # if it is a loop
+    is_timed: bool  # the bundled model hears a loop, or the onsets bear out the stated tempo
+    key: str | None
+    key_confidence: float | None
+    stated_bpm: float | None
+    stated_note: int | None
+    loudness: float = 0.0  # in LUFS
+    peak: float = 0.0  # in dBFS
     warnings: list[str] = field(default_factory=list)
     # From the model for mixes, unless it is a single note: the chance of several instruments, and
     # the `solo_shares`.
@@ -69,6 +86,24 @@ class Analysis:
 
     def __post_init__(self) -> None:
         self.notes = list(map(NoteEvent._make, self.notes))  # the cache gives plain lists
+
+    def tempo_as(self, category: str) -> float | None:
+        """A loop has a tempo. So has a phrase, a chord or a vocal that `is_timed`."""
+        has_tempo = category == LOOP or (self.is_timed and category in (PHRASE, CHORD, VOCAL))
+        return self.bpm if has_tempo else None
+
+    def figures(self) -> dict[str, Any]:
+        """The part of an answer that is the same for every model."""
+        return {
+            "key": self.key,
+            "key_confidence": self.key_confidence,
+            "seconds": self.seconds,
+            "loudness": self.loudness,
+            "peak": self.peak,
+            "brightness": self.brightness,
+            "stated_bpm": self.stated_bpm,
+            "stated_pitch": self.stated_note and midi_name(self.stated_note),
+        }
 
 
 def analyse_sounds(
@@ -103,11 +138,14 @@ def analyse(sound: Sound, spec: FeatureSpec, *, mix: bool = False) -> Analysis:
 
     With `mix`, also track the pitches that sound together in it.
     """
-    with read(sound, in_pieces=True) as audio:
+    from ..audio.loudness import Meter  # FFmpeg is slow to import, and a cached sound needs none
+
+    with read(sound, in_pieces=True, meter=(meter := Meter())) as audio:
         tracker = PitchTracker(audio.rate, bundled_weights()) if mix else None
         audio = audio._replace(pieces=tracker.passing(audio.pieces)) if tracker else audio
         found, excerpt = analyse_notes(audio, spec, every_note=sound.split)
     found.warnings = list(dict.fromkeys(audio.warnings))
+    found.loudness, found.peak = round(meter.loudness, 2), round(meter.peak, 2)
     if tracker:
         found = replace(found, **(pitches := tracker.finish())._asdict())
     if "broad" in spec.columns and _may_be_several(found.notes):
@@ -143,7 +181,15 @@ def analyse_notes(
     faintest = _FAINTEST * max(each.peak for each in notes)
     is_kept = [each.peak >= faintest for each in notes]
     notes, seconds = list(compress(notes, is_kept)), overview.frames / rate
-    profile, bpm = sound_profile(whole, seconds, notes, np.array(broad_rows, np.float32)[is_kept])
+    profile = sound_profile(whole, seconds, notes, np.array(broad_rows, np.float32)[is_kept])
+    (shares,) = bundled_categoriser().probabilities(profile.values[None].astype(np.float32))
+    is_single = shares[_SINGLE].sum() > _SURELY_SINGLE
+    stated = round(audio.stated_bpm, 2) if audio.stated_bpm else None
+    bpm, key = round(profile.bpm, 2), Key()
+    if not is_single:
+        bpm = exact_tempo(profile.onsets, FRAME_RATE, seconds, profile.bpm, stated)
+        key = find_key(whole)
+    is_loop = shares[CATEGORIES.index(LOOP)] > 0.5
     analysis = Analysis(
         notes=notes,
         values=np.array(rows, np.float32)[is_kept],
@@ -154,8 +200,14 @@ def analyse_notes(
         format=audio.format,
         signature=np.frombuffer(signature(whole), np.uint8),
         outline=overview.outline(),
-        profile=profile,
+        profile=profile.values,
+        brightness=round(profile.brightness, 1),
         bpm=bpm,
+        is_timed=bool(is_loop or (bpm == stated and len(notes) >= NOTES_IN_A_PHRASE)),
+        key=key.name,
+        key_confidence=key.confidence,
+        stated_bpm=stated,
+        stated_note=audio.stated_note or None,
     )
     return analysis, overview.excerpt
 

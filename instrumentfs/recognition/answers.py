@@ -49,6 +49,11 @@ class Answerer(NamedTuple):
         return families_of(self.classes, self.taxa)
 
 
+def type_of(answer: Answer) -> str:
+    """What a sound is shown as: `loop`, say, or `oboe`."""
+    return answer["category" if answer.get("by_category") else "label"]
+
+
 def taxa_of(classes: list[str], target: str) -> list[dict[str, str]]:
     """Each class's `family` and `instrument`, its `family` alone, or nothing for other classes.
 

@@ -165,12 +165,10 @@ class Model:
         Returns
         -------
         DataFrame
-            A row for each usable file, in order: `path`, `label`, `confidence`, `uncertain`,
-            `doubts`, `runners_up`, `probabilities`, `pitch`, `pitch_hz`, `category`,
-            `category_confidence`, `category_uncertain`, `bpm` and `by_category`, and `family`,
-            `instrument`, `family_confidence`, `family_uncertain`, `variant` and `technique` where
-            the classes have them. `attrs["skipped"]` holds a `path` and a `reason` for each other
-            file, and a `DataWarning` names them.
+            A row for each usable file, in order: its `path`, and the keys of an answer, such as
+            `type`, `label`, `confidence`, `uncertain`, `probabilities`, `pitch`, `key`, `bpm` and
+            `loudness`. `attrs["skipped"]` holds a `path` and a `reason` for each other file, and a
+            `DataWarning` names them.
 
         Raises
         ------

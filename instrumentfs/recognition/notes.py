@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..audio.attacks import Spans, cut_at_attacks
 from ..audio.condition import RATE, Note
 from ..audio.fourier import hann, magnitudes
 from ..audio.split import split_notes
@@ -20,8 +21,6 @@ _LEAD_IN_SECONDS = 0.15
 _AT_PEAK = 0.985
 _NOISE_WINDOW, _NOISE_SECONDS = 4096, 2
 _OCTAVES = (20, 80, 160, 320, 640, 1280)  # bins: from 215 Hz to 14 kHz
-
-Spans = list[tuple[int, int]]
 
 
 class NoteEvent(NamedTuple):
@@ -46,7 +45,9 @@ def find_notes(audio: Audio, *, every_note: bool, ignore_hum: bool) -> Iterator[
     rate = audio.rate
 
     def split(samples: np.ndarray) -> Spans:
-        return split_notes(without_hum(samples, rate) if ignore_hum else samples, rate)
+        spans = split_notes(without_hum(samples, rate) if ignore_hum else samples, rate)
+        # The models for notes and categories learnt from the plain spans.
+        return cut_at_attacks(samples, rate, spans) if every_note else spans
 
     for offset, samples, spans in _windows(audio.pieces, _WINDOW_SECONDS * rate, split):
         spans = spans or [(0, len(samples))]  # conditioning will say what is wrong with it

@@ -13,7 +13,7 @@ from ..features.mix.networks import bundled_weights
 from ..features.mix.tracking import Pitches
 from ..util.runner import Runner
 from .analysis import Analysis, analyse_sounds
-from .answers import Answer, pooled_answers, stretches
+from .answers import Answer, pooled_answers, stretches, type_of
 from .categories.names import LOOP, OTHER_CATEGORIES
 from .mixes.answers import covered, mix_answer
 from .storage import bundled_categoriser
@@ -89,14 +89,17 @@ def _batch_answers(
         pooled = pooled_answers(model.answerer, groups, outputs, several, solos, with_alone)
         profiles = np.array([each.profile for each in part], np.float32)
         is_sure = [bool(model.categoriser) and _is_sure_instrument(each) for each in pooled]
-        categories = categoriser.answers(profiles, [each.bpm for each in part], is_sure)
-        for answer, notes, category in zip(pooled, groups, categories, strict=True):
+        categories = categoriser.answers(profiles, is_sure)
+        for answer, analysis, category in zip(pooled, part, categories, strict=True):
             is_own = category["category"] in OTHER_CATEGORIES
             answer.update(category, by_category=is_own and model.categoriser is not None)
+            answer.update(analysis.figures(), bpm=analysis.tempo_as(answer["category"]))
+            if analysis.key:  # a chord's pitch would be one that nobody plays
+                answer.update(pitch=None, pitch_hz=None)
             if timeline:
-                rows = slice(end, end := end + len(notes))
-                answer["timeline"] = stretches(model.answerer, notes, outputs.take(rows))
-            yield answer
+                rows = slice(end, end := end + len(analysis.notes))
+                answer["timeline"] = stretches(model.answerer, analysis.notes, outputs.take(rows))
+            yield {"type": type_of(answer)} | answer
 
 
 def _is_sure_instrument(answer: Answer) -> bool:

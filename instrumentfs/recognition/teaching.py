@@ -130,7 +130,7 @@ def teach_categories(
     codes, sounds = np.array(list(map(CATEGORIES.index, origins.labels))), np.arange(len(profiles))
     examples = Examples(profiles, codes, np.zeros(len(codes), int), sounds)
     learnt, seed = examples.take(~origins.is_held_out), plan.seed
-    heard = np.array([x["category"] for x in judge.answers(profiles, [0.0] * len(profiles))])
+    heard = np.array([x["category"] for x in judge.answers(profiles)])
     of_loops = examples.take(((heard == LOOP) | (origins.labels == LOOP)) & ~origins.is_held_out)
     with threadpool_limits(1):
         tuner = _FineTuner(old.network, old.exemplars.values, 0, np.random.default_rng(seed))

@@ -1,19 +1,32 @@
 """The results of the library's commands as tables, and its browse page."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..util.output import to_json, write_output
 from ..util.wording import count
 from .files import item_content, render_page
-from .items import Cell, Item, Section, Table
-from .predictions import category_text, seen_from
+from .items import Cell, Item, Section, Table, TwoDecimals
+from .predictions import seen_from
 
 Document = dict[str, Any]
 
 PAGE_MARK = '<meta name="generator" content="instrumentfs browse">'
 
+# A catalogue's columns for people, and for a file.
+_SHOWN: dict[str, tuple[str, Callable[[Any], Cell]]] = {
+    "path": ("Sound", str),
+    "type": ("Type", str),
+    "bpm": ("BPM", lambda bpm: TwoDecimals(bpm) if bpm % 1 else int(bpm)),
+    "key": ("Key", str),
+    "pitch": ("Pitch", str),
+    "seconds": ("Seconds", TwoDecimals),
+    "loudness": ("LUFS", TwoDecimals),
+    "brightness": ("Brightness", round),
+}
+_WRITTEN = ["type", "bpm", "key", "pitch", "seconds", "loudness", "peak", "brightness"]
 _SORT_COLUMNS = {
     "link": "New",
     "copy": "New",
@@ -24,23 +37,33 @@ _SORT_COLUMNS = {
 }
 
 
+def found_sections(document: Document) -> list[Section]:
+    sounds = document["sounds"]
+    title = f"{count(len(sounds), 'sound')} of {document['n']:,}"
+    note = "" if sounds else "No sound passes the filters."
+    return _one_table(Table("sounds", title, *_catalogue_cells(sounds), note))
+
+
 def similar_sections(document: Document) -> list[Section]:
     tables: list[Item] = []
     for number, match in enumerate(document["matches"], 1):
-        rows: list[list[Cell]] = [
-            [
-                each["similarity"],
-                each["path"],
-                category_text(each) if each["by_category"] else each["label"],
-                each["pitch"] or "",
-                f"{each['seconds']:.2f} s",
-            ]
-            for each in match["similar"]
-        ]
-        columns = ["Similarity", "Sound", "Label", "Pitch", "Length"]
-        note = "" if rows else "No other sound passes the filters."
-        tables.append(Table(f"similar_{number}", f"Like {match['query']}", columns, rows, note))
+        columns, cells = _catalogue_cells(match["similar"])
+        rows = [[x["similarity"], *row] for x, row in zip(match["similar"], cells, strict=True)]
+        title, note = f"Like {match['query']}", "" if rows else "No other sound passes the filters."
+        tables.append(Table(f"similar_{number}", title, ["Similarity", *columns], rows, note))
     return [Section("similar", "", items=tables)]
+
+
+def _catalogue_cells(entries: list[Document]) -> tuple[list[str], list[list[Cell]]]:
+    """The columns that any of the entries fills, and their rows."""
+    used = {
+        name: form for name, form in _SHOWN.items() if any(x[name] is not None for x in entries)
+    }
+    rows: list[list[Cell]] = [
+        [None if each[name] is None else form(each[name]) for name, (_, form) in used.items()]
+        for each in entries
+    ]
+    return [heading for heading, _ in used.values()] or ["Sound"], rows
 
 
 def duplicate_sections(document: Document) -> list[Section]:
@@ -80,8 +103,10 @@ def audit_sections(document: Document) -> list[Section]:
         "never saw the file."
     )
     columns = ["Sound", "Label", "Suggested", "Score"]
-    items: list[Item] = [Table("suspects", title, columns, suspects, note if suspects else "")]
-    if faults:
+    items: list[Item] = []
+    if document["target"]:
+        items.append(Table("suspects", title, columns, suspects, note if suspects else ""))
+    if faults or not items:
         items.append(Table("faults", "Takes to listen to", ["Sound", "Fault", "Detail"], faults))
     return [Section("audit", "", items=items)]
 
@@ -116,12 +141,14 @@ def _one_table(table: Table) -> list[Section]:
 
 def write_findings(document: Document, output: Path) -> None:
     """Write JSON, or a table whose paths lead from its own folder."""
-    kind = next(key for key in ("matches", "groups", "suspects") if key in document)
+    kind = next(key for key in ("sounds", "matches", "groups", "suspects") if key in document)
     if output.suffix.lower() == ".json":
         write_output(output, to_json(document), kind)
         return
-    if "matches" in document:
-        columns = ["query", "path", "similarity", "label", "pitch", "seconds", "category", "bpm"]
+    if "sounds" in document:
+        columns, found = ["path", *_WRITTEN], document["sounds"]
+    elif "matches" in document:
+        columns = ["query", "path", "similarity", "label", "category", *_WRITTEN]
         found = [{"query": x["query"]} | each for x in document["matches"] for each in x["similar"]]
     elif "groups" in document:
         columns = ["group", "path", "keep", "format", "rate", "seconds", "match", "has"]

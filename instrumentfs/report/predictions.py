@@ -4,7 +4,7 @@ import os
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from ..data.paths import ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, on_disk
+from ..data.paths import ANSWER_COLUMN, CATEGORY_ANSWER_COLUMN, TYPE_ANSWER_COLUMN, on_disk
 from ..data.taxonomy import find_instrument
 from ..errors import InputError
 from ..recognition.doubts import AMBIGUOUS, SEVERAL
@@ -22,10 +22,13 @@ Answer = dict[str, Any]
 
 _LABELS, PICTURES = ".txt", (".png", ".svg")
 _SHEET_COLUMNS = (
-    "path start end label confidence uncertain family family_confidence instrument pitch pitch_hz "
-    "family_uncertain variant technique category category_confidence category_uncertain bpm"
+    "path start end type bpm key pitch seconds loudness peak brightness stated_bpm stated_pitch "
+    "category label confidence uncertain family family_confidence instrument pitch_hz "
+    "family_uncertain variant technique category_confidence category_uncertain key_confidence"
 )
-_REPEATED = {ANSWER_COLUMN: "label", CATEGORY_ANSWER_COLUMN: "category"}  # to tell edits by
+_STRETCH_COLUMNS = "path start end label confidence uncertain"  # for a timeline that has none
+# By which an edit is told.
+_REPEATED = {ANSWER_COLUMN: "label", CATEGORY_ANSWER_COLUMN: "category", TYPE_ANSWER_COLUMN: "type"}
 
 Stretch = dict[str, Any]
 
@@ -137,11 +140,11 @@ def prediction_sheet(predictions: list[Answer]) -> Table:
         | ({"doubts": "; ".join(answer["doubts"])} if "doubts" in answer else {})
         | (_mix_cells(answer["instruments"]) if "instruments" in answer else {})
         | {f"runner_up_{n}": label for n, label in enumerate(answer.get("runners_up", ()), 1)}
-        | {f"p_{label}": share for label, share in answer.get("probabilities", {}).items()}
         | {column: answer[key] for column, key in _REPEATED.items() if key in answer}
+        | {f"p_{label}": share for label, share in answer.get("probabilities", {}).items()}
         for answer in _rows(predictions)
     ]
-    columns = list(rows[0]) if rows else _SHEET_COLUMNS.split()[:6]
+    columns = list(rows[0]) if rows else _STRETCH_COLUMNS.split()
     return Table("predictions", "Predictions", columns, _cells(rows))
 
 
@@ -164,7 +167,7 @@ def _shown(answer: Answer) -> dict[str, Cell]:
     row: dict[str, Cell] = {"path": answer["path"]}
     row |= {edge: clock(answer[edge]) for edge in ("start", "end") if edge in answer}
     if "category" in answer:
-        row["category"] = category_text(answer)
+        row["category"] = with_tempo_and_key(answer["category"], answer)
     if "instrument" in answer:
         row["family"] = f"{answer['family']} {answer['family_confidence']:.0%}"
     kind = next((name for name in ("instrument", "family") if name in answer), "label")
@@ -192,9 +195,11 @@ def _seems_a_mix(answer: Answer) -> bool:
     return SEVERAL in answer.get("doubts", ()) and not is_drum_loop
 
 
-def category_text(answer: Answer) -> str:
-    """As in `loop, 120 bpm`."""
-    return answer["category"] + (f", {answer['bpm']:.4g} bpm" if answer["bpm"] else "")
+def with_tempo_and_key(name: str, answer: Answer) -> str:
+    """As in `loop, 120 bpm, A minor`."""
+    return ", ".join(
+        filter(None, [name, answer["bpm"] and f"{answer['bpm']:.4g} bpm", answer["key"]])
+    )
 
 
 def _remark(answer: Answer) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 
-_NOTE_NAMES = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"]
+NOTE_NAMES = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"]
 _STRETCH_TUNING, _A4_TO_C8 = 0.3, 39  # semitones: a piano's C8 is about 0.3 sharp
 _AFTER_LETTER = r"(#|s|\N{MUSIC SHARP SIGN}|b|\N{MUSIC FLAT SIGN})?(-1|\d)(?!\d|[A-Ga-g][b#]?\d)"
 # The surest form first: a capital on its own, a capital that ends a word, and lower case. A
@@ -24,8 +24,13 @@ def named_pitch(text: str) -> int | None:
     if len(notes) != 1:
         return None
     ((letter, accidental, octave),) = notes
-    shift = 0 if not accidental else -1 if accidental in "b\N{MUSIC FLAT SIGN}" else 1
-    return 12 * (int(octave) + 1) + "C D EF G A B".index(letter.upper()) + shift
+    return 12 * (int(octave) + 1) + pitch_class(letter, accidental)
+
+
+def pitch_class(letter: str, accidental: str | None) -> int:
+    """The semitones above C, from -1 for C flat to 12 for B sharp."""
+    is_flat = (accidental or "").lower() in ("b", "flat", "\N{MUSIC FLAT SIGN}")
+    return "C D EF G A B".index(letter.upper()) + (-1 if is_flat else bool(accidental))
 
 
 def note_name(hz: float, is_piano: bool = False) -> str:
@@ -33,5 +38,9 @@ def note_name(hz: float, is_piano: bool = False) -> str:
     semitones = 12 * math.log2(hz / 440)
     if is_piano:
         semitones -= _STRETCH_TUNING * min(max(semitones / _A4_TO_C8, -1), 1) ** 3
-    octave, step = divmod(round(69 + semitones), 12)
-    return f"{_NOTE_NAMES[step]}{octave - 1}"
+    return midi_name(round(69 + semitones))
+
+
+def midi_name(number: int) -> str:
+    octave, step = divmod(number, 12)
+    return f"{NOTE_NAMES[step]}{octave - 1}"

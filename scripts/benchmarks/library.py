@@ -28,10 +28,13 @@ def bare_start() -> float:
 
 def measure(library: Path, scratch: Path) -> dict[str, str]:
     similar = ["similar", next(library.rglob("*.wav")), "--in", library]
+    find = ["find", library, "--class", "brass", "--pitch", "C3-C5", "--sort", "loudness"]
     commands = {
         "`predict`, with an empty cache": ["predict", library, "--json"],
         "`similar`, the first time": similar,
         "`similar`": similar,
+        "`find`, the first time": find,
+        "`find`": find,
         "`duplicates`": ["duplicates", library],
         "`audit`": ["audit", library],
         "`sort`": ["sort", library, "-o", scratch / "sorted"],

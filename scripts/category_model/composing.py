@@ -48,26 +48,26 @@ class Composer:
         unplayed = ("drums", "voice")
         self._pitched = [x for x in self._players if FAMILY_OF[x] not in unplayed]
 
-    def _player(self, instrument: str, rng: Generator) -> Player:
+    def player(self, instrument: str, rng: Generator) -> Player:
         own = self._players[instrument]
         weights = np.sqrt([len(each.notes) for each in own])
         return own[rng.choice(len(own), p=weights / weights.sum())]
 
-    def _any_player(self, favoured: dict[str, int], rng: Generator) -> Player:
+    def any_player(self, favoured: dict[str, int], rng: Generator) -> Player:
         weights = np.array([favoured.get(name, 1) for name in self._pitched])
-        return self._player(rng.choice(self._pitched, p=weights / weights.sum()), rng)
+        return self.player(rng.choice(self._pitched, p=weights / weights.sum()), rng)
 
     def note(self, rng: Generator) -> Made:
         """Made as a chord is, so that only the number of pitches tells the two apart."""
-        player = self._any_player({"synth": 8, "organ": 4, "piano": 3, "guitar": 3}, rng)
-        voice = _Voice(player, rng.choice(player.keys), rng)
+        player = self.any_player({"synth": 8, "organ": 4, "piano": 3, "guitar": 3}, rng)
+        voice = Voice(player, rng.choice(player.keys), rng)
         sound = voice.play([0], log_uniform(0.15, 6, rng), rng)
         return Made(swept(sound, rng) if rng.random() < 0.15 else sound, {player.source})
 
     def chord(self, rng: Generator) -> Made:
         """A stab, a held chord, or a pad that swells."""
-        player, is_pad = self._any_player(_CHORDAL, rng), rng.random() < 0.35
-        voice = _Voice(player, rng.uniform(45, 68), rng)
+        player, is_pad = self.any_player(_CHORDAL, rng), rng.random() < 0.35
+        voice = Voice(player, rng.uniform(45, 68), rng)
         seconds = log_uniform(1.5, 7, rng) if is_pad else log_uniform(0.15, 4, rng)
         sound = voice.play(_voicing(rng), seconds, rng)
         if rng.random() < (0.8 if is_pad else 0.2):
@@ -78,15 +78,15 @@ class Composer:
 
     def phrase(self, rng: Generator) -> Made:
         """A few notes in free time."""
-        player = self._any_player({"piano": 4, "guitar": 3}, rng)
-        voice, pace = _Voice(player, np.median(player.keys) - 5, rng), log_uniform(0.15, 0.7, rng)
+        player = self.any_player({"piano": 4, "guitar": 3}, rng)
+        voice, pace = Voice(player, np.median(player.keys) - 5, rng), log_uniform(0.15, 0.7, rng)
         lengths = pace * rng.choice([1, 1, 1, 0.5, 2], rng.integers(3, 10))
         lengths *= np.exp(rng.normal(0, 0.13, len(lengths)))
         lengths[-1] *= 2
         total = np.zeros(int((lengths.sum() + 1) * RATE), np.float32)
         for start, length in zip(np.cumsum(lengths) - lengths, lengths, strict=True):
             ring = 0.5 if FAMILY_OF[player.instrument] in _RINGING else 0.04
-            _add(total, voice.play([rng.choice(_SCALE)], length + ring, rng), start, rng)
+            add_at(total, voice.play([rng.choice(_SCALE)], length + ring, rng), start, rng)
         return Made(np.trim_zeros(total, "b"), {player.source})
 
     def loop(self, rng: Generator, has_drums: bool | None = None) -> Made:
@@ -98,23 +98,23 @@ class Composer:
         times = (steps + swing * (steps % 2)) * 15 / bpm
         total, used = np.zeros(size := round(beats * 60 / bpm * RATE) + 3 * RATE, "f4"), set()
         has_drums = rng.random() < 0.7 if has_drums is None else has_drums
-        parts = self._drum_parts(len(steps), rng) if has_drums else []
+        parts = self.drum_parts(len(steps), rng) if has_drums else []
         if not parts or rng.random() < 0.3:
             parts.append(self._sequence(len(steps), 15 / bpm, rng))
         for source, events in parts:
             used.add(source)
             for step, sound in events:
-                _add(total, sound, abs(times[step] + rng.normal(0, looseness)), rng)
+                add_at(total, sound, abs(times[step] + rng.normal(0, looseness)), rng)
         loop, tail = np.split(total, [size - 3 * RATE])
         loop[: len(tail)] += tail[: len(loop)] * (rng.random() < 0.5)
         return Made(swept(loop, rng) if rng.random() < 0.1 else loop, used, bpm)
 
-    def _drum_parts(self, n_steps: int, rng: Generator) -> list[tuple[str, list]]:
-        parts, kit = [], self._player("snare", rng).source
+    def drum_parts(self, n_steps: int, rng: Generator) -> list[tuple[str, list]]:
+        parts, kit = [], self.player("snare", rng).source
         for drum, (chance, level, pattern) in _PATTERNS.items():
             if rng.random() < chance:
                 own = [each for each in self._players[drum] if each.source == kit]
-                player = own[0] if own else self._player(drum, rng)
+                player = own[0] if own else self.player(drum, rng)
                 hits = [player.notes[n] for n in rng.integers(len(player.notes), size=2)]
                 hits = [
                     faded(x[: int(log_uniform(0.15, 1.5, rng) * RATE)], 1e-4, 0.05) for x in hits
@@ -126,9 +126,9 @@ class Composer:
         return parts
 
     def _sequence(self, n_steps: int, step: float, rng: Generator) -> tuple[str, list]:
-        player = self._any_player(_SEQUENCED, rng)
+        player = self.any_player(_SEQUENCED, rng)
         is_chordal = player.instrument != "bass_guitar" and rng.random() < 0.3
-        voice = _Voice(player, rng.uniform(45, 65) if is_chordal else rng.choice(player.keys), rng)
+        voice = Voice(player, rng.uniform(45, 65) if is_chordal else rng.choice(player.keys), rng)
         chord, pace = np.array(_voicing(rng) if is_chordal else [0]), rng.choice([1, 2, 2, 4])
         bar = (np.arange(16) % pace == 0) ^ (rng.random(16) < rng.choice([0, 0.25]))
         starts = np.union1d([0], np.flatnonzero(np.resize(bar, n_steps)))
@@ -138,18 +138,18 @@ class Composer:
         return player.source, [(n, 0.6 * voice.play(chord + k, x, rng)) for n, k, x in notes]
 
 
-class _Voice:
+class Voice:
     """Plays intervals above a root. A synthesiser's notes all differ, so it keeps to one."""
 
     def __init__(self, player: Player, root: float, rng: Generator) -> None:
-        self._player, self._root = (
+        self._player, self.root = (
             player,
             float(np.clip(root, player.keys.min(), player.keys.max())),
         )
         self._tuned: dict[int, np.ndarray] = {}
         if player.instrument == "synth" or player.source == "synthesis":
             own = (
-                np.abs(player.keys - self._root - 5) + rng.uniform(0, 9, len(player.keys))
+                np.abs(player.keys - self.root - 5) + rng.uniform(0, 9, len(player.keys))
             ).argmin()
             self._player = player._replace(notes=[player.notes[own]], keys=player.keys[[own]])
 
@@ -158,11 +158,11 @@ class _Voice:
         strum = rng.uniform(0, 0.025) * (self._player.instrument in ("guitar", "harp"))
         for number, interval in enumerate(intervals):
             if interval not in self._tuned:
-                key = round(self._root) + interval
+                key = round(self.root) + interval
                 nearest = np.abs(self._player.keys - key).argmin()
                 sound = self._player.notes[nearest]
                 self._tuned[interval] = retuned(sound, key - self._player.keys[nearest])
-            _add(total, _sustained(self._tuned[interval], len(total)), number * strum, rng)
+            add_at(total, _sustained(self._tuned[interval], len(total)), number * strum, rng)
         total = np.trim_zeros(total, "b")
         return (
             faded(total, 1e-4, log_uniform(0.05, 0.8, rng) * len(total) / RATE)
@@ -184,7 +184,7 @@ def _sustained(sound: np.ndarray, size: int) -> np.ndarray:
     return np.concatenate([sound[: len(sound) // 4], turns])
 
 
-def _add(total: np.ndarray, sound: np.ndarray, seconds: float, rng: Generator) -> None:
+def add_at(total: np.ndarray, sound: np.ndarray, seconds: float, rng: Generator) -> None:
     part = total[int(seconds * RATE) :][: len(sound)]
     part += sound[: len(part)] * np.float32(rng.uniform(0.6, 1))
 

@@ -80,7 +80,7 @@ def categoriser(network: Network, heat: float, examples: list[Example], seed: in
 
 
 def answers(model: Categoriser, tests: list[Example]) -> pd.DataFrame:
-    found = model.answers(_as_arrays(tests).values, [each.bpm for each in tests])
+    found = model.answers(_as_arrays(tests).values)
     truth = {"truth": [x.category for x in tests], "source": [min(x.sources) for x in tests]}
     return pd.DataFrame(found).assign(**truth).replace(dict.fromkeys((NOTE, HIT), "one-shot"))
 

@@ -54,7 +54,9 @@ def swept(samples: np.ndarray, rng: Generator) -> np.ndarray:
     return np.float32(dull + (samples - dull) * curves[rng.integers(4)])
 
 
-def mastered(samples: np.ndarray, rng: Generator, is_loop: bool = False) -> np.ndarray:
+def mastered(
+    samples: np.ndarray, rng: Generator, is_loop: bool = False, is_padded: bool = True
+) -> np.ndarray:
     """Equalised, and perhaps in a room, driven, or kept at a low rate and depth."""
     room = augment.room(rng.random() < 0.6, rng) if rng.random() < 0.35 else None
     sound = augment.equalised(samples, room, rng)[: len(samples) if is_loop else None]
@@ -66,7 +68,7 @@ def mastered(samples: np.ndarray, rng: Generator, is_loop: bool = False) -> np.n
         rate = rng.choice([8_000, 11_025, 16_000, 22_050])
         steps = 2.0 ** rng.choice([5, 7, 7, 15])
         sound = soxr.resample(np.rint(soxr.resample(sound, RATE, rate) * steps) / steps, rate, RATE)
-    if rng.random() < (0.1 if is_loop else 0.5):
+    if is_padded and rng.random() < (0.1 if is_loop else 0.5):
         margins = (
             (0.03, 0.3) if is_loop else (log_uniform(1e-3, 0.5, rng), log_uniform(0.01, 1.5, rng))
         )

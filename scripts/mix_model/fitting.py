@@ -53,7 +53,7 @@ class Timbre(nn.Module):
         return self.timbre(torch.hstack([curves.mean(1), curves[:, curves.shape[1] // 2], facts]))
 
 
-def _fit(
+def fit_network(
     network: nn.Module, loss: Callable[[], torch.Tensor], steps: int, rate: float, decay: float
 ) -> Weights:
     """Muon fits the large matrices, in fewer steps than AdamW, which fits the rest."""
@@ -88,7 +88,7 @@ def fit_detector(
         rows, truth = (torch.from_numpy(np.float32(each)) for each in batch())
         return functional.binary_cross_entropy_with_logits(network(rows)[:, 0], truth)
 
-    return {f"{name}.{key}": x for key, x in _fit(network, loss, steps, 1e-2, decay).items()}
+    return {f"{name}.{key}": x for key, x in fit_network(network, loss, steps, 1e-2, decay).items()}
 
 
 def fit_pitch(
@@ -164,4 +164,4 @@ def fit_timbre(corpus: Corpus, found: Candidates, steps: int, rng: np.random.Gen
             outputs[:, -1], is_note
         )
 
-    return _fit(network, loss, steps, 2e-3, 0.2)
+    return fit_network(network, loss, steps, 2e-3, 0.2)

@@ -76,9 +76,9 @@ def _noise(low: float, high: float, level: np.ndarray, rng: Generator) -> np.nda
     return noise / noise.std() * _samples(level)
 
 
-def synth(rng: Generator) -> np.ndarray:
+def synth(rng: Generator, f0: float | None = None) -> np.ndarray:
     """A bass, lead, pluck or pad: oscillators through a swept filter, or frequency modulation."""
-    f0 = _hz(26, 55, rng) if rng.random() < 0.4 else _hz(45, 92, rng)
+    f0 = f0 or (_hz(26, 55, rng) if rng.random() < 0.4 else _hz(45, 92, rng))
     gate = _gate(
         log_uniform(0.05, 0.5, rng) if rng.random() < 0.2 else log_uniform(1e-3, 0.02, rng), rng
     )

@@ -1,7 +1,10 @@
 import hashlib
 import shutil
 
+import numpy as np
 import pytest
+
+from signals import beat, kick, played, write
 
 
 @pytest.fixture
@@ -14,3 +17,19 @@ def library(tmp_path, demo_files):
     digests = {file: hashlib.sha256(file.read_bytes()).digest() for file in folder.rglob("*.ogg")}
     yield folder
     assert {file: hashlib.sha256(file.read_bytes()).digest() for file in digests} == digests
+
+
+@pytest.fixture(scope="module")
+def crate(tmp_path_factory):
+    """Loops, chords and one-shots, each named for what it truly is."""
+    folder, rng = tmp_path_factory.mktemp("crate"), np.random.default_rng(0)
+    for bpm in (92, 119, 120):
+        write(folder / f"beat{bpm}.wav", beat(bpm, rng))
+    for name, tonic, bpm in [("a128", 33, 128), ("e120", 40, 120), ("g100", 31, 100)]:
+        riff = np.tile([0, 0, 12, 0, 3, 0, 7, 10], 2) + tonic
+        write(folder / f"riff_{name}.wav", played(*riff, seconds=30 / bpm))
+    write(folder / "chord_c.wav", played([60, 64, 67]) / 10)
+    write(folder / "chord_a.wav", played([57, 60, 64]))
+    write(folder / "note.wav", played(69))
+    write(folder / "kick.wav", kick())
+    return folder

@@ -12,23 +12,9 @@ import soundfile
 import instrumentfs as ifs
 from instrumentfs.recognition.categories.tempo import loop_tempo
 from pages import label, shown, unsure_of_categories
-from signals import RATE, write
+from signals import RATE, beat, kick, write
 
 TEMPOS = {"slow": 92, "middling": 120, "quick": 140}
-TIME = np.arange(RATE // 3) / RATE
-
-
-def kick(hz=50):
-    return np.sin(2 * np.pi * (hz * TIME - 3 * np.exp(-40 * TIME))) * np.exp(-15 * TIME) / 2
-
-
-def beat(bpm, rng, beats=8):
-    """Kicks on the beats, and hats between them."""
-    hat = np.diff(rng.normal(size=len(TIME) + 2), 2) * np.exp(-45 * TIME) / 14
-    samples = np.zeros((size := round(beats * 60 / bpm * RATE)) + RATE)
-    for eighth in range(2 * beats):
-        samples[eighth * size // (2 * beats) :][: len(TIME)] += hat if eighth % 2 else kick()
-    return samples[:size]
 
 
 def demo_note(name):
@@ -111,9 +97,24 @@ def test_a_codecs_padding_does_not_bend_the_tempo(tmp_path, rng):
     assert ifs.predict(padded)["predictions"][0]["bpm"] == pytest.approx(132, rel=0.005)
 
 
+@pytest.mark.parametrize("bpm", [96, 128, 174])
+@pytest.mark.parametrize("sixteenths", [-1, 1.3, 7.4, 16.6])
+def test_a_loop_that_is_cut_short_or_rings_on_keeps_its_tempo(bpm, sixteenths, rng):
+    samples, more = beat(bpm, rng), round(sixteenths * 15 / bpm * RATE)
+    tail = rng.normal(size=max(more, 0)) * np.geomspace(0.01, 0.001, max(more, 0))
+    (answer,) = ifs.predict(np.r_[samples, tail][: len(samples) + more], sr=RATE)["predictions"]
+    assert min(abs(answer["bpm"] * speed / bpm - 1) for speed in (0.5, 1, 2)) < 0.005
+
+
+def test_the_tempos_that_a_release_got_wrong(shared):
+    found = by_name(ifs.predict(shared / "wrong-defaults/tempo")["predictions"], "bpm")
+    assert found["acid"] == 70
+    assert {found["cut_174"], found["tail_174"]} <= {87, 174}
+
+
 def test_sort_files_by_category_and_keeps_the_doubtful_together(pack, tmp_path):
     found = folders(ifs.sort(pack, tmp_path / "a"))
-    assert found == dict.fromkeys(TEMPOS, "loops") | dict.fromkeys(
+    assert found == dict.fromkeys(TEMPOS, "loops/no_key") | dict.fromkeys(
         ["low", "high"], "drums/kick"
     ) | {
         "three": "chords",
@@ -127,14 +128,17 @@ def test_sort_files_by_category_and_keeps_the_doubtful_together(pack, tmp_path):
 @pytest.mark.parametrize(
     ("columns", "wanted"),
     [
-        ({"label": ["FX", "Loops", "tuba", "voice"]}, ["effects", "loops", "brass/tuba", "vocals"]),
+        (
+            {"label": ["FX", "Loops", "tuba", "voice"]},
+            ["effects", "loops/no_key", "brass/tuba", "vocals"],
+        ),
         (
             {"instrument": ["kick", "kick", "", ""], "Category": ["loop", "bass", "chord", ""]},
-            ["loops", "drums/kick", "chords", "piano/piano"],
+            ["loops/no_key", "drums/kick", "chords", "piano/piano"],
         ),
         (
             {"label": ["break", "kick", "other", ""], "category": ["loop", "loop", "", ""]},
-            ["break", "loops", "effects", "piano/piano"],
+            ["break", "loops/no_key", "effects", "piano/piano"],
         ),
     ],
 )
@@ -142,7 +146,8 @@ def test_a_manifest_corrects_categories(columns, wanted, pack, tmp_path):
     paths = [str(pack / name) for name in ("slow.wav", "low.wav", "wail.wav", "one.ogg")]
     result = ifs.sort(pd.DataFrame({"path": paths} | columns), tmp_path, dry_run=True)
     assert list(folders(result).values()) == wanted
-    assert [each["bpm"] is not None for each in result["sorted"]] == [x == "loops" for x in wanted]
+    has_tempo = [each["bpm"] is not None for each in result["sorted"]]
+    assert has_tempo == [x in ("loops/no_key", "break") for x in wanted]
 
 
 def test_either_column_of_the_predictions_can_be_corrected(pack, tmp_path):
@@ -161,7 +166,7 @@ def test_another_models_guesses_are_no_corrections(dropped, pack, tmp_path):
     ifs.predict(pack, among="brass", output=(sheet := tmp_path / "answers.csv"))
     pd.read_csv(sheet).drop(columns=dropped).to_csv(sheet, index=False)
     found = folders(ifs.sort(sheet, tmp_path / "out", dry_run=True))
-    assert [found[name] for name in (*TEMPOS, "wail")] == ["loops"] * 3 + ["effects"]
+    assert [found[name] for name in (*TEMPOS, "wail")] == ["loops/no_key"] * 3 + ["effects"]
     for options in ({"extend": "bundled"}, {}):
         with pytest.raises(ifs.InputError, match="no label of yours"):
             ifs.train(sheet, **options)
@@ -239,6 +244,8 @@ def test_loops_can_still_be_taught_as_something_else(pack, tmp_path, rng):
     taught = ifs.train(pd.DataFrame({"path": paths, "label": "break"}), extend="bundled")
     found = folders(ifs.sort(pack, tmp_path / "out", model=taught, dry_run=True))
     assert [found[name].removeprefix("doubtful/") for name in TEMPOS] == ["break"] * 3
+    tempos = by_name(ifs.predict(pack, taught)["predictions"], "bpm")
+    assert {name: tempos[name] for name in TEMPOS} == TEMPOS
 
 
 def test_a_changed_category_alone_is_a_lesson(pack, tmp_path):
@@ -269,7 +276,7 @@ def test_the_page_filters_by_category_and_tempo(pack, browser, tmp_path):
     page.fill("#search", "sfx")
     assert shown(page) == ["wail.wav"]
     page.fill("#search", "")
-    page.select_option("#tempo", label="90 to 94 bpm")
+    page.fill("#tempo", "90-94")
     assert page.locator(".row .label, .row .pitch").all_text_contents() == ["loop", "92 bpm"]
     page.locator(".row").click()
     page.keyboard.press("m")
@@ -279,8 +286,8 @@ def test_the_page_filters_by_category_and_tempo(pack, browser, tmp_path):
     assert shown(page) == ["slow.wav", "wail.wav"]
     page.locator(".row").first.click()
     label(page, "snare")
-    page.select_option("#category", "phrase")
-    assert shown(page) == ["slow.wav"]
+    page.select_option("#category", "loop")
+    assert "slow.wav" in shown(page)
     page.close()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 import instrumentfs as ifs
@@ -90,3 +91,25 @@ def test_filters_apply_after_back(firefox, tmp_path):
     firefox.get("about:blank")
     firefox.back()
     assert value(firefox, "[byId('search').value, state.shown]") == ["two", [1]]
+
+
+def test_a_tempo_and_a_key_are_found_and_corrected(firefox, crate, tmp_path):
+    visit(firefox, crate, tmp_path)
+    press(firefox, "/120 bpm Em", webdriver.Keys.DOWN)
+    firefox.find_element("id", "halve").click()
+    assert value(firefox, "state.shown") == []
+    firefox.refresh()
+    assert value(firefox, "byId('search').value") == "120 bpm Em"
+    press(firefox, "/60 bpm", webdriver.Keys.DOWN)
+    Select(firefox.find_element("id", "set-key")).select_by_visible_text("G major")
+    assert value(firefox, "[library.fileName(state.current), library.key(state.current)]") == [
+        "riff_e120.wav",
+        "G major",
+    ]
+
+
+def test_down_plays_after_a_filter_is_chosen(firefox, crate, tmp_path):
+    visit(firefox, crate, tmp_path)
+    Select(menu := firefox.find_element("id", "category")).select_by_visible_text("loop")
+    menu.send_keys(webdriver.Keys.DOWN)
+    assert value(firefox, "[byId('category').value, state.playing]") == ["loop", 0]

@@ -1,5 +1,6 @@
 import shutil
 
+import pandas as pd
 import pytest
 
 import instrumentfs as ifs
@@ -67,3 +68,17 @@ def test_a_library_that_has_just_changed_gets_no_index(folder, heard, demo_files
     monkeypatch.setattr(checksums, "_CLOCK_STEP_SECONDS", 3_600)
     assert paths(demo_files[0], folder) == paths(demo_files[0], folder)
     assert heard[1] == heard[3] == len(demo_files)
+
+
+def test_find_answers_from_its_index_until_a_file_or_the_manifest_changes(folder, heard):
+    (folder / "broken.wav").write_bytes(b"not audio")
+    table = pd.DataFrame({"path": sorted(folder.rglob("*.*")), "bpm": ""})
+    with pytest.warns(ifs.DataWarning, match="broken.wav"):
+        first, second = (ifs.find(table, jobs=1).to_dict() for _ in range(2))
+    assert (first, heard) == (second, [len(table), 2])
+    table = table[[each.suffix == ".ogg" for each in table["path"]]]
+    assert not ifs.find(table, bpm=99)["sounds"]
+    assert len(ifs.find(table.assign(bpm="99"), bpm=99)["sounds"]) == len(table)
+    assert ifs.find(table)["sounds"][0]["type"] == "horn"
+    shutil.copyfile(folder / "piano/piano/C4v10.ogg", table["path"].iloc[0])
+    assert ifs.find(table)["sounds"][0]["type"] == "piano"

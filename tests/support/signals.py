@@ -80,3 +80,41 @@ def as_notes(table, rng):
     notes = notes.join(table.drop(columns=numbers.columns).reset_index(drop=True))
     notes.attrs = {"feature_set": "broad", "copies": []}
     return notes
+
+
+_HIT_TIME = np.arange(RATE // 3) / RATE
+
+
+def kick(hz=50):
+    return (
+        np.sin(2 * np.pi * (hz * _HIT_TIME - 3 * np.exp(-40 * _HIT_TIME)))
+        * np.exp(-15 * _HIT_TIME)
+        / 2
+    )
+
+
+def beat(bpm, rng, beats=8):
+    """Kicks on the beats, and hats between them."""
+    hat = np.diff(rng.normal(size=len(_HIT_TIME) + 2), 2) * np.exp(-45 * _HIT_TIME) / 14
+    samples = np.zeros((size := round(beats * 60 / bpm * RATE)) + RATE)
+    for eighth in range(2 * beats):
+        samples[eighth * size // (2 * beats) :][: len(_HIT_TIME)] += hat if eighth % 2 else kick()
+    return samples[:size]
+
+
+def played(*parts, seconds=1.2, detune=0.0):
+    """Each part in turn: a MIDI number or a chord of them, as plucked tones with six harmonics."""
+    fade = np.exp(-2 * np.arange(round(seconds * RATE)) / RATE / seconds)
+    fade *= np.minimum(np.arange(len(fade))[::-1] / 400, 1)
+
+    def pluck(key):
+        return tone(440 * 2 ** ((key + detune - 69) / 12), 1 / np.arange(1, 7), seconds) * fade
+
+    return np.concatenate([np.mean([*map(pluck, np.atleast_1d(x))], axis=0) for x in parts])
+
+
+def with_chunk(path, chunk):
+    """The WAV file, with one more chunk at its end."""
+    content = path.read_bytes() + chunk
+    path.write_bytes(content[:4] + (len(content) - 8).to_bytes(4, "little") + content[8:])
+    return path

@@ -16,9 +16,9 @@ STEADY, WAVERING_GAIN = slice(17, 23), 3
 
 
 @cache
-def bundled_weights() -> Weights:
+def bundled_weights(file: Path = WEIGHTS_FILE) -> Weights:
     """Every layer's arrays. The file also holds the build's `figures`, as JSON."""
-    with np.load(WEIGHTS_FILE, allow_pickle=False) as arrays:
+    with np.load(file, allow_pickle=False) as arrays:
         return {name: array.astype(np.float32) for name, array in arrays.items() if "." in name}
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..network import Exemplars, Network, log_softmax, standardise
-from .names import CATEGORIES, INSTRUMENT_CATEGORIES, LOOP
+from .names import CATEGORIES, INSTRUMENT_CATEGORIES
 
 PROFILE_VERSION = 1
 N_OWN_VALUES = 128  # of a profile; the rest are the mean of its notes' features
@@ -36,7 +36,7 @@ class Categoriser(NamedTuple):
         return np.exp(log_softmax(logits / self.temperature))
 
     def answers(
-        self, profiles: np.ndarray, tempos: list[float], is_sure_instrument: Sequence[bool] = ()
+        self, profiles: np.ndarray, is_sure_instrument: Sequence[bool] = ()
     ) -> list[dict[str, Any]]:
         """Notes, hits and phrases are filed alike, so they pool their probability.
 
@@ -47,15 +47,14 @@ class Categoriser(NamedTuple):
         shares[:, :pooled] = np.eye(pooled)[within] * shares[:, :pooled].sum(axis=1, keepdims=True)
         named = np.flatnonzero(is_sure_instrument)
         shares[named, pooled:] *= shares[named, pooled:] >= self.min_confidence
-        found = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), tempos, strict=True)
+        found = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), strict=True)
         return [
             {
                 "category": CATEGORIES[best],
                 "category_confidence": min(confidence, 1.0),
                 "category_uncertain": confidence < self.min_confidence,
-                "bpm": bpm if CATEGORIES[best] == LOOP else None,
             }
-            for best, confidence, bpm in found
+            for best, confidence in found
         ]
 
     def vectors(self, profiles: np.ndarray) -> np.ndarray:

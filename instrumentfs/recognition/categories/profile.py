@@ -4,6 +4,7 @@ A stored categoriser reads these values, so a change to any of them needs a new 
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -13,7 +14,7 @@ from ...audio.fourier import hann, magnitudes, padded
 from ..notes import NoteEvent, note_weights
 from .tempo import Tempo, loop_tempo
 
-_FRAME_RATE, _WINDOW, _FEWEST_FRAMES = 100, 512, 16
+FRAME_RATE, _WINDOW, _FEWEST_FRAMES = 100, 512, 16
 _LONGEST_SECONDS = 6  # a longer sound counts as this long, so that length alone decides nothing
 _BAND_EDGES = np.unique(np.geomspace(1, 187, 32).astype(int)) - 1  # in bins of 86 Hz
 _BANDS = np.eye(len(_BAND_EDGES) - 1, dtype=np.float32).repeat(np.diff(_BAND_EDGES), axis=1)
@@ -23,16 +24,25 @@ _CHORD_BINS = np.arange(34, 750)  # 90 Hz to 2 kHz
 _THIRD_OF_SEMITONE = np.rint(36 * np.log2(_CHORD_BINS)).astype(int) % 36
 
 
+class Profile(NamedTuple):
+    """With what was measured on the way to it."""
+
+    values: np.ndarray
+    onsets: np.ndarray  # their strength in each frame
+    bpm: float  # if it is a loop
+    brightness: float  # the centroid of the mean spectrum, in Hz
+
+
 def sound_profile(
     whole: Note, seconds: float, notes: list[NoteEvent], broad: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The profile, and the tempo that the sound has if it is a loop.
-
-    `whole` is trimmed of silence, `seconds` is not, and `broad` has the features of each note.
-    """
-    hop = RATE // _FRAME_RATE
+) -> Profile:
+    """`whole` is trimmed of silence, `seconds` is not, and `broad` has each note's features."""
+    hop = RATE // FRAME_RATE
     samples = padded(whole.samples, _WINDOW, max(_FEWEST_FRAMES * hop - len(whole.samples), 0))
-    bands = _BANDS @ magnitudes(samples, hann(_WINDOW), hop)[: _BAND_EDGES[-1]]
+    spectra = magnitudes(samples, hann(_WINDOW), hop)
+    spectrum = np.einsum("ft->f", spectra)
+    centroid = spectrum @ np.arange(len(spectrum)) / spectrum.sum() * RATE / _WINDOW
+    bands = _BANDS @ spectra[: _BAND_EDGES[-1]]
     bands /= bands.max() + np.float32(1e-20)
     envelope = bands.sum(axis=0) + np.float32(1e-4)
     envelope /= envelope.max()
@@ -40,7 +50,7 @@ def sound_profile(
     onsets = np.maximum(roots[:, 1:] - roots[:, :-1], 0).sum(axis=0)
     middle = np.sort(onsets)[(len(onsets) - 1) // 2 : len(onsets) // 2 + 1]  # np.median is slow
     onsets = np.maximum(onsets - middle.sum() / len(middle), 0)
-    tempo = loop_tempo(onsets, _FRAME_RATE, seconds)
+    tempo = loop_tempo(onsets, FRAME_RATE, seconds)
     cepstra = _cosines() @ np.log(bands + np.float32(2e-3))
     weights = note_weights(notes) + 1e-30
     weights /= weights.sum()
@@ -53,7 +63,7 @@ def sound_profile(
         _melody(notes, weights),
         np.einsum("n,nf->f", weights, broad),
     ]
-    return np.concatenate(parts).astype(np.float16), round(tempo.unpadded_bpm, 2)
+    return Profile(np.concatenate(parts).astype(np.float16), onsets, tempo.bpm, float(centroid))
 
 
 def _extent(whole: Note, seconds: float) -> np.ndarray:
@@ -89,9 +99,9 @@ def _colour(cepstra: np.ndarray, envelope: np.ndarray) -> np.ndarray:
     for lag in (2, 8):
         both = np.minimum(envelope[lag:], envelope[:-lag])
         moves.append(np.abs(cepstra[:, lag:] - cepstra[:, :-lag]) @ both / both.sum())
-    size = scipy.fft.next_fast_len(max(len(envelope), 3 * _FRAME_RATE), real=True)
+    size = scipy.fft.next_fast_len(max(len(envelope), 3 * FRAME_RATE), real=True)
     power = np.square(np.abs(scipy.fft.rfft(centred[:6] * np.sqrt(weights), size)))
-    edges = (_MODULATION_HZ[:-1] * size / _FRAME_RATE).astype(int)
+    edges = (_MODULATION_HZ[:-1] * size / FRAME_RATE).astype(int)
     modulation = np.add.reduceat([power[0], power[1:].sum(axis=0)], edges, axis=1) / size
     drift = _means(centred[1] * envelope, 4) / _means(envelope, 4)
     return np.concatenate([mean, np.log(np.ravel(moves) + 0.02), *np.log(modulation + 1e-3), drift])
@@ -105,7 +115,7 @@ def _rhythm(onsets: np.ndarray, roots: np.ndarray, tempo: Tempo, seconds: float)
     centred = roots - roots.mean(axis=1, keepdims=True)
     centred = centred[:, 2:] - centred[:, :-2]
     repeats = []
-    for lag in np.rint(np.array([0.5, 1, 2, 4]) * 60 / tempo.bpm * _FRAME_RATE).astype(int):
+    for lag in np.rint(np.array([0.5, 1, 2, 4]) * 60 / tempo.bpm * FRAME_RATE).astype(int):
         one, other = centred[:, lag:], centred[:, : max(centred.shape[1] - lag, 0)]
         squares = np.einsum("ij,ij->", one, one) + np.einsum("ij,ij->", other, other)
         repeats.append(2 * np.einsum("ij,ij->", one, other) / (squares + 1e-2))
@@ -127,7 +137,7 @@ def _rhythm(onsets: np.ndarray, roots: np.ndarray, tempo: Tempo, seconds: float)
 
 def _harmony(samples: np.ndarray, envelope: np.ndarray) -> np.ndarray:
     """The strengths of the pitch classes where it is first loud, in order, and their intervals."""
-    start = int((envelope > 0.6).argmax()) * (RATE // _FRAME_RATE)
+    start = int((envelope > 0.6).argmax()) * (RATE // FRAME_RATE)
     part = samples[max(min(start, len(samples) - _CHORD_SIZE), 0) :][:_CHORD_SIZE]
     taper = hann(_CHORD_SIZE)
     if len(part) < _CHORD_SIZE:

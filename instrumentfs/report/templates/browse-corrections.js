@@ -1,8 +1,9 @@
-// The user's labels, which the browser stores. Each is tied to its file's content and has a key of
+// The user's corrections, which the browser stores. Each is tied to its file's content and has a key of
 // its own, so it outlives a new name or folder, and two tabs never write over each other.
+// One holds any of a `label`, a `category`, a `bpm` (0 for none) and a `key` ("" for none).
 class Corrections {
   static PREFIX = "instrumentfs sound ";
-  static HISTORY = `instrumentfs history ${location.pathname}`; // of this tab, so it outlives a reload
+  static HISTORY = `instrumentfs steps ${location.pathname}`; // of this tab, so it outlives a reload
 
   constructor(library) {
     Object.assign(this, { library, history: [], isStored: true });
@@ -10,7 +11,7 @@ class Corrections {
     try {
       this.history = JSON.parse(sessionStorage.getItem(Corrections.HISTORY)) ?? [];
     } catch {} // the browser allows no storage
-    this.labels = new Map(); // by id; null once a correction has been taken back
+    this.byId = new Map(); // empty once a correction has been taken back
     this.load();
   }
 
@@ -35,36 +36,45 @@ class Corrections {
   load() {
     const { library } = this;
     this.byFallbackKey = new Map();
-    for (const [id, { label, look }] of Corrections.stored(Corrections.PREFIX)) {
-      this.labels.set(id, label && library.usualSpelling(label));
-      this.byFallbackKey.set(look, label);
+    for (const [id, { label, look, ...rest }] of Corrections.stored(Corrections.PREFIX)) {
+      this.byId.set(id, label ? { label: library.usualSpelling(label), ...rest } : rest);
+      this.byFallbackKey.set(look, this.byId.get(id));
     }
-    for (const sound of library.everyone().filter((each) => !this.labels.has(library.ids[each]))) {
-      const label = this.byFallbackKey.get(this.fallbackKey(sound));
-      if (label) this.write(sound, library.usualSpelling(label));
+    for (const sound of library.everyone().filter((each) => !this.byId.has(library.ids[each]))) {
+      const correction = this.byFallbackKey.get(this.fallbackKey(sound)) ?? {};
+      if (Object.keys(correction).length) this.write(sound, correction);
     }
   }
 
   // Editing a file's tags changes its id, but not this. It is stored as `look`.
   fallbackKey(sound) { return `${this.library.fileName(sound)} ${this.library.outlines[sound]}`; }
-  label(sound) { return this.labels.get(this.library.ids[sound]) ?? null; }
+  of(sound) { return this.byId.get(this.library.ids[sound]) ?? {}; }
 
-  write(sound, label) {
-    this.labels.set(this.library.ids[sound], label);
-    this.store(Corrections.PREFIX + this.library.ids[sound], { label, look: this.fallbackKey(sound) });
+  write(sound, correction) {
+    this.byId.set(this.library.ids[sound], correction);
+    this.store(Corrections.PREFIX + this.library.ids[sound], { ...correction, look: this.fallbackKey(sound) });
   }
 
-  // Takes pairs of a sound and its label, as one step to undo. A null label takes a correction back.
+  // Takes pairs of a sound and the fields to change, as one step to undo. Null takes all of them back.
   set(pairs) {
     if (!pairs.length) return;
-    this.history.push(pairs.map(([sound, label]) => [this.library.ids[sound], this.label(sound), label]));
-    for (const [sound, label] of pairs) this.write(sound, label);
+    const changes = pairs.map(([sound, fields]) => [this.library.ids[sound], this.of(sound), fields ? this.merged(sound, fields) : {}]);
+    this.history.push(changes);
+    changes.forEach(([, , correction], number) => this.write(pairs[number][0], correction));
     this.storeHistory();
   }
 
-  // The sounds whose labels were put back. One that another tab has changed since is left alone.
+  // A label may name a category, and then only the later of the two holds.
+  merged(sound, fields) {
+    const { label, category, bpm, key } = { ...this.of(sound), ...fields }, merged = { label, category, bpm, key };
+    if (this.library.categorySpellings.has(label) && category) delete merged[fields.label ? "category" : "label"];
+    return Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined));
+  }
+
+  // The sounds whose corrections were put back. One that another tab has changed since is left alone.
   undo() {
-    const changes = (this.history.pop() ?? []).filter(([id, , label]) => this.sounds.has(id) && this.labels.get(id) === label);
+    const isAsLeft = ([id, , after]) => this.sounds.has(id) && JSON.stringify(this.byId.get(id)) === JSON.stringify(after);
+    const changes = (this.history.pop() ?? []).filter(isAsLeft);
     for (const [id, before] of changes) this.write(this.sounds.get(id), before);
     this.storeHistory();
     return changes.map(([id]) => this.sounds.get(id));

@@ -1,4 +1,4 @@
-// Setting, undoing, saving and loading labels.
+// Setting, undoing, saving and loading corrections.
 const { corrections } = library;
 
 // `chosen` are to be selected afterwards. Otherwise the selection stays, as far as it is in sight.
@@ -20,8 +20,29 @@ function setLabel(event) {
   if (!sounds.length) return say("Choose a sound first.");
   const label = library.usualSpelling(typed, library.labelsInUse());
   byId("label").value = "";
-  corrections.set(sounds.map((sound) => [sound, label]));
+  corrections.set(sounds.map((sound) => [sound, { label }]));
   afterCorrection(`Labelled ${named(sounds)} ${label}.`);
+}
+
+function setFields(fields) {
+  const sounds = [...state.selected];
+  corrections.set(sounds.map((sound) => [sound, fields]));
+  afterCorrection(`Set ${named(sounds)} to ${Library.inWords(fields)}.`);
+}
+
+// An empty field means that it has no tempo.
+function setTempo({ target: { value } }) {
+  const bpm = ["", ...library.noneWords].includes(value.trim().toLowerCase()) ? 0 : readBpm(value);
+  if (bpm !== null) return setFields({ bpm });
+  showCorrectable([...state.selected]);
+  say(`A tempo is a number from ${SLOWEST_BPM} to ${FASTEST_BPM}.`);
+}
+
+function scaleTempo(factor) {
+  const pairs = [...state.selected].map((sound) => [sound, { bpm: readBpm(String(factor * library.bpm(sound))) }]).filter(([, { bpm }]) => bpm);
+  if (!pairs.length) return say(`A tempo is a number from ${SLOWEST_BPM} to ${FASTEST_BPM}.`);
+  corrections.set(pairs);
+  afterCorrection(`${factor < 1 ? "Halved" : "Doubled"} the tempo of ${named(pairs.map(([sound]) => sound))}.`);
 }
 
 function revert({ detail: clicks }) {
@@ -34,13 +55,14 @@ function revert({ detail: clicks }) {
 function undo() {
   const hasSteps = corrections.history.length > 0, sounds = corrections.undo();
   if (sounds.length) afterCorrection(`Undone for ${named(sounds)}.`, sounds);
-  else say(hasSteps ? "Nothing to undo: another tab has changed that label since." : "Nothing to undo since this tab was opened. Revert takes back an earlier correction.");
+  else say(hasSteps ? "Nothing to undo: another tab has changed that sound since." : "Nothing to undo since this tab was opened. Revert takes back an earlier correction.");
 }
 
 function download(sounds, isAll) {
   const address = URL.createObjectURL(new Blob([writeManifest(library, sounds, isAll)], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href: address, download: isAll ? "labels.csv" : "corrections.csv" }).click();
-  say(isAll ? "Next: instrumentfs sort labels.csv -o sorted" : "Next: instrumentfs train corrections.csv --extend bundled -o mine.ifs");
+  const lesson = sounds.some((sound) => library.isRenamed(sound)) ? "Next: instrumentfs train corrections.csv --extend bundled -o mine.ifs" : "";
+  say(isAll ? "Next: instrumentfs sort labels.csv -o sorted" : lesson);
 }
 
 async function loadFile({ target }) {
@@ -48,10 +70,13 @@ async function loadFile({ target }) {
   if (!file) return;
   const found = readManifest(library, await file.text());
   target.value = "";
-  if (!found) return say(`${file.name} has no columns called path and label, or is not UTF-8.`);
-  const { unknown } = found, isUsers = (sound) => library.isCorrected(sound) || library.given.has(sound);
-  const news = found.pairs.filter(([sound, label]) => !isUsers(sound) || label !== library.label(sound));
-  const pairs = news.filter(([sound]) => !library.isCorrected(sound)), conflicts = news.filter(([sound]) => library.isCorrected(sound));
+  if (!found) return say(`${file.name} has no column called path with one called label, bpm or key, or is not UTF-8.`);
+  const { unknown } = found, pairs = [], conflicts = [];
+  for (const [sound, fields] of found.pairs) {
+    const mine = corrections.of(sound), given = { label: library.given.has(sound) && library.labels[sound], ...library.stated[sound] };
+    const news = Object.keys(fields).filter((field) => fields[field] !== (mine[field] ?? given[field]));
+    if (news.length) (news.some((field) => field in mine) ? conflicts : pairs).push([sound, fields]);
+  }
   corrections.set(pairs);
   const remarks = [
     found.pairs.length || unknown.length ? "" : " It holds no label of yours.",
@@ -72,23 +97,29 @@ function ask(question, answers) {
   }));
 }
 
-// The user's label stays until they choose the file's.
+// The user's correction stays until they choose the file's.
 function showConflicts(conflicts, fileName) {
   if (!conflicts.length) return ask("");
-  const [[sound, label], ...rest] = conflicts, more = rest.length ? ` ${rest.length.toLocaleString("en")} more to come.` : "";
+  const [[sound, fields], ...rest] = conflicts, more = rest.length ? ` ${rest.length.toLocaleString("en")} more to come.` : "";
   const answer = (taken, left) => () => {
     corrections.set(taken);
-    if (taken.length) afterCorrection(`Took the file's label for ${named(taken.map(([each]) => each))}.`);
+    if (taken.length) afterCorrection(`Took the file's correction for ${named(taken.map(([each]) => each))}.`);
     showConflicts(left, fileName);
   };
-  ask(`${library.fileName(sound)} is ${library.label(sound)} here, and ${label} in ${fileName}.${more}`, [
+  ask(`${library.fileName(sound)} is ${Library.inWords(corrections.of(sound))} here, and ${Library.inWords(fields)} in ${fileName}.${more}`, [
     ["Keep mine", answer([], rest)],
-    ["Use the file's", answer([[sound, label]], rest)],
+    ["Use the file's", answer([[sound, fields]], rest)],
     ...(rest.length ? [["Keep all of mine", answer([], [])], ["Use all of the file's", answer(conflicts, [])]] : []),
   ]);
 }
 
 byId("relabel").addEventListener("submit", setLabel);
+byId("retime").addEventListener("submit", (event) => event.preventDefault());
+byId("set-category").addEventListener("change", ({ target }) => setFields({ category: target.value }));
+byId("set-key").addEventListener("change", ({ target }) => setFields({ key: readKey(target.value) ?? "" }));
+byId("set-bpm").addEventListener("change", setTempo);
+byId("halve").addEventListener("click", () => scaleTempo(0.5));
+byId("double").addEventListener("click", () => scaleTempo(2));
 byId("revert").addEventListener("click", revert);
 byId("download").addEventListener("click", () => download(VIEWS.corrected(), false));
 byId("download-all").addEventListener("click", () => download(library.everyone(), true));

@@ -12,6 +12,7 @@ class Library {
     this.classSpellings = new Map(Object.entries(data.classSpellings));
     this.namePatterns = data.namePatterns.map((pattern) => new RegExp(`^(?:${pattern})$`));
     this.phrases = new Set(data.phrases);
+    this.timed = new Set(data.timed);
     this.given = new Set(data.given); // by the manifest that the page was made from
     this.searchable = data.paths.map(Library.squeezed);
     this.playsWhole = new Set(new Audio().canPlayType('audio/ogg; codecs="vorbis"') ? data.vorbis : []);
@@ -59,9 +60,11 @@ class Library {
   labelsInUse() { return new Set([...this.labels, ...this.everyone().map((sound) => this.label(sound))]); }
 
   everyone() { return Array.from(this.paths.keys()); }
-  isCorrected(sound) { return this.corrections.label(sound) !== null; }
-  isDoubtful(sound) { return sound in this.doubts && !this.isCorrected(sound); }
-  label(sound) { return this.corrections.label(sound) ?? this.labels[sound]; }
+  isCorrected(sound) { return Object.keys(this.corrections.of(sound)).length > 0; }
+  isRenamed(sound) { return ["label", "category"].some((field) => field in this.corrections.of(sound)); }
+  isDoubtful(sound) { return sound in this.doubts && !this.isRenamed(sound); }
+  // The user's own `category`, `bpm` or `key`, from this page or from its manifest.
+  said(sound, field) { return this.corrections.of(sound)[field] ?? this.stated[sound]?.[field]; }
   fileName(sound) { return this.paths[sound].slice(this.paths[sound].lastIndexOf("/") + 1); }
   folder(sound) { return this.paths[sound].slice(0, Math.max(this.paths[sound].lastIndexOf("/"), 0)); }
   wholePath(sound) { return Library.joined(this.root, this.paths[sound]); }
@@ -83,8 +86,25 @@ class Library {
     return best === undefined || (second !== undefined && shared(best) === shared(second)) ? null : best;
   }
 
-  // A test of whether a sound's path or label has every word, in the singular or another spelling.
+  // A test of whether a sound has any tempo and key in the text, as in "120 bpm A minor", and its words.
   matcher(text) {
+    const tests = [];
+    const take = (test) => (tests.push(test), " ");
+    const words = text
+      .replace(/[\d.,]+(?: *(?:-|–|to) *[\d.,]+)? *bpm\b/gi, (found) => {
+        const test = tempoTest(found.replace("to", "-"));
+        return test ? take((sound) => test(this.bpm(sound))) : found;
+      })
+      .replace(/(?<!\S)(?:[A-G][#b♯♭]?m|[A-Ga-g][#b♯♭]? ?[Mm](?:inor|ajor|in|aj))(?!\S)/g, (found) => {
+        const key = readKey(found);
+        return take((sound) => this.key(sound) === key);
+      });
+    tests.push(this.wordMatcher(words));
+    return (sound) => tests.every((test) => test(sound));
+  }
+
+  // Whether a sound's path, label or tempo has every word, in the singular or another spelling.
+  wordMatcher(text) {
     const forms = (word) => [word, word.replace(/(?<=...)(?:(?<=ss|sh|ch|x)es|(?<!s)s)$/, "")];
     const meanings = (word) => forms(word).flatMap((form) => [this.spellings.get(form), this.categorySpellings.get(form)]);
     const words = text.split(/\s+/).map(Library.squeezed).filter(Boolean).map((word) => [forms(word), meanings(word)]);
@@ -92,22 +112,60 @@ class Library {
     return (sound) => {
       const label = this.label(sound), kind = this.kind(sound);
       if (!labels.has(label)) labels.set(label, `${Library.squeezed(label)} ${Library.squeezed(kind)}`);
-      const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form);
+      const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form) || Number(form) === Math.round(this.bpm(sound) ?? NaN);
       const category = this.category(sound), names = [label, kind, category, category === "vocal" ? "voice" : label];
       return whole.includes(label) || words.every(([written, meant]) => written.some(has) || names.some((name) => meant.includes(name)));
     };
   }
 
-  // A corrected label may name a category. One that names an instrument makes a loop a phrase.
+  // What it is filed as. These have the rules of `verdicts.py`: a chosen category leads, unless the
+  // label is a class of the user's own.
+  label(sound) {
+    const { label, category } = this.corrections.of(sound);
+    if (!category) return label ?? this.labels[sound];
+    const name = label ?? this.instruments[sound];
+    return this.ownCategories.includes(category) && !this.isOwnClass(name) ? category : name;
+  }
+
+  // A label may name a category. Any instrument can play a loop or a chord, but it is no effect.
   category(sound) {
-    const named = this.categorySpellings.get(this.label(sound).toLowerCase()), predicted = this.categories[sound];
-    if (named || !this.isCorrected(sound) || !this.ownCategories.length) return named ?? predicted;
+    const { label, category } = this.corrections.of(sound), predicted = this.categories[sound];
+    const named = category ?? this.categorySpellings.get(label?.toLowerCase());
+    if (named || !label || !this.ownCategories.length || this.stated[sound]?.category) return named ?? predicted;
+    if (predicted === "loop" || (predicted === "chord" && this.keys[sound])) return predicted;
     if (this.kind(sound) === "voice") return "vocal";
     if (!this.ownCategories.includes(predicted)) return predicted;
     return this.phrases.has(sound) ? "phrase" : this.kind(sound) === "drums" ? "hit" : "note";
   }
 
-  bpm(sound) { return this.category(sound) === "loop" ? Math.round(this.tempos[sound]) : null; }
+  // As in "breakbeat (loop)".
+  title(sound) {
+    const name = this.corrections.of(sound).label ?? this.label(sound), category = this.category(sound);
+    return name !== category && this.ownCategories.includes(category) ? `${name} (${category})` : name;
+  }
+
+  measuredBpm(sound, category = this.category(sound)) {
+    return category === "loop" || (this.timed.has(sound) && ["phrase", "chord", "vocal"].includes(category)) ? this.tempos[sound] : null;
+  }
+
+  bpm(sound) { return (this.said(sound, "bpm") ?? this.measuredBpm(sound)) || null; }
+  key(sound) { return this.said(sound, "key") ?? this.keys[sound]; }
+
+  // As in "was hat, 140 bpm".
+  whatChanged(sound) {
+    const { bpm = this.measuredBpm(sound, this.categories[sound]), key = this.keys[sound] } = this.stated[sound] ?? {};
+    const was = [
+      this.label(sound) !== this.labels[sound] && this.labels[sound],
+      "category" in this.corrections.of(sound) && this.category(sound) !== this.categories[sound] && this.categories[sound],
+      "bpm" in this.corrections.of(sound) && this.bpm(sound) !== (bpm || null) && Library.inWords({ bpm: bpm ?? 0 }),
+      this.key(sound) !== key && Library.inWords({ key }),
+    ].filter(Boolean);
+    return was.length ? `was ${[...new Set(was)].join(", ")}` : "confirmed";
+  }
+
+  static inWords({ label, category, bpm, key }) {
+    return [label, category, bpm === 0 ? "no tempo" : bpm && `${shownBpm(bpm)} bpm`, key === "" ? "no key" : key].filter(Boolean).join(", ");
+  }
 
   // Whether it is surely a loop, a chord, a vocal or an effect, and so is only like others of those.
   keepsToItsKind(sound) { return this.ownCategories.includes(this.category(sound)) && !this.isDoubtful(sound); }

@@ -1,11 +1,10 @@
 // The list. Only the rows in sight exist, so its length does not matter.
 class SoundList {
-  static HEIGHT = 48;
-
   constructor(box, library, actions) {
     Object.assign(this, { box, library, rows: box.firstElementChild, shown: [], selected: new Set(), current: null });
     box.addEventListener("scroll", () => this.draw());
     new ResizeObserver(() => {
+      this.measure();
       if (this.current !== null) this.reveal(this.shown.indexOf(this.current));
       this.draw();
     }).observe(box);
@@ -19,8 +18,14 @@ class SoundList {
   // `captions` gives a row's `place`, `title` and `remark`, whether it `isMarked`, and whether it `opensGroup`.
   show(sounds, captions) {
     Object.assign(this, { shown: sounds, captions });
-    this.rows.style.height = `${sounds.length * SoundList.HEIGHT}px`;
+    this.measure();
     this.draw();
+  }
+
+  // The style sheet decides a row's height.
+  measure() {
+    this.height = parseFloat(getComputedStyle(this.box).getPropertyValue("--row"));
+    this.rows.style.height = `${this.shown.length * this.height}px`;
   }
 
   mark(selected, current) {
@@ -28,15 +33,15 @@ class SoundList {
     this.draw();
   }
 
-  get pageSize() { return Math.max(1, Math.floor(this.box.clientHeight / SoundList.HEIGHT)); }
+  get pageSize() { return Math.max(1, Math.floor(this.box.clientHeight / this.height)); }
 
   reveal(position) {
-    const top = position * SoundList.HEIGHT, { box } = this;
-    box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + SoundList.HEIGHT - box.clientHeight));
+    const top = position * this.height, { box } = this;
+    box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + this.height - box.clientHeight));
   }
 
   draw() {
-    const first = Math.max(0, Math.floor(this.box.scrollTop / SoundList.HEIGHT) - 6);
+    const first = Math.max(0, Math.floor(this.box.scrollTop / this.height) - 6);
     const sounds = this.shown.slice(first, first + this.pageSize + 13);
     this.rows.replaceChildren(...sounds.map((sound, offset) => this.row(sound, first + offset)));
     if (sounds.includes(this.current)) this.box.setAttribute("aria-activedescendant", `sound-${this.current}`);
@@ -49,7 +54,7 @@ class SoundList {
       this.waveform(sound),
       element("div", "", [element("div", "name", library.fileName(sound)), element("div", "folder", place)]),
       element("div", "", [element("div", "label", title), element("div", "remark", remark)]),
-      element("div", "pitch", library.bpm(sound) ? `${library.bpm(sound)} bpm` : library.pitches[sound]),
+      element("div", "pitch", [library.bpm(sound) && `${shownBpm(library.bpm(sound))} bpm`, library.key(sound) || library.pitches[sound]].filter(Boolean).map((text) => element("div", "", text))),
       element("div", "seconds", `${library.seconds[sound].toFixed(1)} s`),
     ]);
     const states = { current: sound === this.current, marked: isMarked, "opens-group": opensGroup };
@@ -57,7 +62,7 @@ class SoundList {
     Object.assign(row, { id: `sound-${sound}`, draggable: true, title: `${library.paths[sound]}\n${title}: ${remark}` });
     const attributes = { role: "option", "aria-selected": this.selected.has(sound), "aria-posinset": position + 1, "aria-setsize": this.shown.length, "data-sound": sound };
     for (const [name, value] of Object.entries(attributes)) row.setAttribute(name, value);
-    row.style.top = `${position * SoundList.HEIGHT}px`;
+    row.style.top = `${position * this.height}px`;
     row.style.setProperty("--colour", library.colour(library.kind(sound)));
     return row;
   }

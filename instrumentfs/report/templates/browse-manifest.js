@@ -1,6 +1,7 @@
 // Labels as a CSV file, which instrumentfs reads as a manifest.
 const ID_COLUMN = "sound_id", GUESS_COLUMN = "doubtful_guess", ANSWER_COLUMN = "model_answer";
 const LABEL_COLUMNS = ["instrument", "label", "family"]; // the most exact first
+const OTHER_COLUMNS = ["category", "bpm", "tempo", "key"];
 const SHEET_MARKS = [["confidence", "uncertain"], ["runner_up_1"], ["model_category"]]; // of a table from predict
 const PATH_COLUMN = /^(?:audio[ _]?)?(?:path|file(?:[ _]?(?:name|path))?|fname)$/;
 
@@ -11,11 +12,14 @@ const tidied = (text) => text.trim().replace(/\s+/g, " ").normalize();
 function writeManifest(library, sounds, isAll) {
   // An apostrophe stops a spreadsheet from running a cell, and instrumentfs takes it off again.
   const cell = (text) => `"${text.replace(/^'*\s*(?:[=@]|[+-](?![\d.]+$))/, "'$&").replaceAll('"', '""')}"`;
-  const header = ["path", "label", ...(isAll ? [GUESS_COLUMN, ANSWER_COLUMN] : []), ID_COLUMN];
+  const header = ["path", "label", "category", "bpm", "key", ...(isAll ? [GUESS_COLUMN, ANSWER_COLUMN] : []), ID_COLUMN];
   const rows = sounds.map((sound) => {
-    const label = library.label(sound), isUsers = library.isCorrected(sound) || library.given.has(sound);
+    const own = library.corrections.of(sound).label, label = own ?? library.label(sound), isUsers = own || library.given.has(sound);
     const repeats = library.isDoubtful(sound) ? [label, ""] : ["", isUsers ? "" : label];
-    return [library.wholePath(sound), label, ...(isAll ? repeats : []), library.ids[sound]].map(cell);
+    // An empty cell leaves it to be measured, so one that has been removed says "none".
+    const [bpm, key] = ["bpm", "key"].map((field) => String(library[field](sound) || (library.said(sound, field) === undefined ? "" : "none")));
+    const category = library.categorySpellings.has(own) ? "" : library.said(sound, "category") ?? "";
+    return [library.wholePath(sound), isAll || isUsers ? label : "", category, bpm, key, ...(isAll ? repeats : []), library.ids[sound]].map(cell);
   });
   return `\ufeff${[header, ...rows].join("\n")}\n`;
 }
@@ -25,7 +29,7 @@ function readManifest(library, text) {
   for (const separator of ",;\t") {
     const rows = csvRows(text, separator);
     const lower = (row) => row.map((name) => (/^p_/i.test(name) ? `p_${name.slice(2)}` : name.toLowerCase()));
-    const top = rows.findIndex((row) => lower(row).some((name) => PATH_COLUMN.test(name)) && lower(row).some((name) => LABEL_COLUMNS.includes(name)));
+    const top = rows.findIndex((row) => lower(row).some((name) => PATH_COLUMN.test(name)) && lower(row).some((name) => [...LABEL_COLUMNS, ...OTHER_COLUMNS].includes(name)));
     if (top < 0) continue;
     const header = lower(rows[top]), said = new Map(), unknown = [], inUse = library.labelsInUse(), spellings = new Map();
     const pathColumn = header.includes("path") ? "path" : header.find((name) => PATH_COLUMN.test(name));
@@ -38,17 +42,25 @@ function readManifest(library, text) {
       const path = row[header.indexOf(pathColumn)], cells = new Map(header.map((name, column) => [name, tidied(row[column] ?? "")]));
       if (!path) continue;
       const sound = library.corrections.sounds.get(cells.get(ID_COLUMN)) ?? library.find(path);
-      const label = usersLabel(library, cells, sound, usualSpelling);
-      if (label && sound === null) unknown.push(path);
-      else if (label) said.set(library.ids[sound], [sound, label]);
+      const fields = { ...usersNames(library, cells, sound, usualSpelling), ...(sound === null ? {} : usersFigures(library, cells, sound)) };
+      if (sound === null && (Object.keys(fields).length || !cells.has("label"))) unknown.push(path);
+      else if (Object.keys(fields).length) said.set(library.ids[sound], [sound, fields]);
     }
     return { pairs: [...said.values()], unknown };
   }
   return null;
 }
 
-// What the user said in one row, or nothing. The commands have the same rules, in `verdicts.py`.
-function usersLabel(library, cells, sound, usualSpelling) {
+// A row's `bpm` and `key`, unless they are the measured ones.
+function usersFigures(library, cells, sound) {
+  const read = (text = "", reader, none) => (library.noneWords.includes(text.toLowerCase()) ? none : reader(text));
+  const bpm = read(cells.get("bpm") ?? cells.get("tempo"), readBpm, 0), key = read(cells.get("key"), readKey, "");
+  const isMeasured = bpm === library.tempos[sound] && (library.measuredBpm(sound) || cells.has(ANSWER_COLUMN));
+  return { ...(bpm === null || isMeasured ? {} : { bpm }), ...(key === null || key === library.keys[sound] ? {} : { key }) };
+}
+
+// The `label` and `category` that the user gave in one row. The commands have the same rules, in `verdicts.py`.
+function usersNames(library, cells, sound, usualSpelling) {
   const isSheet = cells.has("label") && SHEET_MARKS.some((names) => names.every((name) => cells.has(name)));
   const [written, answer] = isSheet ? sheetLabel(library, cells) : [cells.get(LABEL_COLUMNS.find((name) => cells.has(name))), cells.get(ANSWER_COLUMN)];
   let label = usualSpelling(written);
@@ -57,12 +69,13 @@ function usersLabel(library, cells, sound, usualSpelling) {
   if ([usualSpelling(answer), usualSpelling(cells.get(GUESS_COLUMN)), isUnmarked && library.labels[sound]].includes(label)) label = "";
   const category = library.categorySpellings.get(cells.get("category")?.toLowerCase());
   const first = answer === undefined ? null : cells.get("model_category") || (sound === null ? category : library.categories[sound]);
-  if (!category || category === first || library.categorySpellings.has(label)) return label;
-  return label && (!library.ownCategories.includes(category) || library.isOwnClass(label)) ? label : category;
+  const isChanged = category && category !== first && !library.categorySpellings.has(label);
+  return { ...(label ? { label } : {}), ...(isChanged ? { category } : {}) };
 }
 
 // A prediction's label as it stands now, whichever column was edited, and the model's answer.
 function sheetLabel(library, cells) {
+  if (cells.get("type") && cells.has("model_type") && cells.get("type") !== cells.get("model_type")) return [cells.get("type"), cells.get("model_type")];
   const share = ([, text]) => parseFloat(text.replace(",", ".")) || 0, label = cells.get("label");
   const named = cells.get(["instrument", "family", "label"].find((name) => cells.has(name)));
   const [best] = [...cells].filter(([name]) => name.startsWith("p_")).sort((one, other) => share(other) - share(one));

@@ -1,12 +1,9 @@
 // What is shown, chosen and playing, and the controls that change it.
-const byId = (id) => document.getElementById(id);
 const library = new Library(JSON.parse(byId("library").textContent));
 const list = new SoundList(byId("list"), library, { choose, drag });
 const map = new TimbreMap(byId("map"), byId("tip"), library, { choose, selectBox });
 const player = byId("player");
 const groups = library.groups.map((group) => group.map(({ sound }) => sound));
-const FILTERS = ["search", "kind", "pitch", "length", "category", "tempo"];
-const TEMPO_STEP = 5;
 const MOST_ALIKE = 100;
 const VIEWS = {
   all: () => library.everyone(),
@@ -23,26 +20,7 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 const firstFew = (names) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${(names.length - 2).toLocaleString("en")} more` : "");
 const named = (sounds) => firstFew(sounds.map((sound) => library.fileName(sound)));
 const say = (text) => Object.assign(byId("status"), { textContent: text, title: text });
-const filterValues = () => FILTERS.map((id) => byId(id).value);
-const tempoBand = (sound) => TEMPO_STEP * Math.floor(library.bpm(sound) / TEMPO_STEP); // 0 unless it is a loop
 const isGrouped = () => state.view === "duplicates" && state.like === null;
-
-function setFilters(values) {
-  FILTERS.forEach((id, number) => {
-    byId(id).value = values[number] ?? "";
-    if (byId(id).selectedIndex < 0) byId(id).value = ""; // that label is no longer in use
-  });
-}
-
-function currentFilter() {
-  const [search, kind, pitch, length, category, tempo] = filterValues(), matches = library.matcher(search);
-  const [shortest, longest] = (length || "0 Infinity").split(" ").map(Number);
-  return (sound) =>
-    library.seconds[sound] >= shortest && library.seconds[sound] < longest &&
-    (!kind || kind === `kind ${library.kind(sound)}` || kind === `label ${library.label(sound)}`) &&
-    (!category || category === library.category(sound)) && (!tempo || Number(tempo) === tempoBand(sound)) &&
-    (!pitch || pitch === (library.pitches[sound] || "none")) && matches(sound);
-}
 
 // What a row says after its name. `isMarked` draws the eye to its remark.
 function captions(sound) {
@@ -51,9 +29,9 @@ function captions(sound) {
     const place = [format, library.folder(sound)].filter(Boolean).join(" · ");
     return { place, title, remark, isMarked: isKept, opensGroup: isFirst };
   }
-  const title = library.label(sound), given = library.labels[sound], confidence = library.confidence[sound];
+  const title = library.title(sound), confidence = library.confidence[sound];
   if (state.like !== null && sound !== state.like) return { title, remark: `${Math.round(100 * state.similarity[sound])}% alike` };
-  if (library.isCorrected(sound)) return { title, remark: title === given ? "confirmed" : `was ${given}`, isMarked: true };
+  if (library.isCorrected(sound)) return { title, remark: library.whatChanged(sound), isMarked: true };
   if (library.isDoubtful(sound)) return { title, remark: library.doubts[sound], isMarked: true };
   return { title, remark: confidence === null ? "from your manifest" : `${confidence}% sure` };
 }
@@ -72,7 +50,7 @@ function refresh() {
     const alike = library.keepsToItsKind(like) ? others.filter((sound) => library.category(sound) === library.category(like)) : [];
     state.shown = [like, ...(alike.length ? alike : others).sort((a, b) => similarity[b] - similarity[a]).slice(0, MOST_ALIKE)];
   } else {
-    state.shown = isGrouped() ? groups.filter((group) => group.some(passes)).flat() : VIEWS[state.view]().filter(passes);
+    state.shown = isGrouped() ? groups.filter((group) => group.some(passes)).flat() : inOrder(VIEWS[state.view]().filter(passes));
   }
   byId("list").hidden = state.view === "unreadable";
   byId("list").classList.toggle("grouped", isGrouped());
@@ -81,10 +59,12 @@ function refresh() {
   map.show(state.shown, like !== null);
   byId("shown").textContent = heading();
   byId("back").hidden = like === null;
+  byId("order").hidden = like !== null || isGrouped() || state.view === "unreadable";
   for (const button of byId("views").children) button.setAttribute("aria-pressed", like === null && button.dataset.view === state.view);
   for (const button of byId("legend").children) button.setAttribute("aria-pressed", button.value === byId("kind").value);
-  // A label is never set on a sound that is out of sight.
+  // A sound that is out of sight neither plays on nor gets a label.
   const inSight = new Set(state.shown);
+  if (!inSight.has(state.playing)) player.pause();
   selectMany([...state.selected].filter((sound) => inSight.has(sound)));
 }
 
@@ -94,32 +74,17 @@ function refreshFromTop() {
   keepPlace();
 }
 
-// A filter's choices. The chosen one stays if it is still among them.
-function setChoices(id, any, options) {
-  const chosen = byId(id).value;
-  byId(id).replaceChildren(new Option(any, ""), ...options);
-  byId(id).value = options.some((option) => option.value === chosen) ? chosen : "";
-}
-
 // The parts that depend on the labels.
 function refreshLabels() {
-  const kinds = library.kinds(), everyone = library.everyone();
-  const options = [...kinds].flatMap(([kind, labels]) => [
-    new Option(kind, `kind ${kind}`),
-    ...[...labels].sort().filter((label) => label !== kind).map((label) => new Option(`\u2003${label}`, `label ${label}`)),
-  ]);
-  const bands = [...new Set(everyone.map(tempoBand))].filter(Boolean).sort((a, b) => a - b);
-  setChoices("kind", "Any instrument", options);
-  setChoices("category", "Any category", [...new Set(everyone.map((sound) => library.category(sound)))].sort().map((name) => new Option(name)));
-  setChoices("tempo", "Any tempo", bands.map((bpm) => new Option(`${bpm} to ${bpm + TEMPO_STEP - 1} bpm`, bpm)));
-  byId("tempo").hidden = !bands.length;
+  const kinds = library.kinds();
+  listChoices(kinds);
   byId("legend").replaceChildren(...[...kinds.keys()].map((kind) => {
-    const button = Object.assign(element("button", "", kind), { value: `kind ${kind}` });
+    const button = Object.assign(element("button", "", caption(kind)), { value: `kind ${kind}` });
     button.style.setProperty("--colour", library.colour(kind));
     return button;
   }));
   const labels = new Set([...library.classes, ...library.labelsInUse()]);
-  byId("labels").replaceChildren(...[...labels].sort().map((label) => new Option(label)));
+  byId("labels").replaceChildren(...[...labels].sort().map((label) => new Option(caption(label), label)));
   for (const { dataset: { view }, lastElementChild: number } of byId("views").children) {
     if (view !== "unreadable") number.textContent = VIEWS[view]().length.toLocaleString("en");
   }
@@ -139,6 +104,17 @@ function selectMany(sounds) {
   if (current !== null) Object.assign(byId("path"), { textContent: library.systemPath(current), href: library.original(current), download: library.fileName(current) });
   byId("like").disabled = byId("copy").disabled = byId("apply").disabled = current === null;
   byId("revert").disabled = !sounds.some((sound) => library.isCorrected(sound));
+  showCorrectable(sounds);
+}
+
+// Where the selected sounds differ, a field stays empty.
+function showCorrectable(sounds) {
+  const shared = (value) => (sounds.length && sounds.every((sound) => value(sound) === value(sounds[0])) ? value(sounds[0]) : null);
+  for (const field of byId("retime").elements) field.disabled = !sounds.length;
+  byId("halve").disabled = byId("double").disabled = !sounds.some((sound) => library.bpm(sound));
+  byId("set-category").value = shared((sound) => library.category(sound)) ?? "";
+  byId("set-bpm").value = shared((sound) => library.bpm(sound)) ?? "";
+  byId("set-key").value = shared((sound) => library.key(sound) || "none") ?? "";
 }
 
 function choose(sound, { extend = false, toggle = false } = {}) {
@@ -218,7 +194,9 @@ function shortcut(event) {
   const { key, shiftKey, target } = event, command = event.ctrlKey || event.metaKey;
   if (target.matches("input, select")) {
     if (key === "Escape" && (target.id !== "search" || !target.value)) return () => { byId("label").value = ""; byId("list").focus(); };
-    return target.id === "search" && ["ArrowDown", "Enter"].includes(key) ? () => step(-Infinity, false) : null;
+    if (["search", "tempo"].includes(target.id)) return ["ArrowDown", "Enter"].includes(key) ? () => step(-Infinity, false) : null;
+    // The arrows listen even here. Space or Alt+Down opens a menu, in which they choose.
+    if (target.type === "text" || !["ArrowDown", "ArrowUp"].includes(key)) return null;
   }
   if (command) return { a: () => selectMany(state.shown), c: getSelection().isCollapsed && copyPaths, z: undo }[key.toLowerCase()];
   if (event.altKey || (target.matches("button, a") && [" ", "Enter"].includes(key))) return null;
@@ -235,7 +213,7 @@ function shortcut(event) {
   }[key.toLowerCase()];
 }
 
-// The view and the filters come back with the browser's Back button.
+// The view and the filters come back after a reload, and with the browser's Back button.
 function keepPlace() {
   try {
     history.replaceState({ view: state.view, filters: state.like === null ? filterValues() : state.filtersBefore }, "");
@@ -243,16 +221,10 @@ function keepPlace() {
 }
 
 function restorePlace() {
-  if (!history.state || performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
+  if (!history.state) return;
   state.view = history.state.view;
   setFilters(history.state.filters);
   refresh();
-}
-
-function listPitches() {
-  const height = (name) => 12 * Number(name.match(/-?\d+/)) + "C D EF G A B".indexOf(name[0]) + name.includes("#");
-  const names = [...new Set(library.pitches)].filter(Boolean).sort((a, b) => height(a) - height(b));
-  byId("pitch").append(new Option("Any pitch", ""), new Option("No single pitch", "none"), ...names.map((name) => new Option(name)));
 }
 
 document.addEventListener("keydown", (event) => {
@@ -261,7 +233,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   act();
 });
-byId("filters").addEventListener("input", refreshFromTop);
+for (const id of ["filters", "order"]) byId(id).addEventListener("input", refreshFromTop);
 byId("views").addEventListener("click", (event) => {
   state.view = event.target.closest("button")?.dataset.view ?? state.view;
   showAlike(null);
@@ -271,6 +243,8 @@ byId("legend").addEventListener("click", ({ target }) => {
   byId("kind").value = byId("kind").value === target.value ? "" : target.value;
   refreshFromTop();
 });
+byId("more").addEventListener("click", ({ target }) => target.setAttribute("aria-expanded", byId("filters").classList.toggle("open")));
+byId("show-map").addEventListener("click", ({ target }) => target.setAttribute("aria-pressed", document.body.classList.toggle("map-shown")));
 byId("like").addEventListener("click", () => showAlike(state.current));
 byId("back").addEventListener("click", () => showAlike(null));
 byId("copy").addEventListener("click", copyPaths);
@@ -278,6 +252,8 @@ byId("path").addEventListener("dragstart", (event) => drag(state.current, event.
 player.addEventListener("playing", followPlayer);
 player.addEventListener("error", () => say(`${library.fileName(state.playing)} cannot be played. If it or this page has moved, run browse again. Otherwise, try another browser.`));
 
-listPitches();
+byId("set-category").append(Object.assign(new Option("Category", ""), { hidden: true }), ...[...new Set(library.categorySpellings.values())].map((name) => new Option(caption(name), name)));
+byId("set-category").hidden = !library.ownCategories.length;
+byId("set-key").append(Object.assign(new Option("Key", ""), { hidden: true }), new Option("No key", "none"), ...keyOptions());
 refreshLabels();
 restorePlace();

@@ -8,8 +8,8 @@ function upgradeCorrections() {
   if (!byPath.size) return;
   for (const sound of library.everyone()) {
     const label = byPath.get(library.wholePath(sound));
-    const isKnown = corrections.labels.has(library.ids[sound]) || corrections.byFallbackKey.has(corrections.fallbackKey(sound));
-    if (label && !isKnown) corrections.write(sound, library.usualSpelling(label));
+    const isKnown = corrections.byId.has(library.ids[sound]) || corrections.byFallbackKey.has(corrections.fallbackKey(sound));
+    if (label && !isKnown) corrections.write(sound, { label: library.usualSpelling(label) });
   }
   refreshLabels();
   if (corrections.isStored) offerOtherFolders();
@@ -20,8 +20,8 @@ function offerOtherFolders() {
   const offered = new Map(Corrections.stored(OFFERED));
   for (const [root, rows] of Corrections.stored(BY_FOLDER)) {
     const key = `${root} ${library.root}`;
-    const pairs = rows.map(([path, label]) => [library.find(Library.joined(root, path)), library.usualSpelling(label)])
-      .filter(([sound]) => sound !== null && !corrections.labels.has(library.ids[sound]));
+    const pairs = rows.map(([path, label]) => [library.find(Library.joined(root, path)), { label: library.usualSpelling(label) }])
+      .filter(([sound]) => sound !== null && !corrections.byId.has(library.ids[sound]));
     if (!pairs.length || offered.has(key)) continue;
     const number = counted(pairs.length, "correction");
     const answer = (isTaken) => () => {

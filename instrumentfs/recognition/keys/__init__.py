@@ -1,0 +1,1 @@
+"""The key of a chord, a loop or a phrase."""

@@ -1,0 +1,1 @@
+"""What `build_key_model.py` is made of."""
