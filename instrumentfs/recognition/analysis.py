@@ -44,7 +44,7 @@ _SHORTEST_MIX_SECONDS, _LONGEST_NOTE_SECONDS = 2.5, 9
 _LEAD_IN = 0.1  # of a later peak
 _FAINTEST = 0.005  # of the loudest note's peak
 # A sound that is this likely to be one note or hit is spared the search for a key and a tempo.
-_SINGLE, _SURELY_SINGLE = np.isin(CATEGORIES, (NOTE, HIT)), 0.85
+_SURELY_SINGLE = 0.85
 
 
 @dataclass
@@ -182,14 +182,14 @@ def analyse_notes(
     is_kept = [each.peak >= faintest for each in notes]
     notes, seconds = list(compress(notes, is_kept)), overview.frames / rate
     profile = sound_profile(whole, seconds, notes, np.array(broad_rows, np.float32)[is_kept])
-    (shares,) = bundled_categoriser().probabilities(profile.values[None].astype(np.float32))
-    is_single = shares[_SINGLE].sum() > _SURELY_SINGLE
+    (row,) = bundled_categoriser().probabilities(profile.values[None].astype(np.float32))
+    shares = dict(zip(CATEGORIES, row.tolist(), strict=True))
+    is_single = shares[NOTE] + shares[HIT] > _SURELY_SINGLE or shares[HIT] > 0.5
     stated = round(audio.stated_bpm, 2) if audio.stated_bpm else None
     bpm, key = round(profile.bpm, 2), Key()
     if not is_single:
         bpm = exact_tempo(profile.onsets, FRAME_RATE, seconds, profile.bpm, stated)
         key = find_key(whole)
-    is_loop = shares[CATEGORIES.index(LOOP)] > 0.5
     analysis = Analysis(
         notes=notes,
         values=np.array(rows, np.float32)[is_kept],
@@ -203,7 +203,7 @@ def analyse_notes(
         profile=profile.values,
         brightness=round(profile.brightness, 1),
         bpm=bpm,
-        is_timed=bool(is_loop or (bpm == stated and len(notes) >= NOTES_IN_A_PHRASE)),
+        is_timed=shares[LOOP] > 0.5 or (bpm == stated and len(notes) >= NOTES_IN_A_PHRASE),
         key=key.name,
         key_confidence=key.confidence,
         stated_bpm=stated,

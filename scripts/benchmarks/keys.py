@@ -24,6 +24,7 @@ import instrumentfs as ifs
 from instrumentfs.audio.condition import RATE, condition
 from instrumentfs.audio.decode import decode
 from instrumentfs.data.paths import find_audio
+from instrumentfs.recognition.keys.estimation import PROFILES
 from instrumentfs.util.keys import KEYS, named_key, read_key
 from measuring import markdown_table
 
@@ -32,11 +33,6 @@ from category_model.material import players
 from key_model.playing import Band
 from model_sources.manifest import RECORDED, SourceNote
 
-# Krumhansl and Kessler (1982), from the tonic up.
-PROFILES = [
-    [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88],
-    [6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17],
-]
 # The class whose parts each of the manifest's instruments plays.
 STANDS_IN = {"electric_piano": "piano", "banjo": "guitar", "synth_pad": "organ"}
 STANDS_IN |= {"synth_bass": "bass_guitar", "synth_lead": "accordion"}
@@ -67,7 +63,10 @@ def by_chroma(file: Path) -> str:
 
 
 def by_essentia(file: Path) -> str | None:
+    import essentia
     import essentia.standard as algorithms
+
+    essentia.log.warningActive = False
 
     tonic, mode, _ = algorithms.KeyExtractor()(algorithms.MonoLoader(filename=str(file))())
     return read_key(f"{tonic} {mode}")

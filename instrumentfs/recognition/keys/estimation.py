@@ -12,7 +12,15 @@ from .transcription import FRAMES_A_SECOND, LEVEL, LOUDNESS, NOTES, peak_grid, p
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 LONGEST_SECONDS = 30  # of a sound, that are listened to
+# How well each note fits a major and a minor key, from Krumhansl and Kessler (1982).
+PROFILES = np.array(
+    [
+        [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88],
+        [6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17],
+    ]
+)
 
+_TEMPERING, _PROFILE_WEIGHT = 0.8, 3.5
 _LONGEST_LEARNT = 12  # seconds
 _LEAST_CONFIDENCE = 0.2
 _TURNS = (np.arange(12)[:, None] + np.arange(12)) % 12  # the pitch classes from each tonic up
@@ -33,12 +41,26 @@ def find_key(whole: Note) -> Key:
 def likeliest_key(rows: np.ndarray, weights: Weights) -> Key:
     """For each tonic the network scores its major key, its minor key, and having no key."""
     logits = perceptron(weights, "key", rows).T
-    shares = np.exp(logits - logits.max())
-    shares /= shares.sum()
-    best = int(shares[:2].argmax())
-    if shares[2].sum() > 0.5 or shares.flat[best] < _LEAST_CONFIDENCE:
+    chance = _softmax(logits)[:2].sum()
+    # The network knows only made-up music, so the listeners' profiles have a say too.
+    notes = _centred(rows[:, :12] ** 2)
+    shares = chance * _softmax(
+        _TEMPERING * logits[:2] + _PROFILE_WEIGHT * _centred(PROFILES) @ notes.T
+    )
+    if chance < 0.5 or shares.max() < _LEAST_CONFIDENCE:
         return Key()
-    return Key(KEYS[best], float(shares.flat[best]))
+    return Key(KEYS[shares.argmax()], min(float(shares.max()), 1.0))
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max())
+    return odds / odds.sum()
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    """Unit vectors, whose dot products are correlations."""
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
 
 
 def by_tonic(profiles: np.ndarray, general: np.ndarray) -> np.ndarray:
