@@ -293,14 +293,17 @@ def audit(
     'brass'
     """
     # scikit-learn would slow every search.
-    from ..library.audit import labelled_sounds, suspects, take_faults
+    from ..library.audit import audited_column, labelled_sounds, suspects, take_faults
 
     roles = Roles(target, group, ignore=ignore)
     reading = Reading(
         layout=layout, label_pattern=label_pattern, exclude=exclude, sr=sr, strict=strict
     )
     try:  # as classes, since it looks for rows that clash
-        dataset, has_labels = load(data, reading, replace(roles, task=TASKS[0])), True
+        dataset = load(data, reading, replace(roles, task=TASKS[0]), may_be_blank=True)
+        if dataset.is_listing:
+            roles = replace(roles, target=audited_column(dataset, roles))
+        has_labels = True
     except NoLabels as error:
         dataset, has_labels = list_sounds(data, reading), False
         _log.info("Only the takes and their names are checked, and no labels: %s.", error)
@@ -309,17 +312,19 @@ def audit(
         if dataset.is_listing:
             library = Library(whole_files(dataset), as_model(model), runner)
             dataset = labelled_sounds(library, roles) if has_labels else library.data
-            faults = take_faults(library, dataset.labels if has_labels else None)
+            labels = library.data.rows[roles.target].to_numpy(object) if has_labels else None
+            faults, n_sounds = take_faults(library, labels), len(library)
         else:
             dataset, faults = with_copies(with_target(dataset, roles), runner), []
+            n_sounds = len(dataset.rows)
     if has_labels:
         dataset.require_classes("audit")
-    is_checked = has_labels and len(dataset.classes) > 1
+    is_checked = has_labels and 1 < len(dataset.classes) < len(dataset.rows)
     found = {
         "suspects": suspects(dataset, folds, seed) if is_checked else [],
         "faults": faults,
         "target": dataset.target if is_checked else None,
-        "n": len(dataset.rows),
+        "n": n_sounds,
     }
     return _result(found, dataset.skipped, reports.audit_sections, output)
 

@@ -50,7 +50,7 @@ def find(
         str | None, option(help="Only this tempo or range.", metavar="128|120-130")
     ] = None,
     half_double: HalfDouble = False,
-    key: Annotated[str | None, option(help="Only these keys.", metavar="Am,C|none")] = None,
+    key: Annotated[list[str] | None, option(help="Only these keys.", metavar="Am,C|none")] = None,
     compatible: Compatible = False,
     pitch: Annotated[
         str | None, option(help="Only this note or range.", metavar="C4|C3-C5")
@@ -84,6 +84,8 @@ def find(
     result = ifs.find(**options)
     if paths:
         _print_paths([each["path"] for each in result["sounds"]])
+        if output:
+            say(f"Wrote {output}")
     else:
         _print(result, output, as_json)
 
@@ -99,7 +101,7 @@ def similar(
     classes: Classes = None,
     bpm: Annotated[str | None, _same_option("tempo or range", "128|120-130")] = None,
     half_double: HalfDouble = False,
-    key: Annotated[str | None, _same_option("key", "Am|none")] = None,
+    key: Annotated[list[str] | None, _same_option("key", "Am|none")] = None,
     compatible: Compatible = False,
     pitch: Annotated[str | None, _same_option("note or range", "C4|C3-C5")] = None,
     min_length: MinLength = None,

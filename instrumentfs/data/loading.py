@@ -97,10 +97,12 @@ def load(
     *,
     need_labels: bool = True,
     want_audio: bool = False,
+    may_be_blank: bool = False,
 ) -> Dataset:
     """A listing if `source` stands for audio, and otherwise its table.
 
-    With `want_audio`, a table with paths is a manifest wherever it can be.
+    With `want_audio`, a table with paths is a manifest wherever it can be. For `may_be_blank`, see
+    `labelled`.
     """
     data = open_data(source, reading, roles, need_labels=need_labels, want_audio=want_audio)
     if reading.has_join:
@@ -112,7 +114,7 @@ def load(
     if need_labels:
         data = with_label_sets(data, roles)
     if data.is_listing:
-        return report_labels(labelled(data, roles) if need_labels else data)
+        return report_labels(labelled(data, roles, may_be_blank) if need_labels else data)
     warn_of_unused_options(data, reading)
     return with_asked_sets(data, reading)
 

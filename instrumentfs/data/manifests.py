@@ -56,6 +56,13 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
         raise InputError(f"two columns of the manifest are called {twice!r}; rename one")
     if is_prediction_sheet(table):
         table = _labels_of_answers(table)
+    elif TYPE_ANSWER_COLUMN in table and (kind := optional_column(table, "type")):
+        # From `find`: only a type that is not the model's is a label.
+        typed = as_text(table[kind])
+        changed = typed.where(typed != as_text(table[TYPE_ANSWER_COLUMN]), "")
+        table = table.drop(columns=[kind, TYPE_ANSWER_COLUMN]).assign(
+            label=table.get("label", changed)
+        )
     cells, arrays = list(table["path"]), {}
     for n, cell in enumerate(cells):
         if isinstance(cell, np.ndarray | tuple | list):

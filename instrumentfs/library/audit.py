@@ -1,5 +1,6 @@
 """The files of a labelled set that deserve a second look."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,13 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from ..data.columns import row_names
 from ..data.dataset import Dataset
-from ..data.roles import Roles, with_labels
-from ..errors import warn
+from ..data.roles import Roles, target_among_labels, with_labels
+from ..errors import NoLabels, warn
 from ..evaluation.models.classifiers import logistic_penalty, make_preparer
 from ..evaluation.recipes import sample_rows
 from ..evaluation.splits import Fold, split
 from ..recognition.doubts import CLIPPED, NOISY
-from ..util.wording import abridged
+from ..util.wording import abridged, count
 from .collection import Library
 from .file_names import Fault, misnamed
 
@@ -31,6 +32,9 @@ _NEIGHBOURS, _MOST_COMPARED = 3, 2_000
 _FEWEST_FOR_OUTLIERS = 8
 _OUTLYING = 5  # robust standard deviations
 _TIMES_THE_MEDIAN = 2
+_FIGURES = ("bpm", "tempo", "key", "pitch", "seconds", "loudness", "peak", "brightness")
+
+_log = logging.getLogger(__name__)
 
 
 def suspects(data: Dataset, n_folds: int, seed: int) -> list[Finding]:
@@ -61,8 +65,20 @@ def suspects(data: Dataset, n_folds: int, seed: int) -> list[Finding]:
     ]
 
 
+def audited_column(data: Dataset, roles: Roles) -> str:
+    """A listing's column of labels. By default it is none of a catalogue's figures."""
+    figures = [name for name in data.rows if name.casefold() in _FIGURES and not roles.target]
+    target = target_among_labels(replace(data, rows=data.rows.drop(columns=figures)), roles)
+    if (data.rows[target] == "").all():
+        raise NoLabels(f"every {target} is empty")
+    return target
+
+
 def labelled_sounds(library: Library, roles: Roles) -> Dataset:
-    """The sounds' features and labels."""
+    """The features and labels of the sounds that have a `roles.target`."""
+    if (is_blank := (library.data.rows[roles.target] == "").to_numpy()).any():
+        _log.info("Only the takes are checked of %s with no label.", count(is_blank.sum(), "sound"))
+        library = library.only(~is_blank)
     features = pd.DataFrame(library.features).rename(columns=str)
     data = with_labels(library.data, roles)
     return replace(data, features=features, copy_numbers=library.copy_numbers)
@@ -131,7 +147,7 @@ def _out_of_fold(data: Dataset, folds: list[Fold], seed: int) -> np.ndarray:
 def _outliers(library: Library, labels: np.ndarray) -> Iterator[Fault]:
     """Sounds much further from their nearest neighbours in the class than is usual for it."""
     for label, rows in pd.Series(labels).groupby(labels).indices.items():
-        if len(rows) < _FEWEST_FOR_OUTLIERS:
+        if len(rows) < _FEWEST_FOR_OUTLIERS or not label:
             continue
         known = library.vectors[rows[:: 1 + len(rows) // _MOST_COMPARED]]
         blocks = np.array_split(rows, 1 + len(rows) // _MOST_COMPARED)

@@ -96,7 +96,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "instruments": [each["label"] for each in verdicts],
         "tempos": [each.bpm for each in library.analyses],
         "timed": [n for n in positions if library.analyses[n].is_timed],
-        "keys": [each.key or "" for each in library.analyses],
+        "keys": [each["key"] or "" for each in answers],
         "stated": {n: x for n in positions if (x := _stated(library, n, verdicts[n]))},
         "compatibleKeys": [compatible_keys(each) for each in KEYS],
         "noneWords": NONE_WORDS,
@@ -125,7 +125,7 @@ def _stated(library: Library, position: int, verdict: dict[str, Any]) -> dict[st
         found["category"] = category
     if verdict["bpm"] != analysis.tempo_as(category):
         found["bpm"] = verdict["bpm"] or 0
-    if verdict["key"] != analysis.key:
+    if verdict["key"] != library.answer(position)["key"]:
         found["key"] = verdict["key"] or ""
     return found
 

@@ -23,6 +23,7 @@ from ..data.paths import (
     ANSWER_COLUMN,
     CATEGORY_ANSWER_COLUMN,
     GUESS_COLUMN,
+    TYPE_ANSWER_COLUMN,
     as_path_text,
     find_sounds,
     is_table_name,
@@ -176,6 +177,7 @@ class Library:
         entries = []
         for n, answer in zip(positions, self.answers(positions), strict=True):
             figures = {name: answer[name] for name in _FIGURES}
+            figures[TYPE_ANSWER_COLUMN] = answer["type"]
             entries.append({"path": self.paths[n]} | self.verdict(n) | figures)
         return entries
 

@@ -76,7 +76,8 @@ def _wrong_tempos(library: Library, stems: list[str]) -> Iterator[Fault]:
         numbers = list(map(float, marked or map("".join, _BARE_TEMPO.findall(stem))))
         if numbers and (bpm := library.verdict(n)["bpm"]):
             gap = min(abs(bpm * speed / x - 1) for x in numbers for speed in (0.5, 1, 2))
-            detail = f"it sounds at {bpm:.4g} bpm, and its name says {numbers[0]:g}"
+            verb = "sounds" if bpm == library.analyses[n].bpm else "is listed"
+            detail = f"it {verb} at {bpm:.4g} bpm, and its name says {numbers[0]:g}"
             folder = None if marked else PurePath(library.paths[n]).parent
             folders[folder].append((n, "tempo", detail) if gap > _OFF_TEMPO else None)
     for folder, members in folders.items():
@@ -91,7 +92,8 @@ def _wrong_keys(library: Library, stems: list[str]) -> Iterator[Fault]:
         if named and (verdict := library.verdict(n))["key"] not in (None, named):
             needed = _SURE_OF_RELATIVE if verdict["key"] == relative_key(named) else _SURE_KEY
             if (verdict["key_confidence"] or 1) >= needed:  # a manifest's key has none
-                yield n, "key", f"it sounds in {verdict['key']}, and its name says {named}"
+                verb = "sounds" if verdict["key_confidence"] else "is listed"
+                yield n, "key", f"it {verb} in {verdict['key']}, and its name says {named}"
 
 
 def _wrong_drums(library: Library, stems: list[str]) -> Iterator[Fault]:

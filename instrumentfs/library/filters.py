@@ -98,7 +98,7 @@ def is_among(entry: Entry, classes: set[str]) -> bool:
 
 def _meant(name: str, value: Any, query: Entry | None) -> Any:
     """The value or, for `same`, the query's own."""
-    if not isinstance(value, str) or value.strip().casefold() != _SAME:
+    if str(value[0] if isinstance(value, list) and value else value).strip().casefold() != _SAME:
         return value
     if query is None:
         raise InputError(f"--{name} same needs a sound to compare with, so use similar")

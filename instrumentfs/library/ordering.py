@@ -10,6 +10,7 @@ from .collection import Entry
 _ALIASES = {
     "tempo": "bpm",
     "length": "seconds",
+    "lufs": "loudness",
     "class": "type",
     "pitch": "pitch_hz",
     "name": "path",

@@ -12,6 +12,7 @@ from .collection import Entry, Library, given_labels
 from .filters import Filters, Test, is_among
 
 _QUERIES_AT_ONCE, _JUDGED_AT_ONCE = 256, 32
+_IDENTICAL = 0.999
 
 
 def find_similar(
@@ -22,19 +23,23 @@ def find_similar(
     Unless classes are asked for, a sure loop, effect, chord or vocal gets only its own kind.
     """
     classes = filters.class_names(library.model, given_labels(library.data))
-    asked, matches = queries.entries(range(len(queries))), []
-    for query, sound, similarity in zip(
-        asked, queries.sounds, _similarities(queries, library), strict=True
-    ):
-        path, test = query["path"], filters.test(query)
-        order = np.argsort(-similarity, kind="stable").tolist()
+    queries.answers(range(len(queries)))  # all at once
+    matches = []
+    for number, similarity in enumerate(_similarities(queries, library)):
+        order, sound = np.argsort(-similarity, kind="stable").tolist(), queries.sounds[number]
+        alike = np.flatnonzero(similarity > _IDENTICAL).tolist()
+        own = [n for n in alike if _is_same_file(library.sounds[n], sound)]
+        # What the library's manifest says of the query holds for it too.
+        is_listed = own and not queries.given[number].says_any
+        (query,) = library.entries(own[:1]) if is_listed else queries.entries([number])
+        path, test = queries.paths[number], filters.test(query)
         kind = {query["category"]} if query["by_category"] and not query["doubtful"] else set()
         for wanted in [kind, set()] if kind and not classes else [classes]:
-            others = (n for n in order if not _is_same_file(library.sounds[n], sound))
+            others = (n for n in order if n not in own)
             if best := list(islice(_passing(library, others, wanted, test), k)):
                 break
-            if wanted is kind:
-                warn(f"no other {query['category']} was found for {path}, so other kinds are given")
+        if best and kind and not wanted:
+            warn(f"no other {query['category']} was found for {path}, so other kinds are given")
         found = [
             {"path": x["path"], "similarity": min(float(similarity[n]), 1.0)} | x for n, x in best
         ]

@@ -95,7 +95,7 @@ def _plan(
         else:
             ours = [x for x in each.paths if x.parent == wanted or was_sorted_there(x, position)]
         now = next(iter(ours + each.paths), None)
-        is_taught = is_own_model or bool(library.given[position].label)
+        is_taught = is_own_model or library.given[position].says_any
         was_taught = bool(ours and each.placing and each.placing.is_taught)
         may_move = bool(ours) and (is_taught or not was_taught)
         is_misplaced = now is not None and folder.place(now.parent) != folder.place(wanted)

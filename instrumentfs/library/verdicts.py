@@ -33,6 +33,10 @@ class Given(NamedTuple):
     bpm: float | None  # None where it has none, and 0 for a sound that is said to have no tempo
     key: str | None  # likewise, with ""
 
+    @property
+    def says_any(self) -> bool:
+        return bool(self.label or self.category) or (self.bpm, self.key) != (None, None)
+
 
 def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -> Verdict:
     """A `type`, `label`, `family`, `category`, `bpm` and `key`.
@@ -49,7 +53,7 @@ def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -
         # It is filed under its label, but any instrument can play a loop or a chord.
         if says_category(given, answer):
             category = find_category(given.category)
-        elif answer["category"] == LOOP or (answer["category"] == CHORD and analysis.key):
+        elif answer["category"] == LOOP or (answer["category"] == CHORD and answer["key"]):
             category = answer["category"]
     category = category or filed
     if by_category := category == filed in OTHER_CATEGORIES and model.categoriser is not None:
@@ -61,7 +65,7 @@ def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -
     is_stated &= given.is_corrected or not given.is_prediction
     # A table of predictions repeats the measured tempo, which a changed category may then remove.
     is_measured = given.bpm is None or (given.is_prediction and given.bpm == analysis.bpm)
-    key = analysis.key if given.key is None else given.key or None
+    key = answer["key"] if given.key is None else given.key or None
     return {
         "type": category if by_category else label,
         "label": label,
@@ -71,7 +75,7 @@ def verdict_of(given: Given, answer: Answer, analysis: Analysis, model: Model) -
         "by_category": by_category,
         "bpm": analysis.tempo_as(category) if is_measured else given.bpm or None,
         "key": key,
-        "key_confidence": analysis.key_confidence if key == analysis.key else None,
+        "key_confidence": answer["key_confidence"] if key == answer["key"] else None,
     }
 
 

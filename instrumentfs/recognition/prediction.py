@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .model import Model
 
 _RECORDINGS_AT_ONCE = 256
+_SURELY_DRUMS, _KEY_AMONG_DRUMS = 0.8, 0.6  # tuned drums hint at a key, so it needs more confidence
 
 
 def predict_sounds(
@@ -94,7 +95,12 @@ def _batch_answers(
             is_own = category["category"] in OTHER_CATEGORIES
             answer.update(category, by_category=is_own and model.categoriser is not None)
             answer.update(analysis.figures(), bpm=analysis.tempo_as(answer["category"]))
-            if analysis.key:  # a chord's pitch would be one that nobody plays
+            is_drums = answer.get("family") == "drums" and model.categoriser is not None
+            is_faint = (analysis.key_confidence or 0) < _KEY_AMONG_DRUMS
+            if is_drums and is_faint and answer["family_confidence"] > _SURELY_DRUMS:
+                answer.update(key=None, key_confidence=None)
+            # The pitch of a chord or a beat would be one that nobody plays.
+            if answer["key"] or (is_drums and answer["category"] == LOOP):
                 answer.update(pitch=None, pitch_hz=None)
             if timeline:
                 rows = slice(end, end := end + len(analysis.notes))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..data.paths import TYPE_ANSWER_COLUMN
 from ..util.output import to_json, write_output
 from ..util.wording import count
 from .files import item_content, render_page
@@ -146,9 +147,9 @@ def write_findings(document: Document, output: Path) -> None:
         write_output(output, to_json(document), kind)
         return
     if "sounds" in document:
-        columns, found = ["path", *_WRITTEN], document["sounds"]
+        columns, found = ["path", *_WRITTEN, TYPE_ANSWER_COLUMN], document["sounds"]
     elif "matches" in document:
-        columns = ["query", "path", "similarity", "label", "category", *_WRITTEN]
+        columns = ["query", "path", "similarity", *_WRITTEN, "label", "category"]
         found = [{"query": x["query"]} | each for x in document["matches"] for each in x["similar"]]
     elif "groups" in document:
         columns = ["group", "path", "keep", "format", "rate", "seconds", "match", "has"]

@@ -13,8 +13,8 @@ _TYPED = re.compile(rf"{_TONIC}[ _-]?(major|maj|minor|min|m)?", re.IGNORECASE)
 _CAMELOT = re.compile(r"0?(1[0-2]|[1-9])([AB])", re.IGNORECASE)
 # In a file's name the mode must be there, since `C` alone may be a note or a take.
 _NAMED = re.compile(
-    rf"(?<![A-Za-z]){_TONIC}(?:[ _-]?(?i:(?:(?:natural|harmonic|melodic)[ _-])?"
-    r"(major|maj|minor|min))|(m))(?![a-z])"
+    rf"(?<![A-Za-z])(?:(?i:{_TONIC}[ _-]?(?:(?:natural|harmonic|melodic)[ _-])?"
+    rf"(major|maj|minor|min))|{_TONIC}m)(?![a-z])"
 )
 
 
@@ -43,8 +43,10 @@ def read_bpm(text: str) -> float | None:
 def named_key(text: str) -> str | None:
     """The one key in a name such as `pad_Am_120`, `Bass C Minor` or `rhodes-Ebmaj7`."""
     keys = {
-        _name(letter, accidental, not mode.lower().startswith("maj"))
-        for letter, accidental, mode, _ in _NAMED.findall(text)
+        _name(letter, accidental, mode.lower().startswith("min"))
+        if mode
+        else _name(tonic, sign, True)
+        for letter, accidental, mode, tonic, sign in _NAMED.findall(text)
     }
     return keys.pop() if len(keys) == 1 else None
 

@@ -208,3 +208,31 @@ def test_serial_numbers_are_no_tempos(crate, tmp_path):
     for number, name in enumerate([*BEATS, *RIFFS]):
         shutil.copy(crate / f"{name}.wav", tmp_path / f"take_{151 + number}.wav")
     assert "tempo" not in {each["fault"] for each in ifs.audit(tmp_path)["faults"]}
+
+
+def test_a_manifest_of_figures_alone_holds_in_similar_sort_and_audit(crate, tmp_path):
+    said = {"beat92": (120, ""), "beat120": (None, "Am"), "riff_a128": (None, "")}
+    rows = [(crate / f"{name}.wav", *figures) for name, figures in said.items()]
+    manifest = pd.DataFrame(rows, columns=["path", "bpm", "key"])
+    (match,) = ifs.similar(crate / "beat92.wav", manifest, bpm="same")["matches"]
+    assert stems(match["similar"]) == ["beat120"]
+    for data in manifest, crate:
+        ifs.sort(data, tmp_path / "sorted")
+        assert (tmp_path / "sorted/loops/with_key/beat120.wav").exists()
+    for data in manifest, manifest.assign(label=["", "break", ""]):
+        found = ifs.audit(data)
+        assert (found["n"], found["target"]) == (3, None)
+
+
+def test_only_a_changed_type_in_the_table_of_find_is_a_label(crate, tmp_path):
+    ifs.find(crate, output=(table := tmp_path / "all.csv"))
+    assert ifs.audit(table)["target"] is None
+    with pytest.raises(ifs.InputError, match="no label of yours"):
+        ifs.train(table, extend="bundled")
+    pd.read_csv(table).replace({"type": {"kick": "thud"}}).to_csv(table, index=False)
+    assert stems(ifs.find(table, classes=["thud"])["sounds"]) == ["kick"]
+
+
+def test_a_repeated_key_option_adds_a_key(crate, command):
+    printed = command("find", crate, "--key", "C", "--key", "Gm", "--paths").out
+    assert [Path(line).stem for line in printed.splitlines()] == ["chord_c", "riff_g100"]

@@ -40,6 +40,12 @@ def choose(page, name):
     page.locator(".row", has_text=f"{name}.wav").click()
 
 
+def type_in(page, field, text, last="Enter"):
+    page.locator(field).select_text()
+    page.keyboard.type(text)
+    page.keyboard.press(last)
+
+
 def on_page(page):
     return dict(page.evaluate(FIGURES))
 
@@ -62,6 +68,10 @@ def test_search_filters_and_order(visit, crate):
         "120 bpm": ["beat120", "riff_e120"],
         "beat 119-120BPM": ["beat119", "beat120"],
         "Am": ["chord_a", "riff_a128"],
+        "8a": ["chord_a", "riff_a128"],
+        "119-120": ["beat119", "beat120", "riff_e120"],
+        "major": ["chord_c"],
+        "loop, 128 bpm, A MINOR": ["riff_a128"],
         "loops a minor 120 to 130 bpm": ["riff_a128"],
     }.items():
         page.fill("#search", text)
@@ -99,12 +109,12 @@ def test_corrections_survive_a_rebuild_and_are_in_the_downloads(visit, crate, tm
     page.select_option("#set-category", "effect")
     choose(page, "riff_a128")
     page.click("#halve")
-    page.select_option("#set-key", "none")
+    type_in(page, "#set-key", "none")
     choose(page, "chord_c")
-    page.select_option("#set-key", "E minor")
-    for typed in ("fast", "87,5"):
-        page.fill("#set-bpm", typed)
-        page.keyboard.press("Enter")
+    for field, text in [("key", "Em"), ("key", "H"), ("bpm", "fast"), ("bpm", "87,5")]:
+        type_in(page, f"#set-{field}", text)
+    type_in(page, "#set-bpm", "99", "Escape")
+    type_in(page, "#set-key", "Cm", "Escape")
     changed = {
         "beat92.wav": ["breakbeat", "loop", 184, None],
         "beat119.wav": ["drums", "loop", 119, None],
@@ -132,7 +142,8 @@ def test_corrections_survive_a_rebuild_and_are_in_the_downloads(visit, crate, tm
 def test_a_tempo_alone_is_no_lesson_and_can_be_undone(visit, crate, tmp_path):
     page = visit(crate)
     choose(page, "beat92")
-    page.dblclick("#double")
+    page.dblclick("#double")  # counts once, since a filter may have moved the selection
+    page.click("#double")
     page.keyboard.press("Control+z")
     assert page.inner_text(".row.current .remark") == "was 92 bpm"
     file = saved(page, "#download", tmp_path / "corrections.csv")

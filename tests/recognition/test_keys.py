@@ -95,6 +95,7 @@ def test_keys_as_they_are_typed(key, texts):
 
 def test_keys_in_names_and_tempos_in_cells():
     names = {"pad_Am_120": "A minor", "Rhodes-Ebmaj7": "D# major", "Bass C Minor": "C minor"}
+    names |= {"pad_a_minor": "A minor", "pad_f#min": "F# minor", "bb_maj": "A# major", "i_am": None}
     names |= dict.fromkeys(["Amen", "Drum_C3", "Am_to_Cmaj", "take_B", "EDM_kick", "Dmitri"])
     assert {text: named_key(text) for text in names} == names
     texts = "128", "87,5", "120 BPM", "fast", "-90", "1e3", "4000"

@@ -38,6 +38,13 @@ function setTempo({ target: { value } }) {
   say(`A tempo is a number from ${SLOWEST_BPM} to ${FASTEST_BPM}.`);
 }
 
+function setKey({ target: { value } }) {
+  const key = ["", ...library.noneWords].includes(value.trim().toLowerCase()) ? "" : readKey(value);
+  if (key !== null) return setFields({ key });
+  showCorrectable([...state.selected]);
+  say("Write a key as Am, F# major or 8A.");
+}
+
 function scaleTempo(factor) {
   const pairs = [...state.selected].map((sound) => [sound, { bpm: readBpm(String(factor * library.bpm(sound))) }]).filter(([, { bpm }]) => bpm);
   if (!pairs.length) return say(`A tempo is a number from ${SLOWEST_BPM} to ${FASTEST_BPM}.`);
@@ -45,8 +52,10 @@ function scaleTempo(factor) {
   afterCorrection(`${factor < 1 ? "Halved" : "Doubled"} the tempo of ${named(pairs.map(([sound]) => sound))}.`);
 }
 
-function revert({ detail: clicks }) {
-  if (clicks > 1) return; // by then the next sound may have taken its place
+// By the second click of a double click, the next sound or question may have taken its place.
+const firstClick = (act) => ({ detail: clicks }) => clicks > 1 || act();
+
+function revert() {
   const sounds = [...state.selected].filter((sound) => library.isCorrected(sound));
   corrections.set(sounds.map((sound) => [sound, null]));
   afterCorrection(`Reverted ${named(sounds)}.`);
@@ -92,8 +101,7 @@ function ask(question, answers) {
   byId("offer").hidden = !question;
   if (!question) return;
   byId("offer").replaceChildren(element("span", "", question), ...answers.map(([caption, act, id = ""]) => {
-    // The second click of a double click would answer the next question.
-    return Object.assign(element("button", "", caption), { id, onclick: ({ detail: clicks }) => clicks > 1 || act() });
+    return Object.assign(element("button", "", caption), { id, onclick: firstClick(act) });
   }));
 }
 
@@ -116,11 +124,11 @@ function showConflicts(conflicts, fileName) {
 byId("relabel").addEventListener("submit", setLabel);
 byId("retime").addEventListener("submit", (event) => event.preventDefault());
 byId("set-category").addEventListener("change", ({ target }) => setFields({ category: target.value }));
-byId("set-key").addEventListener("change", ({ target }) => setFields({ key: readKey(target.value) ?? "" }));
+byId("set-key").addEventListener("change", setKey);
 byId("set-bpm").addEventListener("change", setTempo);
-byId("halve").addEventListener("click", () => scaleTempo(0.5));
-byId("double").addEventListener("click", () => scaleTempo(2));
-byId("revert").addEventListener("click", revert);
+byId("halve").addEventListener("click", firstClick(() => scaleTempo(0.5)));
+byId("double").addEventListener("click", firstClick(() => scaleTempo(2)));
+byId("revert").addEventListener("click", firstClick(revert));
 byId("download").addEventListener("click", () => download(VIEWS.corrected(), false));
 byId("download-all").addEventListener("click", () => download(library.everyone(), true));
 byId("load").addEventListener("click", () => byId("file").click());

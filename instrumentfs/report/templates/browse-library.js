@@ -90,14 +90,20 @@ class Library {
   matcher(text) {
     const tests = [];
     const take = (test) => (tests.push(test), " ");
+    // What is short, such as "am" or "01-20", may as well be part of a name.
+    const orWord = (found, test) => {
+      const isWord = /bpm|m(in|aj)/i.test(found) || /^[A-G].?m$/.test(found) ? () => false : this.wordMatcher(found);
+      return take((sound) => test(sound) || isWord(sound));
+    };
     const words = text
-      .replace(/[\d.,]+(?: *(?:-|–|to) *[\d.,]+)? *bpm\b/gi, (found) => {
-        const test = tempoTest(found.replace("to", "-"));
-        return test ? take((sound) => test(this.bpm(sound))) : found;
+      .replace(/,(?!\d)/g, " ")
+      .replace(/(?<!\S)\d[\d.,]*(?: *(?:[-–:]|to) *[\d.,]+(?: *bpm)?| *bpm)(?!\S)/gi, (found) => {
+        const test = tempoTest(found.replace(/to/i, "-"));
+        return test ? orWord(found, (sound) => test(this.bpm(sound))) : found;
       })
-      .replace(/(?<!\S)(?:[A-G][#b♯♭]?m|[A-Ga-g][#b♯♭]? ?[Mm](?:inor|ajor|in|aj))(?!\S)/g, (found) => {
+      .replace(/(?<!\S)(?:[A-G][#b♯♭]?(?:m| ?m(?:inor|ajor|in|aj))|\d\d?[AB])(?!\S)/gi, (found) => {
         const key = readKey(found);
-        return take((sound) => this.key(sound) === key);
+        return key ? orWord(found, (sound) => this.key(sound) === key) : found;
       });
     tests.push(this.wordMatcher(words));
     return (sound) => tests.every((test) => test(sound));
@@ -112,7 +118,7 @@ class Library {
     return (sound) => {
       const label = this.label(sound), kind = this.kind(sound);
       if (!labels.has(label)) labels.set(label, `${Library.squeezed(label)} ${Library.squeezed(kind)}`);
-      const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form) || Number(form) === Math.round(this.bpm(sound) ?? NaN);
+      const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form) || this.key(sound)?.endsWith(` ${form}`) || Number(form) === Math.round(this.bpm(sound) ?? NaN);
       const category = this.category(sound), names = [label, kind, category, category === "vocal" ? "voice" : label];
       return whole.includes(label) || words.every(([written, meant]) => written.some(has) || names.some((name) => meant.includes(name)));
     };

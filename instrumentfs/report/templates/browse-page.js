@@ -114,7 +114,7 @@ function showCorrectable(sounds) {
   byId("halve").disabled = byId("double").disabled = !sounds.some((sound) => library.bpm(sound));
   byId("set-category").value = shared((sound) => library.category(sound)) ?? "";
   byId("set-bpm").value = shared((sound) => library.bpm(sound)) ?? "";
-  byId("set-key").value = shared((sound) => library.key(sound) || "none") ?? "";
+  byId("set-key").value = shared((sound) => library.key(sound)) ?? "";
 }
 
 function choose(sound, { extend = false, toggle = false } = {}) {
@@ -193,8 +193,9 @@ function drag(sound, transfer) {
 function shortcut(event) {
   const { key, shiftKey, target } = event, command = event.ctrlKey || event.metaKey;
   if (target.matches("input, select")) {
-    if (key === "Escape" && (target.id !== "search" || !target.value)) return () => { byId("label").value = ""; byId("list").focus(); };
+    if (key === "Escape" && (target.id !== "search" || !target.value)) return () => { byId("label").value = ""; showCorrectable([...state.selected]); byId("list").focus(); };
     if (["search", "tempo"].includes(target.id)) return ["ArrowDown", "Enter"].includes(key) ? () => step(-Infinity, false) : null;
+    if (key === "Enter" && target.matches("#retime input")) return () => byId("list").focus(); // which applies it
     // The arrows listen even here. Space or Alt+Down opens a menu, in which they choose.
     if (target.type === "text" || !["ArrowDown", "ArrowUp"].includes(key)) return null;
   }
@@ -254,6 +255,6 @@ player.addEventListener("error", () => say(`${library.fileName(state.playing)} c
 
 byId("set-category").append(Object.assign(new Option("Category", ""), { hidden: true }), ...[...new Set(library.categorySpellings.values())].map((name) => new Option(caption(name), name)));
 byId("set-category").hidden = !library.ownCategories.length;
-byId("set-key").append(Object.assign(new Option("Key", ""), { hidden: true }), new Option("No key", "none"), ...keyOptions());
+byId("keys").append(new Option("none"), ...keyOptions());
 refreshLabels();
 restorePlace();
