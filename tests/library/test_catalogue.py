@@ -236,3 +236,10 @@ def test_only_a_changed_type_in_the_table_of_find_is_a_label(crate, tmp_path):
 def test_a_repeated_key_option_adds_a_key(crate, command):
     printed = command("find", crate, "--key", "C", "--key", "Gm", "--paths").out
     assert [Path(line).stem for line in printed.splitlines()] == ["chord_c", "riff_g100"]
+
+
+def test_a_word_above_the_tempos_is_no_second_row_of_the_header(crate, tmp_path):
+    (file := tmp_path / "list.csv").write_text(
+        f"path,bpm\n{crate / 'beat92.wav'},none\n{crate / 'beat119.wav'},60\n", encoding="utf-8"
+    )
+    assert cells(ifs.find(file)["sounds"], "bpm") == {"beat92": (None,), "beat119": (60,)}

@@ -120,6 +120,8 @@ def _with_one_header(rows: list[Row]) -> tuple[list[Row], Declared]:
     """The rows from the header on, with no more of it than one row of names."""
     number, names = rows[0]
     below = [(n, [cell.strip() for cell in cells]) for n, cells in rows[1 : 1 + _ROWS_BELOW_LEVELS]]
+    if below and any(map(is_audio_name, below[0][1][:_WIDEST_MANIFEST])):  # a manifest's first file
+        return rows, Declared()
     if found := _orange(names, below):
         return [rows[0], *rows[1 + found[0] :]], found[1]
     if not (levels := _levels(names, [cells for _, cells in below])):
