@@ -143,7 +143,7 @@ def test_the_short_flag_for_jobs_and_the_help_for_the_cache(command, demo_files)
 def test_each_option_is_a_parameter_of_the_commands_function(function):
     name = {"run": "run_study", "demo": "run_study"}.get(function.__name__, function.__name__)
     if name != "features":
-        options = inspect.signature(function).parameters.keys() - {"as_json", "frames"}
+        options = inspect.signature(function).parameters.keys() - {"as_json", "frames", "paths"}
         assert options <= inspect.signature(getattr(ifs, name)).parameters.keys()
 
 

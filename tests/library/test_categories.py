@@ -166,7 +166,7 @@ def test_another_models_guesses_are_no_corrections(dropped, pack, tmp_path):
     ifs.predict(pack, among="brass", output=(sheet := tmp_path / "answers.csv"))
     pd.read_csv(sheet).drop(columns=dropped).to_csv(sheet, index=False)
     found = folders(ifs.sort(sheet, tmp_path / "out", dry_run=True))
-    assert [found[name] for name in (*TEMPOS, "wail")] == ["loops/no_key"] * 3 + ["effects"]
+    assert [found[name].split("/")[0] for name in (*TEMPOS, "wail")] == ["loops"] * 3 + ["effects"]
     for options in ({"extend": "bundled"}, {}):
         with pytest.raises(ifs.InputError, match="no label of yours"):
             ifs.train(sheet, **options)

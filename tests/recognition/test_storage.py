@@ -40,7 +40,7 @@ def test_a_stored_model_answers_as_it_did(version, kinds, sound, record):
     answers = model.predict([record(sound(k), name=f"{n}.wav") for n, k in enumerate(kinds)])
     assert answers["label"].tolist() == kinds
     assert (model.exemplars is None) == (version == 1)
-    assert list(answers)[: 1 + len(stored[0])] == ["path", *stored[0]]
+    assert list(answers)[: 2 + len(stored[0])] == ["path", "type", *stored[0]]
     assert answers["uncertain"].tolist() == [each["uncertain"] for each in stored]
     for found, each in zip(answers["probabilities"], stored, strict=True):
         assert found == pytest.approx(each["probabilities"], abs=1e-3)
