@@ -101,7 +101,8 @@ def test_a_tempo_and_a_key_are_found_and_corrected(firefox, crate, tmp_path):
     firefox.refresh()
     assert value(firefox, "byId('search').value") == "120 bpm Em"
     press(firefox, "/60 bpm", webdriver.Keys.DOWN)
-    firefox.find_element("id", "set-key").send_keys(webdriver.Keys.BACKSPACE * 9, "G\n")
+    firefox.find_element("id", "set-key").send_keys(webdriver.Keys.BACKSPACE * 9, "G")
+    press(firefox, webdriver.Keys.ENTER)
     assert value(firefox, "[library.fileName(state.current), library.key(state.current)]") == [
         "riff_e120.wav",
         "G major",
