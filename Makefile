@@ -92,6 +92,7 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	touch $@
 
 # Wine 8 lacks _wmi and CopyFile2, which Python does without, and what later typers need.
+# Later NumPy and SciPy hold OpenBLAS 0.3.34, whose Haswell kernel crashes on AMD's Zen 4 and 5.
 # pip reads markers as this machine, so the libraries that only Windows needs are named.
 .venv-windows/installed: pyproject.toml
 	rm -rf .venv-windows
@@ -100,7 +101,8 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	rm .venv-windows/python/DLLs/_wmi.pyd
 	$(PYTHON) -m pip install --no-compile --platform win_amd64 --python-version 3.12 \
 		--only-binary=:all: --target .venv-windows/python/Lib/site-packages \
-		-e . colorama tzdata typer==0.16.1 click==8.1.8 hypothesis psutil pytest pytest-xdist
+		-e . colorama tzdata typer==0.16.1 click==8.1.8 'numpy<2.5' 'scipy<1.18' \
+		hypothesis psutil pytest pytest-xdist
 	printf '%s\n' 'Z:$(CURDIR)' 'import _winapi; del _winapi.CopyFile2' \
 		> .venv-windows/python/Lib/site-packages/wine.pth
 	touch $@
