@@ -56,13 +56,8 @@ def manifest_listing(table: pd.DataFrame, root: Path, sr: int | None = None) -> 
         raise InputError(f"two columns of the manifest are called {twice!r}; rename one")
     if is_prediction_sheet(table):
         table = _labels_of_answers(table)
-    elif TYPE_ANSWER_COLUMN in table and (kind := optional_column(table, "type")):
-        # From `find`: only a type that is not the model's is a label.
-        typed = as_text(table[kind])
-        changed = typed.where(typed != as_text(table[TYPE_ANSWER_COLUMN]), "")
-        table = table.drop(columns=[kind, TYPE_ANSWER_COLUMN]).assign(
-            label=table.get("label", changed)
-        )
+    elif types := _popped_types(table):  # from `find`
+        table["label"] = table.get("label", types[0])
     cells, arrays = list(table["path"]), {}
     for n, cell in enumerate(cells):
         if isinstance(cell, np.ndarray | tuple | list):
@@ -106,10 +101,9 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
     label, named = as_text(sheet["label"]), as_text(sheet[finest])
     answered = shares.fillna(0).idxmax(axis=1).str[2:] if shares.size else named
     answered = as_text(sheet.get(ANSWER_COLUMN, answered))  # an earlier release wrote none
-    if (kind := optional_column(sheet, "type")) and TYPE_ANSWER_COLUMN in sheet:
-        typed, first = as_text(sheet.pop(kind)), as_text(sheet.pop(TYPE_ANSWER_COLUMN))
-        is_edited = (typed != first) & (typed != "")  # and then it is the label
-        label, answered = label.mask(is_edited, typed), answered.mask(is_edited, first)
+    if types := _popped_types(sheet):
+        edited, first = types
+        label, answered = label.mask(edited != "", edited), answered.mask(edited != "", first)
         sheet["label"] = label
     sheet[ANSWER_COLUMN] = answered
     if finest == "label":
@@ -122,6 +116,14 @@ def _labels_of_answers(sheet: pd.DataFrame) -> pd.DataFrame:
         is_kept = (named == answered) | ~as_text(sheet["family"]).isin(FAMILY_OF.values())
         sheet["family"] = as_text(sheet["family"]).where(is_kept, pd.Series(families, sheet.index))
     return sheet.drop(columns="label")
+
+
+def _popped_types(table: pd.DataFrame) -> tuple[pd.Series, pd.Series] | None:
+    """Take out the `type` and the model's own. The first is blank unless edited, into a label."""
+    if TYPE_ANSWER_COLUMN not in table or not (column := optional_column(table, "type")):
+        return None
+    typed, first = as_text(table.pop(column)), as_text(table.pop(TYPE_ANSWER_COLUMN))
+    return typed.where(typed != first, ""), first
 
 
 def is_unchecked(rows: pd.DataFrame) -> np.ndarray:

@@ -93,7 +93,7 @@ class Analysis:
         return self.bpm if has_tempo else None
 
     def figures(self) -> dict[str, Any]:
-        """The part of an answer that is the same for every model."""
+        """The part of an answer that is measured without the model."""
         return {
             "key": self.key,
             "key_confidence": self.key_confidence,

@@ -1,9 +1,11 @@
 import hashlib
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import instrumentfs as ifs
 from signals import beat, kick, played, write
 
 
@@ -33,3 +35,19 @@ def crate(tmp_path_factory):
     write(folder / "note.wav", played(69))
     write(folder / "kick.wav", kick())
     return folder
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """A function that opens a new tab on the browse page of some sounds."""
+    context, faults = browser.new_context(offline=True), []
+    context.on("weberror", lambda error: faults.append(error.error))
+
+    def open_tab(data, **options):
+        page = context.new_page()
+        page.goto(Path(ifs.browse(data, tmp_path / "page", **options)["page"]).as_uri())
+        return page
+
+    yield open_tab
+    context.close()
+    assert faults == []

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,20 +32,8 @@ def pack(tmp_path, rng):
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
-    """A function that opens a new tab on the page of a folder."""
-    context, faults = browser.new_context(offline=True), []
-    context.on("weberror", lambda error: faults.append(error.error))
-
-    def open_tab(folder):
-        page = context.new_page()
-        written = ifs.browse(folder, tmp_path / "page", model=unsure_of_categories())
-        page.goto(Path(written["page"]).as_uri())
-        return page
-
-    yield open_tab
-    context.close()
-    assert faults == []
+def visit(visit):
+    return partial(visit, model=unsure_of_categories())
 
 
 def corrected(page):

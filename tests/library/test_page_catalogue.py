@@ -17,21 +17,6 @@ FIGURES = """library.everyone().map((n) => [library.fileName(n),
     [library.label(n), library.category(n), library.bpm(n), library.key(n) || null]])"""
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    context, faults = browser.new_context(offline=True), []
-    context.on("weberror", lambda error: faults.append(error.error))
-
-    def open_tab(data):
-        page = context.new_page()
-        page.goto(Path(ifs.browse(data, tmp_path / "page")["page"]).as_uri())
-        return page
-
-    yield open_tab
-    context.close()
-    assert faults == []
-
-
 def names(page):
     return [Path(each).stem for each in shown(page)]
 

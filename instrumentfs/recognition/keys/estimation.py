@@ -8,6 +8,7 @@ import numpy as np
 from ...audio.condition import RATE, Note
 from ...features.mix.networks import Weights, bundled_weights, perceptron
 from ...util.keys import KEYS
+from ..network import log_softmax
 from .transcription import FRAMES_A_SECOND, LEVEL, LOUDNESS, NOTES, peak_grid, piano_roll
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
@@ -53,8 +54,8 @@ def likeliest_key(rows: np.ndarray, weights: Weights) -> Key:
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max())
-    return odds / odds.sum()
+    """Over every value, whatever the shape."""
+    return np.exp(log_softmax(logits.reshape(1, -1))).reshape(logits.shape)
 
 
 def _centred(rows: np.ndarray) -> np.ndarray:
