@@ -63,7 +63,7 @@ def extract(
     output : path, optional
         Write the table there too, as `write_table` does.
     features : str, function or list of them, optional
-        What to extract from audio: "timbre44", "auditory44", "robust", "broad", "librosa", a
+        What to extract from audio: a set such as "timbre44" or "broad" (see `list_features`), a
         pretrained model as "hf:NAME_OR_FOLDER", or a function of ``(y, sr)`` that returns a number
         or a dict of numbers.
     join : path, DataFrame or array, or a list or dict of them, optional
@@ -278,8 +278,9 @@ def list_features(features: str = DEFAULT_SET) -> pd.DataFrame:
 
     Parameters
     ----------
-    features : {"timbre44", "auditory44", "robust", "broad", "mix", "librosa", "hf:NAME_OR_FOLDER"}
-        The set's name. A pretrained model is downloaded if need be, and run once.
+    features : str
+        "timbre44", "auditory44", "robust", "broad", "cnn", "mix", "librosa" or "hf:NAME_OR_FOLDER".
+        A pretrained model is downloaded if need be, and run once.
 
     Returns
     -------

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import soxr
@@ -30,6 +31,7 @@ class Note:
     warnings: list[str] = field(default_factory=list)
     lead_in: float = 0.0  # the seconds that were trimmed from its start
     pitch_hz: float | None = None  # or 0 if none is clear, once a feature has had to find it
+    shared: dict[str, Any] = field(default_factory=dict)  # work that several sets need
 
     @property
     def played(self) -> np.ndarray:

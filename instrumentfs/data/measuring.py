@@ -141,7 +141,11 @@ def under_every_set(data: Dataset, runner: Runner) -> dict[str, pd.DataFrame]:
     """Our own sets' features, row for row; nothing if the audio is not all at hand."""
     if len(sounds := data.sounds_at_hand()) < len(data.rows):
         return {}
-    sets = [each for name, each in FEATURE_SETS.items() if name not in ("librosa", "broad", "mix")]
+    sets = [
+        each
+        for name, each in FEATURE_SETS.items()
+        if name not in ("librosa", "broad", "cnn", "mix")
+    ]
     # The table's own sets are cached. The others run together, so that a file is decoded once.
     made, tables = data.metadata.spec, {}
     cached = made.sets if made and runner.uses_cache else ()

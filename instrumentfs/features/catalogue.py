@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from ..errors import InputError
 from ..util.wording import function_name
 from .broad.definitions import BROAD_FEATURES
+from .cnn.definitions import CNN_FEATURES
 from .definitions import FRAME_COLUMNS, LIBROSA_FEATURES, STUDY_FEATURES, Feature
 from .embeddings.naming import PREFIX, Embedding, is_embedding_name, set_name, split_names
 from .mix.definitions import MIX_FEATURES
@@ -124,6 +125,12 @@ def _broad(note: "Note") -> "np.ndarray":
     return broad(note)
 
 
+def _cnn(note: "Note") -> "np.ndarray":
+    from .cnn.compute import cnn
+
+    return cnn(note)
+
+
 def _mix(note: "Note") -> "np.ndarray":
     from .mix.compute import mix
 
@@ -155,9 +162,9 @@ def _attack_time(note: "Note") -> "np.ndarray":
 
 
 DEFAULT_SET = "timbre44"
-RECOGNITION_SET = "broad"  # what `train` extracts, and the bundled model reads
+RECOGNITION_SET = "broad"  # what `train` extracts, and the categories are told from
 CLIP_SET = "mix"  # what is extracted where a sound has several labels
-LEVEL_FREE_SETS = ("robust", "broad", "mix")  # they ignore the level, and share no column names
+LEVEL_FREE_SETS = ("robust", "broad", "cnn", "mix")  # they share no column names either
 
 _TUNING_SOURCES = (
     *("freepats", "goodsounds", "iowa", "ixox", "karoryfer"),
@@ -195,6 +202,14 @@ _VERSIONS = (
         BROAD_FEATURES,
         _broad,
         designed_on=_TUNING_SOURCES,
+    ),
+    FeatureSet(
+        "cnn",
+        1,
+        "what the bundled model's convolutional network hears in a note's spectrogram",
+        CNN_FEATURES,
+        _cnn,
+        designed_on=(*_TUNING_SOURCES, "urmp"),
     ),
     FeatureSet(
         "mix",

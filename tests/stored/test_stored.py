@@ -132,12 +132,13 @@ def test_results_of_a_measured_target(tmp_path):
     assert "R²" in study.tables["left_out"]
 
 
-def test_version_1_of_the_mix_features_keeps_its_values():
-    """They rest on the networks for mixes, so new weights for those need a new version."""
-    stored = ifs.read_table(HERE / "mix-1.csv")
+@pytest.mark.parametrize(("name", "size"), [("mix", 520), ("cnn", 128)])
+def test_version_1_of_a_learnt_set_keeps_its_values(name, size):
+    """They rest on a bundled network, so new weights for that need a new version."""
+    stored = ifs.read_table(HERE / f"{name}-1.csv")
     notes = [ifs.demo_notes() / "woodwind" / path for path in stored["path"]]
-    again = ifs.extract(notes, features="mix", jobs=1)
-    np.testing.assert_allclose(again.iloc[:, -520:], stored.iloc[:, -520:], atol=0.05)
+    again = ifs.extract(notes, features=name, jobs=1)
+    np.testing.assert_allclose(again.iloc[:, -size:], stored.iloc[:, -size:], atol=0.05)
 
 
 def test_a_model_of_format_3_lists_its_labels():

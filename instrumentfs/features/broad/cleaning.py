@@ -6,9 +6,12 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
 from ...audio.fourier import hann
+from ..robust.compute import SECONDS
+from ..robust.tracks import ANALYSIS_RATE
 
 _MAINS_HZ, _HUM_HARMONICS = (50, 60), range(1, 11)
 _HUM_SECONDS = 2  # the mains drift, so they are followed in pieces this long
@@ -106,9 +109,19 @@ def onset(note: Note) -> int:
     return start + int((np.abs(note.samples[start : start + RATE // 70]) > 2 * threshold).argmax())
 
 
-def cleaned(note: Note, seconds: float) -> Note:
-    """The first `seconds` from the note's onset, without hum and scaled to a peak of 1."""
-    whole = Note(without_hum(note.samples[: 4 * RATE], RATE))
-    start = min(onset(whole), max(len(whole.samples) - RATE // 20, 0))
-    samples = whole.samples[start : start + int(seconds * RATE)]
-    return Note(samples / max(np.abs(samples).max(), np.float32(1e-9)))
+class Opening(NamedTuple):
+    """The start of a note from its onset, without hum and scaled to a peak of 1."""
+
+    head: Note
+    resampled: np.ndarray  # at `ANALYSIS_RATE`
+
+
+def opening(note: Note) -> Opening:
+    if "opening" not in note.shared:
+        whole = Note(without_hum(note.samples[: 4 * RATE], RATE))
+        start = min(onset(whole), max(len(whole.samples) - RATE // 20, 0))
+        samples = whole.samples[start : start + int(SECONDS * RATE)]
+        samples = samples / max(np.abs(samples).max(), np.float32(1e-9))
+        resampled = soxr.resample(samples, RATE, ANALYSIS_RATE, quality="MQ")
+        note.shared["opening"] = Opening(Note(samples), resampled)
+    return note.shared["opening"]

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 import scipy
-import soxr
 
 from ...audio.condition import ENVELOPE_HOP, RATE, Note
 from ...audio.fourier import hann, magnitudes, padded
@@ -12,7 +11,7 @@ from ..pitch import Pitch
 from ..robust.compute import SECONDS, in_order, robust_values
 from ..robust.tracks import ANALYSIS_RATE, FRAME_RATE, Tracks, Values, decibels, track_harmonics
 from . import definitions
-from .cleaning import cleaned
+from .cleaning import opening
 from .partials import FoundPitch, find_pitch
 
 _LENGTH, _HOP = 512, 128  # at the analysis rate; twice these at the full one
@@ -24,11 +23,10 @@ _LONG = 8192
 
 def broad(note: Note) -> np.ndarray:
     """Version 1 of the set. Every value is finite, whether or not the note has a pitch."""
-    head = cleaned(note, SECONDS)
+    head, signal = opening(note)
     found = find_pitch(head)
     values = spectrogram_features(head.samples)
     values |= strike_features(head)
-    signal = soxr.resample(head.samples, RATE, ANALYSIS_RATE, quality="MQ")
     tracks = track_harmonics(signal, found.pitch.hz)
     values |= low_features(signal) | partial_features(signal, found, tracks)
     added = in_order(values | fading_features(tracks), definitions.STEMS)

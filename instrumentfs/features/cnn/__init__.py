@@ -1,0 +1,1 @@
+"""The `cnn` features: what a small convolutional network hears in a note."""
