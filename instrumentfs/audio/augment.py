@@ -31,7 +31,7 @@ def alter(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     for _ in range(rng.integers(1, 3) if in_phrase and not is_struck else rng.random() < 0.04):
         signal = _add_previous_note(signal, rng)
     if not in_phrase and rng.random() < (0.3 if is_struck else 0.55):
-        signal = _shorten(signal, rng)
+        signal = shortened(signal, rng)
     response = room(in_phrase, rng) if in_phrase or rng.random() < 0.5 else None
     signal = equalised(signal, response, rng)
     if in_phrase:  # the next note cuts it off
@@ -77,7 +77,7 @@ def _degrade(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     elif rng.random() < 0.6:
         signal = signal + noise(len(signal), rng) * signal.std() * 10 ** (-rng.uniform(20, 65) / 20)
     if rng.random() < 0.07:
-        signal = signal + _hum(len(signal), rng) * 10 ** (-rng.uniform(18, 42) / 20)
+        signal = signal + hum(len(signal), rng) * 10 ** (-rng.uniform(18, 42) / 20)
     if rng.random() < 0.13:
         driven = signal * 10 ** (rng.uniform(3, 20) / 20)
         signal = np.clip(driven, -1, 1) if rng.random() < 0.8 else np.tanh(driven)
@@ -115,7 +115,7 @@ def _add_previous_note(signal: np.ndarray, rng: np.random.Generator) -> np.ndarr
     return signal + np.pad(tail, (0, len(signal) - len(tail)))
 
 
-def _shorten(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def shortened(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Let the note die away after 0.1 to 1.1 s, its upper partials first."""
     held = int(log_uniform(0.1, 1.1, rng) * RATE)
     release = log_uniform(0.05, 0.5, rng)
@@ -193,7 +193,7 @@ def noise(length: int, rng: np.random.Generator) -> np.ndarray:
     return noise / noise.std()
 
 
-def _hum(length: int, rng: np.random.Generator) -> np.ndarray:
+def hum(length: int, rng: np.random.Generator) -> np.ndarray:
     """The mains and some of their harmonics, peaking at 1."""
     hz = float(rng.choice([50, 60]) + rng.normal(0, 0.04))
     angle = 2 * np.pi * hz / RATE * np.arange(length, dtype=np.float32)

@@ -31,7 +31,7 @@ def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:
     spellings = _instrument_spellings(known)
     labels["instrument"] = _rename(written, lambda name: spellings.get(name, name))
     unknown = [x for x in written.unique() if x and x not in known and not find_family(x)]
-    # Drum classes such as `kick`, `snare` and `shaker` get no family, which would merge the known
+    # Drum classes such as `kick`, `snare` and `perc` get no family, which would merge the known
     # ones, unless a `label` column keeps them apart.
     is_kit = all(each.is_loose for each in known.values()) and unknown and "label" not in labels
     if "family" not in labels and known and not is_kit:

@@ -44,7 +44,13 @@ _INSTRUMENTS = {
         "mandolin": "",
         "ukulele": "",
     },
-    "keyboard": {"organ": "", "harpsichord": "cembalo", "accordion": "accordeon", "celesta": ""},
+    "keyboard": {
+        "electric_piano": "epiano elecpiano rhodes wurlitzer",
+        "organ": "",
+        "harpsichord": "cembalo",
+        "accordion": "accordeon",
+        "celesta": "",
+    },
     "percussion": {
         "marimba": "",
         "xylophone": "",
@@ -60,6 +66,10 @@ _INSTRUMENTS = {
         "tom": "tomtom",
         "clap": "handclap",
         "hand_drum": "conga bongo djembe tabla cajon darbuka",
+        "rim": "rimshot sidestick",
+        "cowbell": "",
+        "shaker": "maraca cabasa",
+        "tambourine": "tamb tambourin tamborine",
     },
     "voice": {"voice": "vocal singer vox"},
     "synth": {"synth": "synthesizer synthesiser"},
@@ -75,6 +85,7 @@ _FAMILY_SPELLINGS = {
 LOOSE_FAMILIES = ("drums", "synth")
 # Spellings that name one kind of their instrument.
 _KINDS = {"crash", "ride", "splash", *_INSTRUMENTS["drums"]["hand_drum"].split()}
+_KINDS |= {"rhodes", "wurlitzer", "maraca", "cabasa", "rimshot", "sidestick"}
 # Words that narrow an instrument down without making it another one.
 _VARIANT = (
     "soprano|sop|alto|tenor|baritone|bass|contra|piccolo|bb|eb|bflat|eflat|grand|upright|concert|"

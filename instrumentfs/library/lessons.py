@@ -32,7 +32,7 @@ def extend_model(
 ) -> Model:
     """Whole files are analysed as in `predict`. A table must hold the model's features."""
     refuse_other_features(data, reading, "a model that is extended")
-    model = keeping_loops(model)
+    model = keeping_loops(model if data.is_listing else model.reader_of(data.rows))
     if not data.is_listing or data.has_spans:
         return _from_table(model, measure(data, model.spec, runner), reading, roles, plan, runner)
     if data.is_scanned and model.categoriser and not reading.layout:

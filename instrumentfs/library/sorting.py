@@ -71,7 +71,8 @@ def _plan(
 ) -> list[_Step]:
     taken = dict.fromkeys([*folder.folders, *folder.files], "") | folder.links
     names = FreeNames(taken | {path: each.original for each in holdings for path in each.paths})
-    model, bundled = library.model, as_model(None)
+    model = library.model
+    bundled = as_model(None).reader_of(model.spec.names)
     is_own_model = model.categoriser is not bundled.categoriser or not np.array_equal(
         model.network.output_weights, bundled.network.output_weights
     )

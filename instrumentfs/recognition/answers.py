@@ -27,13 +27,18 @@ _MOST_PER_NOTE = 4.0  # one note's score is clipped to this size
 _OUTLIER_SCORE = 1.0  # the least score of "no class" for an outlier; the best class scores 0
 
 ENSEMBLE = "several"  # the trait of instruments that sound together
-# For each trait: its key in an answer, the instruments that can have it, and its value when the
-# trait is absent and when it is present.
+# For each trait: its key in an answer, the instruments that can have it, and that key's value when
+# they have no trait.
 TRAITS = {
-    "electric": ("variant", {"guitar"}, "acoustic", "electric"),
-    "pizzicato": ("technique", {"violin", "viola", "cello", "double_bass"}, None, "pizzicato"),
+    "electric": ("variant", {"guitar"}, "acoustic"),
+    "pizzicato": ("technique", {"violin", "viola", "cello", "double_bass"}, None),
+    "open": ("variant", {"hat"}, "closed"),
+    "ride": ("variant", {"cymbal"}, "crash"),
+    "bass": ("variant", {"synth"}, "lead"),
+    "pad": ("variant", {"synth"}, "lead"),
 }
-_UNPITCHED = ("hat", "cymbal", "clap", "snare")  # their strongest partial is no pitch
+# Their strongest partial is no pitch.
+_UNPITCHED = ("hat", "cymbal", "clap", "snare", "rim", "shaker", "tambourine")
 
 
 class Answerer(NamedTuple):
@@ -172,7 +177,7 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
         if "family" in answer:
             answer["family_confidence"] = min(float(probabilities @ family_mask[best]), 1.0)
         if answerer.calibration.gives_reasons:
-            traits = dict(zip(answerer.traits, outputs.traits[row] > 0, strict=True))
+            traits = dict(zip(answerer.traits, outputs.traits[row].tolist(), strict=True))
             answer |= _explained(answer, bool(strange[row]), least_for_family, traits)
         answer["runners_up"] = [answerer.classes[n] for n in rest[:_RUNNERS_UP]]
         answer["probabilities"] = dict(zip(answerer.classes, probabilities.tolist(), strict=True))
@@ -181,21 +186,25 @@ def answers(answerer: Answerer, outputs: Outputs) -> list[Answer]:
 
 
 def _explained(
-    answer: Answer, is_strange: bool, least_for_family: float, traits: dict[str, bool]
+    answer: Answer, is_strange: bool, least_for_family: float, traits: dict[str, float]
 ) -> Answer:
-    """The family's uncertainty flag, the reason for any doubt, and the variant and technique."""
+    """The family's uncertainty flag, the reason for any doubt, and the variant and technique.
+
+    `traits` are log-odds. Of those that an instrument can have, the likeliest counts.
+    """
     added: Answer = {}
     if "family" in answer:
         added["family_uncertain"] = is_strange or answer["family_confidence"] < least_for_family
         added["uncertain"] = answer["uncertain"] or added["family_uncertain"]
     if is_strange:
-        added["doubts"] = [doubts.SEVERAL if traits.get(ENSEMBLE) else doubts.UNKNOWN]
+        added["doubts"] = [doubts.SEVERAL if traits.get(ENSEMBLE, 0) > 0 else doubts.UNKNOWN]
     else:
         added["doubts"] = [doubts.AMBIGUOUS] if (answer | added)["uncertain"] else []
-    for trait, (key, instruments, *values) in TRAITS.items():
-        if trait in traits:
-            applies = answer.get("instrument") in instruments
-            added[key] = values[int(traits[trait])] if applies else None
+    known = [name for name in TRAITS if name in traits]
+    added |= dict.fromkeys(TRAITS[name][0] for name in known)
+    if own := [name for name in known if answer.get("instrument") in TRAITS[name][1]]:
+        key, _, usual = TRAITS[best := max(own, key=traits.__getitem__)]
+        added[key] = best if traits[best] > 0 else usual
     return added
 
 

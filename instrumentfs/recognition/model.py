@@ -1,6 +1,6 @@
 """The public `Model` class."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -64,7 +64,7 @@ class Model:
     training: dict[str, Any] = field(repr=False)
     exemplars: Exemplars | None = field(default=None, repr=False)
     traits: list[str] = field(default_factory=list, repr=False)  # see `answers.TRAITS`
-    fallback: "Model | None" = field(default=None, repr=False)  # for tables of an older set
+    fallback: "Model | None" = field(default=None, repr=False)  # for tables of fewer features
     skipped: Skipped = field(default_factory=list, repr=False)  # by `train`; not stored
     fingerprints: np.ndarray | None = field(default=None, repr=False)  # see `memory`
     signatures: np.ndarray | None = field(default=None, repr=False)  # likewise
@@ -205,10 +205,19 @@ class Model:
         """The same, for a matrix whose columns are `features`."""
         return _frame(answers(self.answerer, self.network.run(values)))
 
-    def reader_of(self, table: "pd.DataFrame") -> "Model":
-        """This model, or its fallback if the table holds only the features of that."""
-        models = filter(None, [self, self.fallback])
-        return next((x for x in models if all(name in table for name in x.features)), self)
+    def reader_of(self, columns: Container[str]) -> "Model":
+        """This model or, if the columns lack its features, the first fallback that reads them."""
+        reader: Model | None = self
+        while reader and not all(name in columns for name in reader.features):
+            reader = reader.fallback
+        if reader is None or reader is self:
+            return self
+        # A fallback has learnt the same notes, so it stores none of this again.
+        exemplars = self.exemplars
+        if exemplars and set(reader.features) <= set(self.features):
+            own = [self.features.index(name) for name in reader.features]
+            reader = replace(reader, exemplars=exemplars._replace(values=exemplars.values[:, own]))
+        return replace(reader, signatures=self.signatures, categoriser=self.categoriser)
 
     def timeline(self, path: Any, *, sr: int | None = None) -> "pd.DataFrame":
         """A row for each stretch of one instrument: `start`, `end`, `notes` and an answer."""
@@ -221,7 +230,16 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model as one file of JSON and plain arrays."""
-        write_model(vars(self) | {"fallback": self.fallback and vars(self.fallback)}, path)
+        write_model(_fields_of(self), path)
+
+
+def _fields_of(model: Model) -> dict[str, Any]:
+    return vars(model) | {"fallback": model.fallback and _fields_of(model.fallback)}
+
+
+def _model_of(fields: dict[str, Any]) -> Model:
+    fallback = fields.pop("fallback")
+    return Model(**fields, fallback=fallback and _model_of(fallback))
 
 
 def load_model(
@@ -254,12 +272,7 @@ def load_model(
     fields = read_model(BUNDLED if path is None or is_bundled else Path(path).expanduser())
     if is_bundled:
         fields["categoriser"] = bundled_categoriser()
-    model: Model | LabelModel
-    if isinstance(fields["network"], LabelLayer):
-        model = LabelModel(**fields)
-    else:
-        fallback = fields.pop("fallback")
-        model = Model(**fields, fallback=fallback and Model(**fallback))
+    model = LabelModel(**fields) if isinstance(fields["network"], LabelLayer) else _model_of(fields)
     if features is None:
         return model
     return replace(model, spec=model.spec.with_functions(features))

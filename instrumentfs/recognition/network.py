@@ -4,7 +4,7 @@ The fitting is written out, since scikit-learn's perceptron has neither mixup no
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -169,13 +169,15 @@ def fit_network(
     shares: np.ndarray | None = None,
     views: Sequence[np.ndarray] = (),
     units: int = _UNITS,
+    fit_member: Callable[..., list[np.ndarray]] | None = None,
 ) -> Network:
     """Fit an ensemble of `members` networks, merged into one that averages their logits.
 
     `families` holds one name for each class. The loss is the cross-entropy of the class plus that
     of its family, so that a mistake inside a family costs less. `shares` are the rows' sampling
     weights (by default `balancing_shares`). `views` are feature masks, which the members take in
-    turn: members that read different features make different mistakes.
+    turn: members that read different features make different mistakes. `fit_member` takes the
+    place of `_fit_member`.
     """
     shares = balancing_shares(examples) if shares is None else shares / shares.sum()
     values = examples.values.astype(np.float64)
@@ -191,10 +193,11 @@ def fit_network(
     membership = (examples.labels == np.arange(classes)[:, None]) * shares
     centres = membership @ inputs / np.maximum(membership.sum(axis=1, keepdims=True), 1e-30)
 
+    fit = fit_member or _fit_member
     fitted, masks = [], cycle(views or [np.ones(len(mean), bool)])
     for rng, seen in zip(np.random.default_rng(seed).spawn(members), masks, strict=False):
         columns = inputs.compress(seen, axis=1)
-        first, *rest = _fit_member(columns, examples.labels, shares, family_mask, steps, units, rng)
+        first, *rest = fit(columns, examples.labels, shares, family_mask, steps, units, rng)
         weights = np.zeros((len(mean), units), np.float32)
         weights[seen] = first
         fitted.append([weights, *rest])

@@ -77,8 +77,7 @@ def _answer_audio(
 def _answer_table(
     model: Model, data: Dataset, reading: Reading, runner: Runner
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    # A fallback has learnt the same notes as the model that holds it.
-    reader = replace(model.reader_of(data.rows), signatures=model.signatures)
+    reader = model.reader_of(data.rows)
     values = feature_values(data, reader.spec, reader.features, reading.asked)
     return reader.predict_values(values), learnt_rows(reader, data, values, runner)
 

@@ -70,8 +70,6 @@ def write_model(fields: dict[str, Any], path: PathLike) -> None:
     protect_other_files(path)
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         _write(archive, "", fields)
-        if fields["fallback"]:
-            _write(archive, _FALLBACK, fields["fallback"])
         if fields["categoriser"]:
             _write_categoriser(archive, fields["categoriser"])
         if fields["loops"]:
@@ -126,6 +124,8 @@ def _write(archive: zipfile.ZipFile, folder: str, fields: dict[str, Any]) -> Non
     _write_arrays(archive, folder, arrays, fields.get("exemplars"))
     if fields["signatures"] is not None:
         archive.writestr(zipfile.ZipInfo(folder + _SIGNATURES), fields["signatures"].tobytes())
+    if fields.get("fallback"):
+        _write(archive, folder + _FALLBACK, fields["fallback"])
 
 
 def _write_arrays(
@@ -160,8 +160,7 @@ def read_model(path: Path) -> dict[str, Any]:
                 fields["categoriser"] = _read_categoriser(archive, path)
             if layers := _arrays(archive, _LOOPS, LoopLayers._fields):
                 fields["loops"] = _loop_layers(LoopLayers(**layers), fields)
-            has_fallback = _FALLBACK + _HEADER in archive.namelist()
-            return fields | {"fallback": _read(archive, _FALLBACK, path) if has_fallback else None}
+            return fields
     except InputError:
         raise
     except _DAMAGED_FILE_ERRORS as error:
@@ -179,6 +178,8 @@ def _read(archive: zipfile.ZipFile, folder: str, path: Path) -> dict[str, Any]:
         network, exemplars, learnt = _read_arrays(archive, folder)
         fields = _fields(header, network) | {"fingerprints": learnt}
         fields["exemplars"] = _exemplars(network, *exemplars) if exemplars else None
+        has_fallback = folder + _FALLBACK + _HEADER in archive.namelist()
+        fields["fallback"] = _read(archive, folder + _FALLBACK, path) if has_fallback else None
     if folder + _SIGNATURES in archive.namelist():
         content = archive.read(folder + _SIGNATURES)
         fields["signatures"] = np.frombuffer(content, np.uint8).reshape(-1, _SIGNATURE_BYTES)

@@ -1,9 +1,12 @@
 """How well `similar` and `train --extend` do on sources that a model has never heard.
 
-    python scripts/benchmarks/library_accuracy.py MANIFEST --model MODEL
+    cp -r instrumentfs trial/
+    python scripts/build_models.py --recordings FOLDER... --without SOURCE... -o trial/instrumentfs
+    PYTHONPATH=trial python scripts/benchmarks/library_accuracy.py MANIFEST
 
-The manifest has `path`, `source` and `instrument` columns. `build_model.py --without` gives a model
-that lacks its sources.
+The manifest has `path`, `source` and `instrument` columns. The copy of the package gets a model
+and `cnn` features that never learnt those sources. The cache would mix those features up with the
+usual ones, so it is not used.
 """
 
 import argparse
@@ -54,7 +57,8 @@ def lessons(library: Library, rows: pd.DataFrame, as_new_class: bool) -> pd.Seri
         taught, tested = np.split(np.random.default_rng(0).permutation(members), [_TAUGHT])
         label, rest = "mine" if as_new_class else instrument, truth != instrument
         manifest = pd.DataFrame({"path": rows["path"].to_numpy()[taught], "label": label})
-        after = named_by(ifs.train(manifest, extend=library.model, verbose=False), library)
+        taught_model = ifs.train(manifest, extend=library.model, cache=False, verbose=False)
+        after = named_by(taught_model, library)
         found.append(
             [(each[tested] == label).mean() for each in (before, after)]
             + [(each[rest] == truth[rest]).mean() for each in (before, after)]
@@ -65,12 +69,11 @@ def lessons(library: Library, rows: pd.DataFrame, as_new_class: bool) -> pd.Seri
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
-    parser.add_argument("--model", type=Path)
     options = parser.parse_args()
     warnings.simplefilter("ignore", ifs.DataWarning)
-    with Runner(verbose=True) as runner:
+    with Runner(cache=False, verbose=True) as runner:
         listed = list_sounds(options.manifest, Reading())
-        library = Library(listed, ifs.load_model(options.model), runner)
+        library = Library(listed, ifs.load_model(), runner)
     rows = library.data.rows.reset_index(drop=True)
     shares = neighbours_right(library, rows)
     by_instrument = shares.groupby(rows["instrument"]).mean()

@@ -1,1 +1,1 @@
-"""The parts of `build_category_model.py`."""
+"""How the categoriser is built."""

@@ -19,7 +19,7 @@ from instrumentfs.recognition.network import (
     choose_exemplars,
     fit_network,
 )
-from model_sources.recipe import halved
+from note_model.recipe import halved
 
 from .examples import Example
 from .material import Original

@@ -1,1 +1,1 @@
-"""What `build_key_model.py` is made of."""
+"""How the model for keys is built."""

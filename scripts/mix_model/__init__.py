@@ -1,1 +1,1 @@
-"""The parts of `build_mix_model.py`."""
+"""How the model for mixes is built."""

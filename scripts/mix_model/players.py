@@ -90,10 +90,9 @@ def note_players(notes: Iterable[SourceNote]) -> list[Player]:
     for (instrument, source, kind, trait), samples in found.items():
         family = FAMILY_OF[instrument]
         rings = family in ("piano", "plucked", "percussion") or trait == "pizzicato"
+        rings |= instrument in ("harpsichord", "electric_piano")
         name = instrument if instrument in PITCHED or family == "drums" else OTHER
-        players.append(
-            Player(name, source, kind == RECORDED, rings or instrument == "harpsichord", samples)
-        )
+        players.append(Player(name, source, kind == RECORDED, rings, samples))
     return players
 
 

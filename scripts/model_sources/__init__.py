@@ -1,1 +1,1 @@
-"""The notes that the bundled model learns from."""
+"""The notes that the bundled models learn from, and what their builds share."""

@@ -46,11 +46,15 @@ def render(font: Path, bank: int, preset: int, keys: list[Key]) -> Iterator[Reco
             options = f"-OwM2 -s {RATE} -A 40 -EFreverb=d -EFchorus=d --preserve-silence"
             command = [program("timidity"), "-c", font, *options.split(), "-o", sound, score]
         subprocess.run(command, check=True, capture_output=True)
-        with soundfile.SoundFile(sound) as file:
-            for _ in keys:
-                slot = file.read(SLOT_SECONDS * RATE, dtype="float32", always_2d=True)
-                if len(slot):
-                    yield Recording(slot.mean(axis=1), RATE)
+        yield from slots(sound, len(keys), SLOT_SECONDS)
+
+
+def slots(sound: Path, count: int, seconds: int) -> Iterator[Recording]:
+    """The first stretches of a rendered file, in mono."""
+    with soundfile.SoundFile(sound) as file:
+        for _ in range(count):
+            if len(slot := file.read(seconds * RATE, dtype="float32", always_2d=True)):
+                yield Recording(slot.mean(axis=1), RATE)
 
 
 def _midi_file(bank: int, preset: int, keys: list[Key]) -> bytes:

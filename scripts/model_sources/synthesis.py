@@ -25,6 +25,7 @@ _BARS = {
     "glockenspiel": (77, 108, [1, 2.76, 5.4, 8.93], 1.5),
     "timpani": (38, 57, [0.83, 1, 1.5, 1.68, 1.98, 2.27, 2.44, 2.9, 3.35, 3.8], 0.8),
 }
+_SYNTH_KEYS = {"bass": (26, 50), "lead": (55, 92), "pad": (45, 80)}
 _VOWELS = [(730, 1100), (600, 950), (450, 800), (330, 750), (520, 1800), (400, 2050), (290, 2250)]
 
 
@@ -76,13 +77,12 @@ def _noise(low: float, high: float, level: np.ndarray, rng: Generator) -> np.nda
     return noise / noise.std() * _samples(level)
 
 
-def synth(rng: Generator, f0: float | None = None) -> np.ndarray:
-    """A bass, lead, pluck or pad: oscillators through a swept filter, or frequency modulation."""
-    f0 = f0 or (_hz(26, 55, rng) if rng.random() < 0.4 else _hz(45, 92, rng))
-    gate = _gate(
-        log_uniform(0.05, 0.5, rng) if rng.random() < 0.2 else log_uniform(1e-3, 0.02, rng), rng
-    )
-    if rng.random() < 0.45:
+def synth(rng: Generator, f0: float | None = None, kind: str = "") -> np.ndarray:
+    """A bass, lead or pad: oscillators through a swept filter, or frequency modulation."""
+    is_pad = kind == "pad" if kind else rng.random() < 0.2
+    f0 = f0 or _hz(*_SYNTH_KEYS[kind], rng)
+    gate = _gate(log_uniform(*((0.08, 0.6) if is_pad else (1e-3, 0.02)), rng), rng)
+    if not is_pad and rng.random() < 0.45:
         held = rng.choice([0, 0.3])
         gate *= held + (1 - held) * np.exp(-_TIME / log_uniform(0.08, 1, rng))
     hz = f0 * 2 ** (_vibrato(rng.choice([0, 0, 0, 25]), rng) / 1200)
@@ -98,7 +98,7 @@ def synth(rng: Generator, f0: float | None = None) -> np.ndarray:
     x = numbers[:, None] * f0 / cutoff
     response = 1 / np.hypot(1 - x**2, x / log_uniform(0.6, 6, rng))
     response /= np.hypot(1, x) ** rng.choice([0, 2])
-    voices = rng.choice([1, 1, 2, 3, 5])
+    voices = rng.choice([1, 1, 2, 3, 5][2 * is_pad :])
     tunings = 2 ** (np.linspace(-1, 1, voices) * log_uniform(2, 25, rng) / 1200)
     tunings[0] *= rng.choice([1, 1, 1, 0.5])
     levels = shape[:, None] * response * gate
@@ -155,6 +155,85 @@ def struck(instrument: str, rng: Generator) -> np.ndarray:
     return tone + _noise(min(f0, 300), hardness, knock, rng)
 
 
+def electric_piano(rng: Generator) -> np.ndarray:
+    """A struck tine or reed, heard through a pickup that distorts its wider swings."""
+    f0, force = _hz(30, 92, rng), rng.uniform(0.15, 1)
+    lasting = 2.2 * (f0 / 110) ** -0.6 * log_uniform(0.5, 1.6, rng)
+    ratios = np.array([1, rng.uniform(6.3, 7.6), rng.uniform(17, 22)])
+    strengths = np.array([1, log_uniform(0.005, 0.12, rng), log_uniform(0.001, 0.03, rng)])
+    decays = lasting / np.array([1, log_uniform(5, 25, rng), log_uniform(15, 60, rng)])
+    levels = strengths[:, None] * np.exp(-_TIME / decays[:, None]) * -np.expm1(-_TIME * f0 * 2)
+    swing = _partials(np.full(len(_TIME), f0), ratios, levels, 0)
+    swing *= min(force * (f0 / 220) ** -0.7 * log_uniform(0.5, 1.4, rng), 2.5)
+    if rng.random() < 0.8:  # a magnet senses the change of flux, and a capacitor the gap
+        tone = np.gradient(1 / (1 + (swing - rng.uniform(0.1, 0.9)) ** 2))
+    else:
+        tone = 1 / (1 - 0.9 * np.tanh(swing)) - 1
+    amplifier = scipy.signal.butter(2, log_uniform(2000, 9000, rng), fs=RATE, output="sos")
+    tone = scipy.signal.sosfilt(amplifier, tone / np.abs(tone).max())
+    knock = log_uniform(0.003, 0.08, rng) * np.exp(-_TIME / log_uniform(0.008, 0.04, rng))
+    tremolo = 1 + rng.choice([0, 0, 0, 0.3]) * np.sin(2 * np.pi * rng.uniform(3, 6) * _TIME)
+    gate = _gate(1e-4, rng) * tremolo
+    return _samples(gate) * (tone + _noise(40, log_uniform(200, 900, rng), knock, rng))
+
+
+def banjo(rng: Generator) -> np.ndarray:
+    """A thin string on a drumhead, whose many resonances make it loud and soon take its energy."""
+    f0, numbers = _hz(48, 84, rng), np.arange(1, 61)
+    ratios = numbers * np.sqrt(1 + log_uniform(5e-6, 6e-5, rng) * numbers**2)
+    hz, head = ratios * f0, rng.uniform(220, 380)
+    response = np.exp(rng.normal(0, 0.6, len(hz))) / np.hypot(1, (head / hz) ** 3)
+    for formant in rng.uniform(600, 1000), rng.uniform(2500, 4000):
+        response *= 1 + rng.uniform(0.3, 2) * np.exp(-np.square(np.log2(hz / formant) / 0.5))
+    pluck = np.abs(np.sin(np.pi * numbers * rng.uniform(0.06, 0.22))) + 0.05
+    strengths = response * pluck / numbers / np.hypot(1, (hz / log_uniform(2000, 8000, rng)) ** 2)
+    rates = log_uniform(3, 8, rng) * (f0 / 220) ** 0.4 * (0.5 + response / 2) + hz / 400
+    fading = np.exp(-np.outer(rates, _TIME)) + 0.12 * np.exp(-np.outer(rates / 3.5, _TIME))
+    levels = strengths[:, None] / strengths.max() * fading
+    pitch = f0 * 2 ** (rng.uniform(0, 14) * np.exp(-_TIME / 0.1) / 1200)
+    thump = log_uniform(0.08, 0.6, rng) * np.exp(-_TIME / log_uniform(0.012, 0.04, rng))
+    tone = _partials(pitch, ratios, levels, rng.random(len(hz)))
+    return tone + _noise(head, log_uniform(900, 3000, rng), thump, rng)
+
+
+def _grains(level: np.ndarray, rate: float, rng: Generator) -> np.ndarray:
+    """Collisions at random, about `rate` a second where the curve `level` is at its peak."""
+    level = _samples(level / level.max())
+    return (rng.random(len(level)) < np.sqrt(level) * rate / RATE) * rng.normal(0, np.sqrt(level))
+
+
+def _shaken(attack: float, seconds: float, rng: Generator) -> np.ndarray:
+    """The curve of one shake, and perhaps of the way back."""
+    since = np.maximum(_TIME - np.array([[0], [rng.uniform(0.04, 0.2)]]), 0)
+    strokes = np.minimum(since / attack, 1) ** 2 * np.exp(-np.maximum(since - attack, 0) / seconds)
+    return np.array([1, rng.choice([0, 0, 1]) * log_uniform(0.15, 1.5, rng)]) @ strokes
+
+
+def shaker(rng: Generator) -> np.ndarray:
+    """Seeds in a shell. It swells, as no struck cymbal does."""
+    level = _shaken(log_uniform(0.008, 0.09, rng), log_uniform(0.01, 0.055, rng), rng)
+    low = log_uniform(2000, 7000, rng)
+    edges = [low, min(low * rng.uniform(1.5, 5), 20_000)]
+    shell = scipy.signal.butter(rng.integers(1, 3), edges, "bandpass", fs=RATE, output="sos")
+    return scipy.signal.sosfilt(shell, _grains(level, log_uniform(1500, 30_000, rng), rng))
+
+
+def tambourine(rng: Generator) -> np.ndarray:
+    """Small cymbals that clash again and again, each with a few modes, and perhaps a skin."""
+    level = _shaken(log_uniform(0.001, 0.04, rng), log_uniform(0.02, 0.09, rng), rng)
+    time = np.arange(RATE // 2) / RATE
+    modes = log_uniform(2100, 3000, rng) * np.array([1, 2.1, 2.4, 3.1, 3.7, 4.4, 5.3])
+    modes *= np.exp(rng.normal(0, 0.06, 7))
+    strengths = np.exp(rng.normal(0, 0.5, 7)) * [0.2, 0.7, 1, 1, 1, 0.8, 0.6]
+    lasting, tone = log_uniform(0.015, 0.09, rng), np.zeros(len(_TIME) * _STEP)
+    for _ in range(rng.integers(3, 8)):
+        ring = strengths @ np.sin(2 * np.pi * np.outer(modes * rng.normal(1, 0.025, 7), time))
+        clashes = _grains(level, log_uniform(150, 900, rng), rng)
+        tone += scipy.signal.fftconvolve(clashes, ring * np.exp(-time / lasting))[: len(tone)]
+    tone = tone / np.abs(tone).max() + _noise(4500, 18_000, level * rng.uniform(0.02, 0.15), rng)
+    return tone + rng.choice([0, 0, 0, 0.4]) * _skin(log_uniform(180, 450, rng), 0.1, 0.04, rng)
+
+
 def voice(rng: Generator) -> np.ndarray:
     """A sung vowel: an unsteady glottal tone through five moving formants, with breath."""
     is_high = rng.random() < 0.6
@@ -205,40 +284,83 @@ def _skin(hz: float, drop: float, seconds: float, rng: Generator) -> np.ndarray:
     return np.sin(2 * np.pi * _cycles(pitch)) * _samples(np.exp(-_TIME / seconds))
 
 
-def machine_drum(instrument: str, rng: Generator) -> np.ndarray:
-    """A hit as a drum machine makes it."""
+def _modes(hz: np.ndarray, strengths: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    levels = strengths[:, None] / strengths.max() * np.exp(-_TIME / seconds[:, None])
+    return _partials(np.ones(len(_TIME)), hz, levels, 0)
 
-    def dying(shortest: float, longest: float) -> np.ndarray:
-        return np.exp(-_TIME / log_uniform(shortest, longest, rng))
 
-    if instrument == "hat":
-        return _metal(log_uniform(3500, 10_000, rng), dying(0.008, 0.16), rng)
-    if instrument == "cymbal":
-        return _metal(log_uniform(1800, 6000, rng), dying(0.3, 1.2) + dying(0.02, 0.1), rng)
-    if instrument == "snare":
-        body = _skin(
-            log_uniform(150, 280, rng), rng.uniform(0, 0.8), log_uniform(0.02, 0.07, rng), rng
-        )
-        wires = _noise(
-            log_uniform(300, 2500, rng), log_uniform(6000, 18_000, rng), dying(0.03, 0.11), rng
-        )
-        return body + log_uniform(0.15, 0.9, rng) * wires
-    if instrument == "kick":
-        body = _skin(
-            log_uniform(38, 65, rng), log_uniform(0.6, 6, rng), log_uniform(0.04, 0.3, rng), rng
-        )
-    else:
-        body = _skin(
-            log_uniform(80, 190, rng), log_uniform(0.2, 0.9, rng), log_uniform(0.08, 0.3, rng), rng
-        )
-    click = log_uniform(0.003, 0.25, rng) * _noise(500, 8000, dying(0.002, 0.015), rng)
-    return np.tanh(log_uniform(0.3, 3, rng) * (body + click))
+def _dying(shortest: float, longest: float, rng: Generator) -> np.ndarray:
+    return np.exp(-_TIME / log_uniform(shortest, longest, rng))
+
+
+def rim(rng: Generator) -> np.ndarray:
+    """A stick on a drum's hoop: a few low modes that die at once, and a crack."""
+    hz = np.array(
+        [log_uniform(*x, rng) for x in ((190, 330), (400, 650), (850, 1400), (1500, 2600))]
+    )
+    seconds = log_uniform(0.004, 0.022, rng) * np.exp(rng.normal(0, 0.35, 4))
+    tone = _modes(hz, np.exp(rng.normal([-0.7, 0, -0.3, 0], 0.8)), seconds)
+    crack = log_uniform(0.03, 0.5, rng) * _dying(0.002, 0.02, rng)
+    tone = tone + _noise(log_uniform(500, 2000, rng), log_uniform(4000, 14_000, rng), crack, rng)
+    return np.tanh(log_uniform(0.3, 4, rng) * tone)
+
+
+def cowbell(rng: Generator) -> np.ndarray:
+    """Two square waves about a fifth apart through a band-pass filter, or the modes of a bell."""
+    f0 = log_uniform(420, 780, rng)
+    if rng.random() < 0.35:
+        numbers = np.arange(1, 16, 2)
+        hz = np.outer([f0, f0 * rng.uniform(1.42, 1.53)], numbers).ravel()
+        response = 1 / np.hypot(1, rng.uniform(1, 4) * np.log(hz / rng.uniform(800, 1800)))
+        level = _dying(0.008, 0.025, rng) + rng.uniform(0.1, 0.5) * _dying(0.06, 0.2, rng)
+        levels = np.outer(response / np.tile(numbers, 2), level)
+        return _partials(np.ones(len(_TIME)), hz, levels, 0)
+    ratios = np.r_[1, rng.uniform(1.1, 1.6), np.exp(rng.uniform(np.log(1.8), np.log(16), 22))]
+    strengths = np.exp(rng.normal(0, 0.6, 24)) / ratios ** rng.uniform(0.6, 1.6)
+    seconds = log_uniform(0.03, 0.16, rng) * np.exp(rng.normal(0, 0.3, 24)) / np.sqrt(ratios)
+    knock = log_uniform(0.05, 0.5, rng) * _dying(0.002, 0.01, rng)
+    return _modes(f0 * ratios, strengths, seconds) + _noise(700, 8000, knock, rng)
+
+
+def hat(shortest: float, longest: float, rng: Generator) -> np.ndarray:
+    return _metal(log_uniform(3500, 10_000, rng), _dying(shortest, longest, rng), rng)
+
+
+def cymbal(rng: Generator) -> np.ndarray:
+    level = _dying(0.3, 1.2, rng) + _dying(0.02, 0.1, rng)
+    return _metal(log_uniform(1800, 6000, rng), level, rng)
+
+
+def snare(rng: Generator) -> np.ndarray:
+    body = _skin(log_uniform(150, 280, rng), rng.uniform(0, 0.8), log_uniform(0.02, 0.07, rng), rng)
+    edges = log_uniform(300, 2500, rng), log_uniform(6000, 18_000, rng)
+    return body + log_uniform(0.15, 0.9, rng) * _noise(*edges, _dying(0.03, 0.11, rng), rng)
+
+
+def boom(ranges: tuple[tuple[float, float], ...], rng: Generator) -> np.ndarray:
+    """A drum machine's kick, tom or bass, from the ranges of `_skin`'s arguments and of a drive."""
+    hz, drop, seconds, drive = (log_uniform(*each, rng) for each in ranges)
+    click = log_uniform(0.003, 0.25, rng) * _noise(500, 8000, _dying(0.002, 0.015, rng), rng)
+    return np.tanh(drive * (_skin(hz, drop, seconds, rng) + click))
+
+
+def _bass(rng: Generator) -> np.ndarray:
+    """Two in five are a drum machine's kick that is tuned, and left to ring as a note."""
+    if rng.random() < 0.6:
+        return synth(rng, kind="bass")
+    tone = boom(((30, 80), (0.05, 4), (0.45, 3), (0.3, 6)), rng)
+    return tone * _samples(_gate(1e-5, rng)[np.r_[1, 1 : len(_TIME)]])
 
 
 MAKERS: dict[str, Callable[[Generator], np.ndarray]] = {
-    "synth": synth,
-    "organ": organ,
-    "voice": voice,
-    "clap": clap,
+    "synth:bass": _bass,
+    "synth:lead": partial(synth, kind="lead"),
+    "synth:pad": partial(synth, kind="pad"),
+    "kick": partial(boom, ((38, 65), (0.6, 6), (0.04, 0.22), (0.3, 3))),
+    "tom": partial(boom, ((80, 190), (0.2, 0.9), (0.08, 0.3), (0.3, 3))),
+    "hat:closed": partial(hat, 0.008, 0.04),
+    "hat:open": partial(hat, 0.075, 0.22),
     **{name: partial(struck, name) for name in _BARS},
+    **{each.__name__: each for each in (organ, voice, electric_piano, banjo, clap, cymbal)},
+    **{each.__name__: each for each in (snare, rim, cowbell, shaker, tambourine)},
 }

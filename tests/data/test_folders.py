@@ -213,6 +213,8 @@ def test_a_folder_without_audio(tmp_path):
         ("a/01 Violin/ a/02 Flute/ b/01 Flute/", "violin flute flute", "string woodwind woodwind"),
         ("Trumpet/ Trumpet_in_C/ F_Horn/", "trumpet trumpet_in_c horn", "brass brass brass"),
         ("violin/ viola/ bass/", "violin viola double_bass", "string string string"),
+        ("E-Piano/ Grand_Piano/", "electric_piano piano", "keyboard piano"),
+        ("Cow_Bells/ Maracas/ Banjos/", "cowbell shaker banjo", "drums drums plucked"),
         ("Bass_Guitar/ Electric_Guitar/", "bass_guitar electric_guitar", "plucked plucked"),
         ("Strings/viola/ Brass/tuba/ cello/", "viola tuba cello", "string brass string"),
         ("Strings/viola/ tuba/ oboe/", "viola tuba oboe", "string brass woodwind"),

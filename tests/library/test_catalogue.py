@@ -149,7 +149,7 @@ def test_predictions_lead_with_the_type_and_can_be_corrected(crate, tmp_path):
     ifs.predict(crate, output=(file := tmp_path / "answers.csv"))
     table = pd.read_csv(file, index_col="path").rename(index=lambda x: Path(x).stem)
     assert list(table)[:5] == ["type", "bpm", "key", "pitch", "seconds"]
-    assert list(table)[-34:] == [f"p_{name}" for name in ifs.load_model().classes]
+    assert list(table)[-40:] == [f"p_{name}" for name in ifs.load_model().classes]
     assert table["type"][["beat92", "chord_a", "kick"]].tolist() == ["loop", "chord", "kick"]
     before = cells(ifs.find(crate)["sounds"], "type", "bpm", "key")
     assert cells(ifs.find(file)["sounds"], "type", "bpm", "key") == before

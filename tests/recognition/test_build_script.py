@@ -1,33 +1,69 @@
 import hashlib
 import importlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import instrumentfs as ifs
+from instrumentfs.audio.condition import Note
+from instrumentfs.features.cnn.compute import cnn, spectrogram
 from instrumentfs.features.mix import networks, patches
 
 
 @pytest.fixture
 def script(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
-    return lambda name: importlib.import_module(f"model_sources.{name}")
+    return lambda name: importlib.import_module(name if "." in name else f"model_sources.{name}")
 
 
-def test_a_left_out_source_does_not_touch_its_network(script, rng):
-    copies, recipe, manifest = script("copies"), script("recipe"), script("manifest")
-    labels = [(i, source) for source in "abc" for i in ("oboe", "tuba", "cello")] * 4
+def test_a_left_out_source_does_not_touch_its_networks(script, rng):
+    pytest.importorskip("torch")
+    copies, recipe = script("note_model.copies"), script("note_model.recipe")
+    manifest, size = script("manifest"), len(copies.SETTINGS.names)
+    labels = [(i, source) for source in "abc" for i in ("oboe", "tuba", "cello", "other")] * 2
     notes = [manifest.SourceNote(None, i, "", source, manifest.RECORDED) for i, source in labels]
-    size = len(copies.SETTINGS.names)
-    rows = [copies.Row(rng.normal(size=size), i, "", n) for n, (i, _) in enumerate(labels)] * 2
-    changed = [x._replace(values=-x.values) if notes[x.note].source == "c" else x for x in rows]
-    folds, effort = [["a"], ["b"], ["c"]], recipe.Effort(members=2, steps=5, seed=0)
-    builders = [recipe.ModelBuilder(notes, each, folds, effort) for each in (rows, changed)]
 
-    assert all(map(np.array_equal, *(each.model(2).network for each in builders)))
-    assert np.array_equal(*(each.shipped(2).exemplars.values for each in builders))
-    assert not all(map(np.array_equal, *(each.model(0).network for each in builders)))
+    def row(n, is_spoilt):
+        picture = rng.integers(256, size=(48, 192, 2), dtype=np.uint8)
+        return copies.Row(labels[n][0], "", n, 0, is_spoilt, rng.normal(size=size), picture)
+
+    rows = [row(n, False) for n in range(len(notes))]
+    rows += [row(n, is_spoilt) for n in range(len(notes)) for is_spoilt in (False, True)]
+    changed = [row(x.note, x.is_spoilt) if notes[x.note].source == "c" else x for x in rows]
+    shipped = []
+    for each in rows, changed:
+        corpus = recipe.Corpus(notes, each, [["a"], ["b"], ["c"]])
+        # Both in workers, since torch cannot be used in a fork of a process that has used it.
+        fits = script("parallel").in_parallel("", partial(corpus.encoded, 2, 0), corpus.fits)
+        encoded = dict(zip(corpus.fits, fits, strict=True))
+        builder = recipe.ModelBuilder(corpus, "broad+cnn", 5, 0, 8, encoded)
+        shipped.append([builder.shipped(0), builder.shipped(2)])
+    (knew, left_out), (knew_changed, left_out_changed) = shipped
+
+    assert all(map(np.array_equal, left_out.network, left_out_changed.network))
+    assert np.array_equal(left_out.exemplars.values, left_out_changed.exemplars.values)
+    assert not all(map(np.array_equal, knew.network, knew_changed.network))
+
+
+def test_finished_work_is_not_done_again(script, tmp_path):
+    parallel = script("parallel")
+    with parallel.kept_in(tmp_path):
+        with pytest.raises(ZeroDivisionError):
+            parallel.in_parallel("Dividing", lambda n: 6 // (3 - n), range(4))
+        assert parallel.in_parallel("Dividing", lambda n: -n, range(4)) == [2, 3, 6, -3]
+
+
+def test_the_package_runs_the_convolutional_network_as_torch_does(script, monkeypatch, rng):
+    torch, convolution = pytest.importorskip("torch"), script("note_model.convolution")
+    monkeypatch.setattr(convolution, "HAS_BFLOAT16", False)
+    notes = [Note(rng.normal(size=n).astype(np.float32)) for n in (2_000, 30_000, 90_000)]
+    encoder = convolution.Encoder(list(map(spectrogram, notes)), rng)
+    with torch.no_grad():
+        encoder(np.arange(3))  # so that each normalisation has something to fold
+    found = [cnn(note, encoder.eval().weights()) for note in notes]
+    np.testing.assert_allclose(found, encoder.values(), atol=2e-3)
 
 
 def test_every_recorded_source_is_in_one_fold(script):
@@ -35,14 +71,14 @@ def test_every_recorded_source_is_in_one_fold(script):
     sources = manifest.sources()
     entries = [*manifest.listed("notes.csv"), *manifest.listed("sounds.csv")]
     entries += [each for each in manifest.listed("phrases.csv") if each["kind"] == "solo"]
-    entries += sources["samples"] + sources["files"]
+    entries += sources["samples"] + [each for each in sources["files"] if "keys" not in each]
     recorded = {sources["together"].get(each["source"], each["source"]) for each in entries}
     assert sorted(name for fold in sources["folds"] for name in fold) == sorted(recorded)
-    assert all(each["license"] for each in entries + sources["soundfont"])
+    assert all(each["license"] for each in entries + sources["soundfont"] + sources["files"])
 
 
 def test_louder_is_brighter_and_softer_is_duller(script, rng):
-    dynamics, angle = script("dynamics"), 2 * np.pi * 220 / 44_100 * np.arange(44_100)
+    dynamics, angle = script("note_model.dynamics"), 2 * np.pi * 220 / 44_100 * np.arange(44_100)
     note = sum(np.sin(k * angle) / k**2 for k in range(1, 9)).astype(np.float32)
 
     def treble(samples):

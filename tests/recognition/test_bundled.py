@@ -12,6 +12,7 @@ from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.features.catalogue import feature_set
 from instrumentfs.recognition.model import BUNDLED
 from instrumentfs.recognition.network import log_softmax
+from instrumentfs.recognition.storage import BUNDLED_CATEGORISER
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +21,11 @@ def bundled():
 
 
 def test_it_is_small_and_knows_a_library(bundled):
-    assert BUNDLED.stat().st_size < 10e6
-    assert len(bundled.classes) == 34
+    files = [BUNDLED, BUNDLED_CATEGORISER, *BUNDLED.parents[1].rglob("weights.npz")]
+    assert sum(file.stat().st_size for file in files) < 12e6
+    assert len(bundled.classes) == 40
     assert set(bundled.families) == set(FAMILY_OF.values())
-    assert np.bincount(bundled.exemplars.labels).tolist() == [48] * 35
+    assert np.bincount(bundled.exemplars.labels).tolist() == [48] * 41
 
 
 def test_it_names_the_demos_recordings_and_their_pitches(bundled, demo_files):
@@ -43,20 +45,36 @@ def test_it_names_recordings_that_it_was_not_trained_on(bundled, shared):
     truth = index.set_index("path")["instrument"].rename(lambda x: str(shared / "more-sounds" / x))
     truth = truth[answers["path"]].reset_index(drop=True)
     assert len(truth) > 400
-    assert (answers["instrument"] == truth).mean() > 0.77
+    assert (answers["instrument"] == truth).mean() > 0.8
     assert (answers["family"] == truth.map(FAMILY_OF)).mean() > 0.92
 
 
 @pytest.fixture(scope="module")
 def demo():
-    return ifs.extract(ifs.demo_notes(), features="robust+broad", jobs=1, verbose=False)
+    return ifs.extract(ifs.demo_notes(), features="robust+broad+cnn", jobs=1, verbose=False)
 
 
-@pytest.mark.parametrize(("dropped", "least"), [("robust", 0.85), ("broad", 0.75)])
-def test_tables_of_either_set_get_the_right_answers(bundled, demo, dropped, least):
-    answers = bundled.predict_features(demo.drop(columns=feature_set(dropped).names))
+def table_of(demo, sets):
+    others = {"robust", "broad", "cnn"} - set(sets.split("+"))
+    return demo.drop(columns=[name for each in others for name in feature_set(each).names])
+
+
+@pytest.mark.parametrize(
+    ("sets", "least"), [("broad+cnn", 0.85), ("broad", 0.85), ("robust", 0.75)]
+)
+def test_tables_of_fewer_features_get_the_right_answers(bundled, demo, sets, least, tmp_path):
+    bundled.save(tmp_path / "copy.ifs")
+    answers = ifs.load_model(tmp_path / "copy.ifs").predict_features(table_of(demo, sets))
     assert (answers["instrument"] == demo["instrument"]).mean() > least
     assert (answers["family"] == demo["family"]).mean() > least + 0.1
+
+
+def test_a_table_of_broad_features_can_teach_it(demo):
+    table = table_of(demo, "broad").query("instrument == 'oboe'").assign(instrument="shawm")
+    taught = ifs.train(table, extend="bundled", verbose=False)
+    assert taught.features == list(feature_set("broad").names)
+    notes = [ifs.demo_notes() / path for path in (table["path"].iloc[0], "piano/piano/C4v10.ogg")]
+    assert taught.predict(notes)["label"].tolist() == ["shawm", "piano"]
 
 
 def test_the_logits_are_linear_in_the_embedding(bundled):
@@ -83,6 +101,22 @@ def test_drums_are_named_and_their_loop_is_flagged(bundled, record):
     assert answers["label"][:2].tolist() == ["kick", "hat"]
     assert answers["uncertain"].tolist() == [False, False, True]
     assert answers["doubts"].tolist() == [[], [], ["several instruments"]]
+
+
+@pytest.mark.parametrize("hz", [41, 49, 62])
+def test_a_long_tuned_808_is_a_bass_and_a_short_one_a_kick(bundled, hz):
+    time = np.arange(3 * 44_100) / 44_100
+    sweep = np.sin(2 * np.pi * (hz * time - np.exp(-60 * time)))
+    sounds = [np.tanh(2 * sweep * np.exp(-time / decay)) * (3 - time) / 4 for decay in (0.1, 1)]
+    short, long = bundled.predict(sounds, sr=44_100).itertuples()
+    assert (short.label, long.label, long.variant) == ("kick", "synth", "bass")
+    assert long.pitch_hz == pytest.approx(hz, rel=0.02)
+
+
+def test_a_hat_that_rings_is_open(bundled, rng):
+    hiss, time = np.diff(rng.standard_normal(44_102), 2) / 12, np.arange(44_100) / 44_100
+    answers = bundled.predict([hiss * np.exp(-time / x) for x in (0.015, 0.15)], sr=44_100)
+    assert answers[["label", "variant"]].to_numpy().tolist() == [["hat", "closed"], ["hat", "open"]]
 
 
 def test_its_classes_are_scored_under_their_usual_spellings(record, tmp_path):
@@ -150,6 +184,14 @@ def test_plucked_strings_get_their_finer_answers(bundled, shared):
     ]:
         answers = bundled.predict(sorted(folder.glob(pattern))[::4])
         assert (answers[key] == value).mean() > 0.7
+
+
+def test_the_sounds_of_a_pack_get_their_names(bundled, shared):
+    """It was trained on these, so this guards their labels and variants."""
+    index = pd.read_csv(shared / "new-sounds/index.csv")[::3].reset_index()
+    answers = bundled.predict([shared / "new-sounds" / path for path in index["path"]])
+    names = answers["label"].mask(answers["label"] == "synth", "synth_" + answers["variant"])
+    assert (names == index["instrument"]).groupby(index["instrument"]).mean().min() > 0.7
 
 
 def test_pitches_match_the_file_names(bundled, shared):

@@ -11,8 +11,8 @@ from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.evaluation.scores import score
 from instrumentfs.recognition.calibration import calibration_error
 from instrumentfs.recognition.model import Model
+from model_sources.manifest import OTHER, RECORDED, Places, SourceNote, listed, note_file, sources
 
-from .manifest import OTHER, RECORDED, Places, SourceNote, listed, note_file, sources
 from .recipe import ORCHESTRA, ModelBuilder
 
 _EVERY = 6  # one note in so many is also heard with each fault
@@ -47,10 +47,13 @@ def estimate(builder: ModelBuilder, notes: list[SourceNote]) -> dict[str, Any]:
     `parts` and `same_answer` are without the fold on which the recipe is tuned.
     """
     answers = pd.concat(
-        _left_out_answers(builder.model(fold), notes, left_out, builder.effort.seed)
-        for fold, left_out in enumerate(builder.folds)
+        _left_out_answers(builder.on_trial(fold), notes, left_out, builder.effort["seed"])
+        for fold, left_out in enumerate(builder.corpus.folds)
     )
-    answers, tuned_on = _marked(answers.sort_index()), builder.folds[sources()["tuning_fold"]]
+    answers, tuned_on = (
+        _marked(answers.sort_index()),
+        builder.corpus.folds[sources()["tuning_fold"]],
+    )
     known = answers[answers["truth"] != OTHER]
     listed_notes = known[known.index < len(listed("notes.csv"))]
     families = {
@@ -82,10 +85,12 @@ def estimate(builder: ModelBuilder, notes: list[SourceNote]) -> dict[str, Any]:
 def phrase_scores(builder: ModelBuilder, places: Places) -> dict[str, float]:
     """The summary of the whole solos of `phrases.csv`, with their sources left out."""
     rows, parts = pd.DataFrame(listed("phrases.csv")).query("kind == 'solo'"), []
-    for fold, left_out in enumerate(builder.folds):
+    for fold, left_out in enumerate(builder.corpus.folds):
         if len(own := rows[rows["source"].isin(left_out)]):
             paths = [note_file(places.recordings, row) for row in own.to_dict("records")]
-            parts.append(builder.model(fold).predict(paths).assign(truth=own["instruments"].array))
+            parts.append(
+                builder.on_trial(fold).predict(paths).assign(truth=own["instruments"].array)
+            )
     return _summary(_marked(pd.concat(parts, ignore_index=True)))
 
 
@@ -159,12 +164,14 @@ def _classes(answers: pd.DataFrame, notes: list[SourceNote]) -> dict[str, dict[s
 def _traits(answers: pd.DataFrame) -> dict[str, float]:
     """How often a trait is told rightly, where the answer is of a kind that can have it."""
     strings = answers[(answers["true_family"] == "string") & answers["family_right"]]
-    guitars = answers[(answers["truth"] == "guitar") & answers["right"] & (answers["trait"] != "")]
     plucked = (strings["technique"] == "pizzicato") == (strings["trait"] == "pizzicato")
-    return {
-        "technique": plucked.groupby(strings["trait"]).mean().mean(),
-        "variant": (guitars["variant"] == guitars["trait"]).groupby(guitars["trait"]).mean().mean(),
-    }
+    varied = answers[answers["right"] & answers["variant"].notna() & (answers["trait"] != "")]
+    right = (
+        (varied["variant"] == varied["trait"]).groupby([varied["truth"], varied["trait"]]).mean()
+    )
+    return {"technique": plucked.groupby(strings["trait"]).mean().mean()} | dict(
+        right.groupby("truth").mean()
+    )
 
 
 def _nearest_same(builder: ModelBuilder, notes: list[SourceNote]) -> float:
@@ -173,13 +180,12 @@ def _nearest_same(builder: ModelBuilder, notes: list[SourceNote]) -> float:
     Neighbours are recordings too, by the cosine of the centred hidden layer. The network may have
     learnt them.
     """
-    table = builder.table[: len(notes)].query("kind == @RECORDED and instrument != @OTHER")
+    table = builder.corpus.table[: len(notes)].query("kind == @RECORDED and instrument != @OTHER")
     table = table[table.groupby("instrument")["source"].transform("nunique") > 1]
-    values = builder.examples.values[table.index]
     instruments, origins = table[["instrument", "source"]].to_numpy(str).T
     shares = np.full(len(table), np.nan)
-    for fold, left_out in enumerate(builder.folds):
-        hidden = builder.model(fold).network.embed(values)
+    for fold, left_out in enumerate(builder.corpus.folds):
+        hidden = builder.model(fold).network.embed(builder.examples(fold).values[table.index])
         hidden -= hidden.mean(axis=0)
         hidden /= np.linalg.norm(hidden, axis=1, keepdims=True)
         asked = np.isin(origins, left_out)

@@ -1,24 +1,32 @@
-"""Rebuild the bundled categoriser, and measure its recipe on sources that are left out.
+"""Build the categoriser, and measure its recipe on sources that are left out."""
 
-    python scripts/build_category_model.py --recordings FOLDER...
-
-It needs Linux, and what docs/model-card.md lists. The figures are printed, and stored in the model.
-"""
+from typing import Any
 
 import pandas as pd
 
-from category_model import material, recipe
-from category_model.composing import Composer
-from category_model.examples import Example, make_examples
 from instrumentfs.recognition.categories.categoriser import Categoriser
 from instrumentfs.recognition.storage import BUNDLED_CATEGORISER, write_categoriser
-from instrumentfs.util.output import to_json
-from model_sources.command import build_parser, building
-from model_sources.manifest import source_notes, sources
+from model_sources.job import Job
+from model_sources.manifest import sources
 from model_sources.parallel import in_parallel
 
+from . import material, recipe
+from .composing import Composer
+from .examples import Example, make_examples
 
-def build(
+_THOUSANDS, _STEPS = 14, 6_000  # of treated and made-up sounds; batches for each network
+
+
+def build(job: Job) -> dict[str, Any]:
+    originals = list(material.originals(job.places, job.notes))
+    composer = Composer(material.players(job.notes))
+    examples = make_examples(originals, composer, job.scaled(_THOUSANDS), job.seed)
+    model = _measured(examples, originals, job.scaled(_STEPS), job.seed)
+    write_categoriser(model, job.place_of(BUNDLED_CATEGORISER))
+    return model.estimate
+
+
+def _measured(
     examples: list[Example], originals: list[material.Original], steps: int, seed: int
 ) -> Categoriser:
     """The reported folds are scored at a temperature from the fold on which choices are made."""
@@ -43,23 +51,3 @@ def build(
     }
     heat = recipe.temperature(list(tests.values()), seed)
     return recipe.categoriser(shipped, heat, examples, seed)._replace(estimate=estimate)
-
-
-def main() -> None:
-    parser = build_parser(__doc__, BUNDLED_CATEGORISER)
-    add = parser.add_argument
-    add("--thousands", type=int, default=14, help="of treated and made-up sounds")
-    add("--steps", type=int, default=6_000, help="batches for each network")
-    options = parser.parse_args()
-    with building(options) as places:
-        notes = list(source_notes(places, options.seed))
-        originals = list(material.originals(places, notes))
-        composer = Composer(material.players(notes))
-        examples = make_examples(originals, composer, options.thousands, options.seed)
-        model = build(examples, originals, options.steps, options.seed)
-    write_categoriser(model, options.output)
-    print(to_json(model.estimate))
-
-
-if __name__ == "__main__":
-    main()

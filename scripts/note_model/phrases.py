@@ -6,18 +6,18 @@ from contextlib import suppress
 import numpy as np
 
 from instrumentfs.audio.augment import equalised, noise, room
-from instrumentfs.audio.condition import RATE, condition
+from instrumentfs.audio.condition import RATE, Note, condition
 from instrumentfs.audio.split import split_notes
 from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
+from model_sources.manifest import CUT, RECORDED, SourceNote
 
-from .copies import SETTINGS, Row
-from .manifest import RECORDED, SourceNote
+from .copies import Row, measured
 
 # Phrases for each instrument of a family.
 _PHRASES = {"brass": 120, "woodwind": 150, "string": 110, "piano": 150, "voice": 90}
 _PHRASES |= {"plucked": 50, "keyboard": 35, "percussion": 20, "synth": 30}
-_RINGING = {"piano", "plucked", "percussion"}
+_RINGING = {"piano", "plucked", "percussion", "harpsichord", "electric_piano"}
 _NOTES, _MEASURED = 6, 4
 _WIDEST_STEP = 7  # semitones
 
@@ -27,7 +27,7 @@ def phrase_rows(notes: list[SourceNote], plain: list[Row], rng: np.random.Genera
     keys = 12 * np.array([row.values[0] for row in plain])  # the first feature is log2 of the pitch
     players = defaultdict(lambda: defaultdict(list))
     for number, note in enumerate(notes):
-        if note.trait != "pizzicato":
+        if note.trait != "pizzicato" and note.kind != CUT:
             players[note.instrument][note.source, note.kind, note.trait].append(number)
     rows = []
     for instrument, sets in players.items():
@@ -35,10 +35,10 @@ def phrase_rows(notes: list[SourceNote], plain: list[Row], rng: np.random.Genera
         shares = np.array([min(len(x), 25) * (1 + (notes[x[0]].kind == RECORDED)) for x in choices])
         for choice in rng.choice(len(choices), _PHRASES.get(family, 0), p=shares / shares.sum()):
             tune = _tune(np.array(choices[choice]), keys, rng)
-            rings = family in _RINGING or instrument == "harpsichord"
+            rings = family in _RINGING or instrument in _RINGING
             played = _played([notes[n].samples.astype(np.float32) for n in tune], rings, rng)
             heard = _heard(_in_a_hall(played, rng), rng)
-            rows += [plain[tune[0]]._replace(values=values) for values in heard]
+            rows += [measured(note, plain[tune[0]]) for note in heard]
     return rows
 
 
@@ -73,9 +73,9 @@ def _in_a_hall(phrase: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return heard + noise(len(heard), rng) * heard.std() * 10 ** (-rng.uniform(28, 60) / 20)
 
 
-def _heard(phrase: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    spans, values = split_notes(phrase, RATE), []
+def _heard(phrase: np.ndarray, rng: np.random.Generator) -> list[Note]:
+    spans, notes = split_notes(phrase, RATE), []
     for start, end in rng.permutation(spans)[:_MEASURED]:
         with suppress(AudioError):
-            values.append(SETTINGS.compute(condition(phrase[start:end], RATE)))
-    return values
+            notes.append(condition(phrase[start:end], RATE))
+    return notes

@@ -10,28 +10,33 @@ import numpy as np
 import scipy.signal
 import soxr
 
-from instrumentfs.audio.augment import MAX_SECONDS, equalised, noise
+from instrumentfs.audio.augment import MAX_SECONDS, alter, equalised, room, shortened
 from instrumentfs.audio.condition import RATE, Note, condition
 from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
 from instrumentfs.features.catalogue import RECOGNITION_SET
+from instrumentfs.features.cnn.compute import spectrogram
+from instrumentfs.features.pipeline import Audio
 from instrumentfs.features.spec import FeatureSpec
 from instrumentfs.recognition.answers import ENSEMBLE
-from instrumentfs.recognition.training import altered_values
+from instrumentfs.recognition.notes import find_notes
+from model_sources.manifest import CUT, OTHER, RECORDED, SourceNote
 
 from .dynamics import louder, softer
-from .manifest import CUT, OTHER, RECORDED, SourceNote
+from .faults import spoilt
 
 SETTINGS = FeatureSpec.of(RECOGNITION_SET)
 
 # Copies in one round. The winds and the bowed strings are the hardest to tell apart.
 _COPIES = {"brass": 900, "woodwind": 900, "string": 1000, "piano": 600, "plucked": 600, "": 1200}
-_USUAL_COPIES, _ENSEMBLES = 330, 600
+_COPIES |= {"keyboard": 450, "drums": 450, "synth": 1000}
+_USUAL_COPIES, _ENSEMBLES = 300, 600
 _BLOWN_COPIES = {"brass": 1000, "woodwind": 400}  # at other dynamics, in all
-_FAULTY_COPIES = {"brass": 450, "woodwind": 450, "string": 450, "piano": 300, "plucked": 200}
-_USUAL_FAULTY_COPIES = 80
+_PAIRS = {"brass": 500, "woodwind": 500, "string": 500, "piano": 350, "plucked": 200, "synth": 300}
+_USUAL_PAIRS = 90
 _FULL_SET = 25  # notes
 _CHORDAL = {"piano", "guitar", "harp", "organ", "accordion", "harpsichord", "vibraphone", "synth"}
+_CHORDAL |= {"electric_piano", "banjo"}
 _CHORDS = 0.1
 # Resampling scales an instrument's resonances with its pitch, which gives its larger or smaller
 # relative: {instrument: [(relative, semitones)]}. A relative of the same name is the
@@ -50,7 +55,6 @@ _RELATIVES = {
 }
 _RELATIVE_SHARE = 0.25
 _CUT_COPIES = 700  # for each instrument
-_CLIPPED_COPIES = {"brass": 400, "woodwind": 400, "string": 400, "piano": 250}
 # Sizes that the sources lack, as copies and their range in semitones: large and washy hats, deep
 # and tight snares, the pedals and mixtures of a church organ, and guitars of another build.
 _OTHER_SIZES = {
@@ -64,22 +68,27 @@ _OTHER_SIZES = {
 class Row(NamedTuple):
     """`note` numbers the note that the row was made from, which `semitones` made another size."""
 
-    values: np.ndarray
     instrument: str
     trait: str
     note: int
     semitones: int = 0
+    is_spoilt: bool = False  # it is the sound of the row before it, with a fault
+    values: np.ndarray = np.empty(0)
+    spectrogram: np.ndarray = np.empty(0)
 
 
-def plain_rows(notes: list[SourceNote], numbers: Iterable[int]) -> list[Row]:
-    """The features of some of the notes, as they are."""
-    chosen = ((number, notes[number]) for number in numbers)
-    return [Row(SETTINGS.compute(Note(_samples(x))), x.instrument, x.trait, n) for n, x in chosen]
+def measured(note: Note, row: Row) -> Row:
+    return row._replace(values=SETTINGS.compute(note), spectrogram=spectrogram(note))
+
+
+def plain_row(notes: list[SourceNote], number: int) -> Row:
+    note = notes[number]
+    return measured(Note(_samples(note)), Row(note.instrument, note.trait, number))
 
 
 def altered_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
     """One round of copies. A copy holds sound of one source only."""
-    return _measured(chain(_solos(notes, _COPIES, _USUAL_COPIES, rng), _ensembles(notes, rng)), rng)
+    return _altered(chain(_solos(notes, _COPIES, _USUAL_COPIES, rng), _ensembles(notes, rng)), rng)
 
 
 def blown_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
@@ -88,23 +97,26 @@ def blown_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
         ((softer if rng.random() < 0.6 else louder)(samples, rng), row)
         for samples, row in _solos(notes, _BLOWN_COPIES, 0, rng)
     )
-    return _measured(sounds, rng)
+    return _altered(sounds, rng)
 
 
-def faulty_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
-    """Copies that differ from their notes only by tuning and by clipping or loud noise."""
+def paired_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
+    """Lightly altered copies, each followed by itself with a fault, as `predict` hears that."""
     rows = []
-    for samples, row in _solos(notes, _FAULTY_COPIES, _USUAL_FAULTY_COPIES, rng):
+    for samples, row in _solos(notes, _PAIRS, _USUAL_PAIRS, rng):
         head = samples[: int(MAX_SECONDS * RATE)]
-        signal = soxr.resample(head, 1, 2 ** (rng.uniform(-1, 1) / 12), quality="LQ")
-        signal /= np.abs(samples).max()
-        if rng.random() < 0.62:
-            signal = np.clip(signal * 10 ** (rng.uniform(8, 20) / 20), -1, 1)
-        else:
-            signal = np.pad(signal, (rng.integers(RATE // 3), 0))
-            signal += noise(len(signal), rng) * 10 ** (-rng.uniform(28, 42) / 20)
+        clean = soxr.resample(head, 1, 2 ** (rng.uniform(-1, 1) / 12), quality="MQ")
+        clean = shortened(clean, rng) if rng.random() < 0.4 else clean
+        if rng.random() < 0.7:
+            clean = equalised(clean, room(False, rng) if rng.random() < 0.3 else None, rng)
+        audio = Audio([spoilt(clean, rng)], RATE, [])
+        found = find_notes(audio, every_note=False, ignore_hum=True)
+        heard = max(found, key=lambda each: len(each.samples) * each.peak).samples
         with suppress(AudioError):
-            rows.append(row._replace(values=SETTINGS.compute(condition(signal, RATE))))
+            rows += [
+                measured(condition(sound, RATE, hits=True), row._replace(is_spoilt=sound is heard))
+                for sound in (clean, heard)
+            ]
     return rows
 
 
@@ -115,20 +127,7 @@ def cut_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
         if note.kind == CUT:
             played[note.instrument].append(number)
     drawn = (n for own in played.values() for n in rng.choice(own, min(_CUT_COPIES, 8 * len(own))))
-    return _measured(
-        ((_samples(notes[n]), Row(np.empty(0), notes[n].instrument, "", n)) for n in drawn), rng
-    )
-
-
-def clipped_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
-    """Copies with another tone colour, and then clipped hard."""
-    rows = []
-    for samples, row in _solos(notes, _CLIPPED_COPIES, 60, rng):
-        signal = equalised(samples[: int(MAX_SECONDS * RATE)], None, rng)
-        signal *= 10 ** (rng.uniform(10, 19) / 20) / np.abs(signal).max()
-        with suppress(AudioError):
-            rows.append(row._replace(values=SETTINGS.compute(condition(signal.clip(-1, 1), RATE))))
-    return rows
+    return _altered(((_samples(notes[n]), Row(notes[n].instrument, "", n)) for n in drawn), rng)
 
 
 def resized_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]:
@@ -142,7 +141,7 @@ def resized_rows(notes: list[SourceNote], rng: np.random.Generator) -> list[Row]
                 sound = _in_a_church(sound, rng) if instrument == "organ" else sound
                 yield sound, row._replace(note=numbers[row.note])
 
-    return _measured(sounds(), rng)
+    return _altered(sounds(), rng)
 
 
 def _in_a_church(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -156,12 +155,12 @@ def _in_a_church(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return scipy.signal.fftconvolve(samples[:size], echo.astype(np.float32))[:size]
 
 
-def _measured(sounds: Iterable[tuple[np.ndarray, Row]], rng: np.random.Generator) -> list[Row]:
-    return [
-        row._replace(values=values)
-        for samples, row in sounds
-        for values in altered_values(Note(samples), SETTINGS, 1, rng)
-    ]
+def _altered(sounds: Iterable[tuple[np.ndarray, Row]], rng: np.random.Generator) -> list[Row]:
+    rows = []
+    for samples, row in sounds:
+        with suppress(AudioError):
+            rows.append(measured(condition(alter(samples, rng), RATE, hits=True), row))
+    return rows
 
 
 def _solos(
@@ -170,7 +169,8 @@ def _solos(
     """Every source has about as many copies in a class, and recordings twice as many."""
     sets = defaultdict(list)
     for number, note in enumerate(notes):
-        sets[note.instrument, note.trait, note.source, note.kind].append(number)
+        if note.kind != CUT:
+            sets[note.instrument, note.trait, note.source, note.kind].append(number)
     offers = defaultdict(list)
     for (instrument, trait, _, kind), numbers in sets.items():
         share = min(len(numbers), _FULL_SET) * max(len(numbers) / _FULL_SET, 1) ** 0.33
@@ -184,13 +184,14 @@ def _solos(
         for choice in rng.choice(len(offered), copies, p=shares / shares.sum()):
             _, numbers, semitones = offered[choice]
             is_chord = instrument in _CHORDAL and rng.random() < _CHORDS
+            is_chord &= notes[numbers[0]].trait != "bass"
             chosen = rng.choice(numbers, rng.integers(2, 5) if is_chord else 1).tolist()
             samples = _mixed([notes[number] for number in chosen], rng)
             if semitones:
                 samples = soxr.resample(samples, 1, 2 ** (-semitones / 12), quality="MQ")
             yield (
                 samples,
-                Row(np.empty(0), instrument, notes[chosen[0]].trait, chosen[0], semitones),
+                Row(instrument, notes[chosen[0]].trait, chosen[0], semitones),
             )
 
 
@@ -200,13 +201,13 @@ def _ensembles(
     """Two to five instruments at once."""
     players: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, note in enumerate(notes):
-        if note.instrument != OTHER:
+        if note.instrument != OTHER and note.kind != CUT:
             players[note.source][note.instrument].append(number)
     bands = [list(each.values()) for each in players.values() if len(each) >= 10]
     for band in rng.choice(len(bands), _ENSEMBLES if bands else 0):
         parts = rng.choice(len(bands[band]), rng.integers(2, 6), replace=False)
         chosen = [int(rng.choice(bands[band][part])) for part in parts]
-        yield _mixed([notes[n] for n in chosen], rng), Row(np.empty(0), OTHER, ENSEMBLE, chosen[0])
+        yield _mixed([notes[n] for n in chosen], rng), Row(OTHER, ENSEMBLE, chosen[0])
 
 
 def _samples(note: SourceNote) -> np.ndarray:

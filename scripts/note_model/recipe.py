@@ -1,12 +1,18 @@
 """How the bundled model is fitted and calibrated, with or without some of its sources."""
 
-from dataclasses import dataclass, replace
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from instrumentfs.evaluation.models.classifiers import logistic_penalty
+from instrumentfs.features.cnn.compute import cnn
+from instrumentfs.features.mix.networks import Weights
 from instrumentfs.features.spec import FeatureSpec
 from instrumentfs.recognition.answers import ENSEMBLE, TRAITS, families_of, taxa_of
 from instrumentfs.recognition.calibration import Calibration, calibrate
@@ -21,10 +27,12 @@ from instrumentfs.recognition.network import (
     fit_network,
     same_family,
 )
+from model_sources.manifest import CUT, OTHER, RECORDED, SourceNote, sources
+from model_sources.parallel import in_parallel
 
-from .copies import SETTINGS, Row
-from .manifest import CUT, OTHER, RECORDED, SourceNote, sources
-from .parallel import in_parallel
+from .convolution import fit_encoder
+from .copies import Row
+from .fitting import Lesson, fit_member
 
 ORCHESTRA = ("brass", "woodwind", "string", "piano")
 
@@ -42,120 +50,155 @@ _FAVOURED_CLASSES = {"hat": 0.5, "snare": 0.25, "viola": 0.3, "trombone": 0.2}
 _EXEMPLARS = 48
 _TRAIT_ROWS = 1_500  # with a trait, and as many without
 _CALIBRATION_ROWS = 400  # for each class
-_RIGHT_IF_UNFLAGGED, _FAMILY_RIGHT_IF_UNFLAGGED = 0.8, 0.95
+_RIGHT_IF_UNFLAGGED, _FAMILY_RIGHT_IF_UNFLAGGED = 0.84, 0.95
 _MOST_FLAGGED = 0.28
 
 
-@dataclass(frozen=True)
-class Effort:
-    """The size of a network, and of its training."""
+class Encoded(NamedTuple):
+    """A convolutional network's weights, and what it gives for every row."""
 
-    members: int
-    steps: int
-    seed: int
-    units: int = 512
+    weights: Weights
+    values: np.ndarray
 
 
-class ModelBuilder:
+class Corpus:
     """The first rows are the notes themselves, in order. Each of `folds` is some sources."""
 
-    def __init__(
-        self,
-        notes: list[SourceNote],
-        rows: list[Row],
-        folds: list[list[str]],
-        effort: Effort,
-        spec: FeatureSpec = SETTINGS,
-    ) -> None:
-        self.folds, self.effort, self.spec = folds, effort, spec
-        table = pd.DataFrame([row[1:] for row in rows], columns=Row._fields[1:])
+    def __init__(self, notes: list[SourceNote], rows: list[Row], folds: list[list[str]]) -> None:
+        self.folds, self.rows = folds, rows
+        table = pd.DataFrame([row[:-2] for row in rows], columns=Row._fields[:-2])
         origins = pd.DataFrame([(note.source, note.kind) for note in notes]).iloc[table["note"]]
         table["source"], table["kind"] = origins.to_numpy().T
         table["is_plain"] = table.index < len(notes)
+        # A note that was resampled into another instrument is no copy of the note itself.
+        table["original"] = table.groupby(["note", "instrument"]).ngroup()
         self.classes = sorted(set(table["instrument"]) - {OTHER})
         self.taxa = taxa_of(self.classes, "instrument")
         self.families = families_of(self.classes, self.taxa)
         labels = pd.Index([*self.classes, OTHER]).get_indexer(table["instrument"])
         self.table = table.assign(family=np.array([*self.families, OTHER])[labels])
-        # The first of the broad features are those of the robust set.
-        values = np.array([row.values[: len(spec.names)] for row in rows])
-        groups = pd.factorize(table["source"])[0]
+        values, groups = np.array([row.values for row in rows]), pd.factorize(table["source"])[0]
         self.examples = Examples(values, labels, groups, table["note"].to_numpy())
-        self._networks: dict[int | None, Network] = {}
 
-    def fit_in_parallel(self) -> None:
-        """Fit every network now, on all cores, rather than each when it is first needed."""
-        folds = [None, *range(len(self.folds))]
-        self._networks = dict(zip(folds, in_parallel("Fitting", self._fitted, folds), strict=True))
+    @property
+    def fits(self) -> list[int | None]:
+        """The fold that each fit leaves out. The shipped one leaves out none."""
+        return [None, *range(len(self.folds))]
+
+    def in_fold(self, fold: int | None) -> np.ndarray:
+        return self.table["source"].isin([] if fold is None else self.folds[fold]).to_numpy()
+
+    def encoded(self, steps: int, seed: int, fold: int | None) -> Encoded:
+        """A left-out row is never drawn, and neither are its copies, which share its source."""
+        shares, kept = np.zeros(len(self.table)), ~self.in_fold(fold)
+        shares[kept] = _shares(self.table[kept])
+        pairing = (self.table[name].to_numpy() for name in ("original", "is_spoilt"))
+        lesson = Lesson(self.examples.labels, shares, *pairing, same_family([*self.families, ""]))
+        encoder = fit_encoder([row.spectrogram for row in self.rows], lesson, steps, seed)
+        return Encoded(encoder.weights(), encoder.values())
+
+
+class ModelBuilder:
+    """Fits a perceptron on each of some sets, with and without each fold, and averages them."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        features: str,
+        steps: int,
+        seed: int,
+        units: int = 512,
+        encoded: Mapping[int | None, Encoded] | None = None,
+    ) -> None:
+        self.corpus, self.spec, self._encoded = corpus, FeatureSpec.of(features), encoded
+        self.effort = {"members": len(self.spec.sets), "steps": steps, "seed": seed, "units": units}
+        fitted = in_parallel(f"Fitting on {features}", self._fitted, corpus.fits)
+        self._networks = dict(zip(corpus.fits, fitted, strict=True))
+
+    def examples(self, fold: int | None) -> Examples:
+        """The first of the broad features are those of the robust set."""
+        blocks = [self.corpus.examples.values[:, : len(self.spec.sets[0].features)]]
+        blocks += [self._encoded[fold].values] if self._encoded else []
+        return self.corpus.examples._replace(values=np.hstack(blocks))
 
     def model(self, fold: int | None = None) -> Model:
         """The model that never learnt a fold's sources, and is calibrated on the other folds."""
-        return Model(
-            classes=self.classes,
+        corpus = self.corpus
+        model = Model(
+            classes=corpus.classes,
             target="instrument",
-            taxa=self.taxa,
+            taxa=corpus.taxa,
             spec=self.spec,
             features=self.spec.names,
             network=self._network(fold),
-            calibration=self._calibration([n for n in range(len(self.folds)) if n != fold]),
+            calibration=self._calibration([n for n in corpus.fits[1:] if n != fold]),
             estimate={},
-            training=vars(self.effort) | {"rows": len(self.table)},
+            training=self.effort | {"rows": len(corpus.table)},
             traits=[*TRAITS, ENSEMBLE],
         )
+        is_marked = corpus.table["is_plain"] & (corpus.table["kind"] == RECORDED)
+        learnt = self.examples(fold).values[is_marked & ~corpus.in_fold(fold)]
+        return replace(model, fingerprints=feature_fingerprints(model.network, learnt))
+
+    def on_trial(self, fold: int | None) -> Model:
+        """`model`, with its own convolutional network, under a name that the cache cannot know."""
+        if not self._encoded:
+            return self.model(fold)
+        first, cnn_set = self.spec.sets
+        formula = partial(cnn, weights=self._encoded[fold].weights)
+        own = replace(cnn_set, name=uuid.uuid4().hex, formula=formula)
+        return replace(self.model(fold), spec=FeatureSpec((first, own)))
 
     def shipped(self, fold: int | None = None) -> Model:
-        """`model`, with its exemplars and the marks of its recordings."""
-        solos = self.examples.take((self.table["semitones"] == 0).to_numpy() & ~self._in_fold(fold))
-        values, labels = choose_exemplars(solos, _EXEMPLARS, self.effort.seed)
-        is_marked = self.table["is_plain"] & (self.table["kind"] == RECORDED) & ~self._in_fold(fold)
-        model = self.model(fold)
-        marks = feature_fingerprints(model.network, self.examples.values[is_marked])
-        return replace(model, exemplars=Exemplars(halved(values), labels), fingerprints=marks)
-
-    def _in_fold(self, fold: int | None) -> np.ndarray:
-        return self.table["source"].isin([] if fold is None else self.folds[fold]).to_numpy()
+        """`model`, with its exemplars."""
+        is_solo = (self.corpus.table["semitones"] == 0).to_numpy() & ~self.corpus.in_fold(fold)
+        solos = self.examples(fold).take(is_solo)
+        values, labels = choose_exemplars(solos, _EXEMPLARS, self.effort["seed"])
+        return replace(self.model(fold), exemplars=Exemplars(halved(values), labels))
 
     def _network(self, fold: int | None) -> Network:
-        network = self._fitted(fold)
+        network = self._networks[fold]
         favours = [
             _FAVOURED_FAMILIES.get(family, 0)
             + _FAVOURED_CLASSES.get(name, 0)
             + _FAVOUR_FOR_FEW * (name in _OF_FEW_PLAYERS)
-            for name, family in zip(self.classes, self.families, strict=True)
+            for name, family in zip(self.corpus.classes, self.corpus.families, strict=True)
         ]
         favours += [_FAVOURED_FAMILIES[OTHER]] * (len(network.output_bias) > len(favours))
         return network._replace(output_bias=halved(network.output_bias + np.array(favours)))
 
     def _fitted(self, fold: int | None) -> Network:
-        if fold not in self._networks:
-            kept = ~self._in_fold(fold)
-            examples, table = self.examples.take(kept), self.table[kept]
-            fitted = fit_network(
-                examples,
-                self.families,
-                shares=_shares(table),
-                **vars(self.effort),
-            )
-            fitted = _with_traits(fitted, examples.values, table, self.effort.seed)
-            self._networks[fold] = Network(*fitted[:3], *map(halved, fitted[3:]))
-        return self._networks[fold]
+        kept = ~self.corpus.in_fold(fold)
+        examples, table = self.examples(fold).take(kept), self.corpus.table[kept]
+        fitted = fit_network(
+            examples,
+            self.corpus.families,
+            shares=_shares(table),
+            views=[np.isin(self.spec.names, names) for names in self.spec.columns.values()],
+            fit_member=partial(
+                fit_member, *(table[x].to_numpy() for x in ("original", "is_spoilt"))
+            ),
+            **self.effort,
+        )
+        fitted = _with_traits(fitted, examples.values, table, self.effort["seed"])
+        return Network(*fitted[:3], *map(halved, fitted[3:]))
 
     def _calibration(self, folds: list[int]) -> Calibration:
         """From recordings that each fold left out: clean and altered alike, and every class."""
-        table, parts, labels = self.table, [], []
+        table, parts, labels = self.corpus.table, [], []
         known = table[(table["kind"] == RECORDED) & (table["family"] != OTHER)]
-        left_out = [source for fold in folds for source in self.folds[fold]]
+        left_out = [source for fold in folds for source in self.corpus.folds[fold]]
         known = known[(known["semitones"] == 0) & known["source"].isin(left_out)]
-        chosen = _balanced(known, self.effort.seed)
+        chosen = _balanced(known, self.effort["seed"])
         for fold in folds:
-            rows = chosen[self._in_fold(fold)[chosen]]
-            parts.append(self._network(fold).run(self.examples.values[rows]))
-            labels.append(self.examples.labels[rows])
+            rows = chosen[self.corpus.in_fold(fold)[chosen]]
+            parts.append(self._network(fold).run(self.examples(fold).values[rows]))
+            labels.append(self.corpus.examples.labels[rows])
         outputs, truth = Outputs(*map(np.concatenate, zip(*parts, strict=True))), np.hstack(labels)
-        calibration = calibrate(outputs, truth, self.families)
+        calibration = calibrate(outputs, truth, self.corpus.families)
 
-        probabilities = calibration.probabilities(outputs, self.families)
-        best, kin = probabilities.argmax(axis=1), same_family(self.families)
+        probabilities = calibration.probabilities(outputs, self.corpus.families)
+        best, kin = probabilities.argmax(axis=1), same_family(self.corpus.families)
         family_confidence = (probabilities * kin[best]).sum(axis=1)
         return calibration._replace(
             min_confidence=_limit(probabilities.max(axis=1), best == truth, _RIGHT_IF_UNFLAGGED),
@@ -201,9 +244,9 @@ def _shares(table: pd.DataFrame) -> np.ndarray:
 def _with_traits(network: Network, values: np.ndarray, table: pd.DataFrame, seed: int) -> Network:
     """Read each trait from the hidden layer, among the sounds that can have it."""
     rng, weights, biases = np.random.default_rng(seed), [], []
-    bearers = {trait: entry[1] for trait, entry in TRAITS.items()} | {ENSEMBLE: {OTHER}}
-    for trait, instruments in bearers.items():
-        can = table["instrument"].isin(instruments)
+    for trait, (_, instruments, usual) in (TRAITS | {ENSEMBLE: ("", {OTHER}, None)}).items():
+        # Where the usual kind has a name, a sound without one may be of either kind.
+        can = table["instrument"].isin(instruments) & ((table["trait"] != "") | (usual is None))
         sides = can & (table["trait"] != trait), can & (table["trait"] == trait)
         if all(side.any() for side in sides):
             rows = np.hstack([rng.choice(np.flatnonzero(side), _TRAIT_ROWS) for side in sides])

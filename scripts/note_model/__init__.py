@@ -1,0 +1,1 @@
+"""How the model for notes is built."""
