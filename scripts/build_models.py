@@ -22,7 +22,7 @@ import note_model.build
 from instrumentfs.errors import InputError
 from instrumentfs.util.output import to_json
 from model_sources.job import PACKAGE, Job
-from model_sources.manifest import Places, source_notes
+from model_sources.manifest import Places, source_notes, sources
 from model_sources.parallel import kept_in
 
 BUILDS = {
@@ -45,9 +45,13 @@ def parse() -> argparse.Namespace:
     add("--effort", type=float, default=1.0, help="the share of the usual examples and steps")
     add("--seed", type=int, default=0)
     add("--root", type=Path, default=Path("/"), help="where Debian's packages are installed")
-    add("--without", nargs="+", metavar="SOURCE", help="build a model for notes that lacks these")
+    add(
+        "--without", nargs="+", metavar="SOURCE", help="build only a model for notes, without these"
+    )
     add("-o", "--output", type=Path, default=PACKAGE, help="the folder that stands for the package")
     options = parser.parse_args()
+    if unknown := set(options.without or ()).difference(*sources()["folds"]):
+        parser.error(f"no fold of sources.toml holds {', '.join(sorted(unknown))}")
     if (options.without or options.effort != 1) and options.output == PACKAGE:
         parser.error("a trial with --without or --effort needs -o")
     return options

@@ -30,6 +30,7 @@ from ..evaluation.selecting import check_selection, named_methods, optional_sele
 from ..evaluation.validation import Validator, check_recipe
 from ..features.catalogue import CLIP_SET, Features
 from ..recognition.labels.model import LabelModel
+from ..recognition.memory import warn_if_cnn_has_learnt
 from ..recognition.model import Model, as_any_model
 from ..recognition.prediction import can_mix
 from ..recognition.scoring import evaluate_model
@@ -526,5 +527,6 @@ def _test_model(
 
 def _validator(data: Dataset, folds: int, seed: int, runner: Runner) -> Validator:
     data = with_copies(data, runner)
+    warn_if_cnn_has_learnt(data, runner)
     kind = LabelValidator if data.label_sets else Validator
     return kind(data, checked_split(data, folds, seed), runner, seed)

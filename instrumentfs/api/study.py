@@ -23,6 +23,7 @@ from ..evaluation.study.core import conduct_study
 from ..evaluation.study.plan import StudySettings
 from ..evaluation.validation import check_recipe
 from ..features.catalogue import Features
+from ..recognition.memory import warn_if_cnn_has_learnt
 from ..report.reports import Study, draw_in_workers, report_folder
 from ..util.invocation import invocation
 from ..util.output import PathLike, check_output, is_same_file
@@ -132,6 +133,7 @@ def run_study(
         dataset = measure(dataset, reading.spec(), runner)
         with collected_warnings(repeat=True) as earlier:
             dataset = with_copies(with_target(dataset, roles), runner)
+            warn_if_cnn_has_learnt(dataset, runner)
         study = Study(conduct_study(dataset, settings, runner, earlier))
         if folder:
             _log.info("Drawing the report.")

@@ -22,7 +22,7 @@ from ..features.catalogue import RECOGNITION_SET, Features
 from ..library.lessons import extend_model
 from ..recognition.labels.model import LabelModel
 from ..recognition.labels.training import train_label_model
-from ..recognition.memory import with_signatures
+from ..recognition.memory import warn_if_cnn_has_learnt, with_signatures
 from ..recognition.model import BUNDLED, Model, as_model
 from ..recognition.storage import protect_other_files
 from ..recognition.training import TrainingPlan, train_model
@@ -162,6 +162,7 @@ def _new_model(
     if not data.label_sets:
         data.require_classes("a model")
     data = with_copies(data, runner)
+    warn_if_cnn_has_learnt(data, runner)
     model: Any = (train_label_model if data.label_sets else train_model)(data, spec, plan, runner)
     signatures = signatures_of(data.take(~data.origins.is_held_out), runner)
     return replace(with_signatures(model, signatures.values()), skipped=data.skipped)

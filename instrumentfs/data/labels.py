@@ -31,9 +31,9 @@ def apply_taxonomy(labels: pd.DataFrame) -> pd.DataFrame:
     spellings = _instrument_spellings(known)
     labels["instrument"] = _rename(written, lambda name: spellings.get(name, name))
     unknown = [x for x in written.unique() if x and x not in known and not find_family(x)]
-    # Drum classes such as `kick`, `snare` and `perc` get no family, which would merge the known
-    # ones, unless a `label` column keeps them apart.
-    is_kit = all(each.is_loose for each in known.values()) and unknown and "label" not in labels
+    # Classes such as `kick`, `snare` and `perc`, or `rhodes`, `wurlitzer` and `clav`, get no
+    # family, which would merge the known ones, unless a `label` column keeps them apart.
+    is_kit = unknown and "label" not in labels and all(x.is_loose or x.kind for x in known.values())
     if "family" not in labels and known and not is_kit:
         if unknown and "label" not in labels:
             warn(f"no family is known for {abridged(unknown)}, so each is a family of its own")

@@ -178,6 +178,7 @@ def find_class(label: str, classes: Collection[str], *, keep_variants: bool = Fa
     """The one of `classes` that a user's label names, in any letter case or known spelling.
 
     `Alto Sax` names `saxophone`, unless it is to `keep_variants` apart. `M` is never `m`.
+    A folder called `Shakers` is read as `shaker`, so that names a sole class such as `Shakers`.
     """
     if label in classes:
         return label
@@ -185,7 +186,10 @@ def find_class(label: str, classes: Collection[str], *, keep_variants: bool = Fa
     instrument = find_instrument(label)
     usual = instrument.name if instrument and not keep_variants else usual_spelling(label)
     keys = (label.casefold(), usual, find_family(label))
-    return next((known[key] for key in keys if key in known), None)
+    if found := next((known[key] for key in keys if key in known), None):
+        return found
+    kinds = [name for name in classes if (own := find_instrument(name)) and own.name == label]
+    return kinds[0] if len(kinds) == 1 else None
 
 
 def _key(text: str) -> str:

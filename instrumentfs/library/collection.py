@@ -177,14 +177,26 @@ class Library:
         entries = []
         for n, answer in zip(positions, self.answers(positions), strict=True):
             figures = {name: answer[name] for name in _FIGURES}
-            figures[TYPE_ANSWER_COLUMN] = answer["type"]
-            entries.append({"path": self.paths[n]} | self.verdict(n) | figures)
+            figures[TYPE_ANSWER_COLUMN], verdict = answer["type"], self.verdict(n)
+            figures["variant"] = (
+                answer.get("variant") if verdict["type"] == answer["label"] else None
+            )
+            entries.append({"path": self.paths[n]} | verdict | figures)
         return entries
 
     def said(self) -> list[tuple[str, str | None]]:
         """Each sound's `users_labels`."""
         answers = self.answers(range(len(self)))
-        return [users_labels(*each, self.model) for each in zip(self.given, answers, strict=True)]
+        said = [users_labels(*each, self.model) for each in zip(self.given, answers, strict=True)]
+        rows = zip(self.paths, self.given, said, strict=True)
+        if unsure := [
+            path for path, x, own in rows if x.is_unmarked and own[0] in self.model.classes
+        ]:
+            warn(
+                "this file does not say which labels you changed, and an earlier model may have "
+                f"given those of {abridged(unsure)}; check them, or download it from a new page"
+            )
+        return said
 
     def only(self, is_kept: np.ndarray) -> "Library":
         """Some of the sounds. It must come before any cached property."""

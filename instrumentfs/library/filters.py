@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..data.taxonomy import find_class
+from ..data.taxonomy import find_class, find_instrument
 from ..errors import InputError, warn
+from ..recognition.answers import TRAITS
 from ..recognition.categories.names import CATEGORIES, VOCAL, find_category
 from ..recognition.model import Model
 from ..util.keys import NONE_WORDS, compatible_keys, read_bpm, read_key
@@ -77,18 +78,30 @@ class Filters:
         names = set()
         for name in comma_list(self.classes, {*known, *every}):
             category = None if name in model.classes else find_category(name)
-            if not (found := category or find_class(name.casefold(), known)):
+            variant = None if name.casefold() in known else _variant_named(name, model)
+            if not (found := category or variant or find_class(name.casefold(), known)):
                 listed = abridged(sorted(known - {""}), 60)
                 raise InputError(f"no class is called {name!r}; there are {listed}")
             names.add(found)
         return names
 
 
+def _variant_named(name: str, model: Model) -> str | None:
+    """`Open Hi-Hats` is `open hat`, and `pad` is `pad synth`, if the model tells those apart."""
+    found = find_instrument(name)
+    word = found.before + found.kind + found.after if found else name.casefold().removesuffix("s")
+    for trait, (key, (instrument, *_), usual) in TRAITS.items():
+        is_meant = word in (trait, usual) and (found is None or found.name == instrument)
+        if is_meant and key == "variant" and trait in model.traits:
+            return f"{word} {instrument}"
+    return None
+
+
 def is_among(entry: Entry, classes: set[str]) -> bool:
-    """Whether its type, category or family is one of the classes, if there are any."""
+    """Whether its type, variant, category or family is one of the classes, if there are any."""
     if not classes:
         return True
-    names = [entry["category"], entry["type"].casefold()]
+    names = [entry["category"], entry["type"].casefold(), f"{entry['variant']} {entry['type']}"]
     if not entry["by_category"]:
         names.append(entry["family"].casefold())
     if entry["category"] == VOCAL:

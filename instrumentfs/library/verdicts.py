@@ -20,6 +20,9 @@ from ..recognition.model import NO_CLASS, Model
 
 Verdict = dict[str, Any]
 
+# The model behind an earlier page lacked these classes, and gave such sounds the names of others.
+_LATER_CLASSES = {"shaker", "tambourine", "rim", "cowbell", "electric_piano", "banjo"}
+
 
 class Given(NamedTuple):
     """A manifest's cells for one sound, with "" where it has none."""
@@ -32,6 +35,11 @@ class Given(NamedTuple):
     first_category: str  # among predictions, where they record it
     bpm: float | None  # None where it has none, and 0 for a sound that is said to have no tempo
     key: str | None  # likewise, with ""
+
+    @property
+    def is_unmarked(self) -> bool:
+        """From an earlier page's file of all labels, which marks only its doubtful answers."""
+        return self.guess is not None and not self.is_prediction
 
     @property
     def says_any(self) -> bool:
@@ -112,15 +120,18 @@ def users_labels(given: Given, answer: Answer, model: Model) -> tuple[str, str |
 def says_label(given: Given, answer: Answer) -> bool:
     """Whether the label is the user's, and not a model's answer that nobody has changed.
 
-    The browse page has the same rules, in `browse-manifest.js`.
+    The browse page has like rules, in `browse-manifest.js`.
     """
     if not given.label or given.label == given.guess:
         return False
     if given.is_prediction:
         return given.is_corrected
-    # An earlier page's file of all labels marks only its doubtful answers.
+    if not given.is_unmarked:
+        return True
+    if answer["label"] in _LATER_CLASSES and given.label in answer["probabilities"]:
+        return given.label in _LATER_CLASSES
     is_sure = not answer["category_uncertain" if answer["by_category"] else "uncertain"]
-    return given.guess is None or not (is_sure and given.label == answer["type"])
+    return not (is_sure and given.label == answer["type"])
 
 
 def says_category(given: Given, answer: Answer) -> bool:

@@ -14,10 +14,11 @@ import scipy
 from ..data.copies import copy_groups
 from ..data.dataset import Dataset
 from ..data.measuring import measure_rows, signatures_of
+from ..errors import warn
 from ..util.runner import Runner
 from .analysis import Analysis
 from .labels.model import LabelModel
-from .model import Model
+from .model import Model, load_model
 from .network import FINGERPRINT_SIZE, feature_fingerprints
 
 AnyModel = TypeVar("AnyModel", Model, LabelModel)
@@ -58,6 +59,17 @@ def learnt_rows(
     if model.signatures is not None and (found := signatures_of(data, runner)):
         is_learnt[[*found]] |= sound_alike(model, [*found.values()], runner)
     return is_learnt
+
+
+def warn_if_cnn_has_learnt(data: Dataset, runner: Runner) -> None:
+    """Those features were fitted to the bundled model's labels, which no split can leave out."""
+    found = signatures_of(data, runner) if "cnn" in data.feature_sets else {}
+    if found and (learnt := int(sound_alike(load_model(), [*found.values()], runner).sum())):
+        warn(
+            f"the network behind the cnn features learnt the labels of {learnt:,} of these "
+            f"{len(data.rows):,} sounds, so a score on them is no test; use broad alone, or "
+            "other recordings"
+        )
 
 
 def are_new(data: Dataset, is_learnt: np.ndarray) -> np.ndarray:

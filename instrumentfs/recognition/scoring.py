@@ -46,8 +46,7 @@ def evaluate_model(
     else:
         data = measure(data, model.spec, runner)
         answers, is_learnt = _answer_table(model, data, reading, runner)
-    is_own = not roles.target and model.target in data.rows and not model.taxa[0]
-    target = model.target if is_own else target_among_labels(data, roles, model.spec.names)
+    target = _scored_column(model, data, roles)
     roles = replace(roles, target=target)
     whole = with_labels(data, roles)
     is_checked, is_new = _are_checked(model, data.rows, target, answers), are_new(whole, is_learnt)
@@ -61,6 +60,16 @@ def evaluate_model(
     origins = whole.origins.take(places)
     result, predictions = _score_answers(model, data, answers.iloc[places], origins)
     return result | facts | data.summary, predictions
+
+
+def _scored_column(model: Model, data: Dataset, roles: Roles) -> str:
+    """A model whose classes are no instruments or families is not tested on the `family`."""
+    if not roles.target and not model.taxa[0]:
+        if model.target in data.rows:
+            return model.target
+        if model.target == "label" and (finest := finest_label(data.rows)):
+            return finest
+    return target_among_labels(data, roles, model.spec.names)
 
 
 def _answer_audio(

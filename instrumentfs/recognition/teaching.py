@@ -91,10 +91,10 @@ def teach(
     if known := int((~is_new).sum()):
         _log.info("The estimate leaves out %s that the model had learnt.", count(known, "example"))
     learnt = examples.take(~origins.is_held_out[sounds])
-    fingerprints = feature_fingerprints(model.network, learnt.values)
     with threadpool_limits(1):
         tuner = _FineTuner(model.network, old.values, len(added), rng)
         network = tuner.fit(learnt)
+        fallback = _taught_fallback(model, old, learnt, len(added), rng)
         of_classes, known_before = families_of(classes, taxa), set(outputs) - set(added)
         estimate = _estimate(
             tuner, examples, origins, is_new, outputs, of_classes, known_before, plan
@@ -108,13 +108,30 @@ def teach(
         taxa=taxa,
         network=network,
         exemplars=Exemplars(*map(np.concatenate, zip(old, new, strict=True))),
-        fingerprints=None
-        if model.fingerprints is None
-        else np.vstack([model.fingerprints, fingerprints]),
-        fallback=None,  # it has not been fine-tuned
+        fingerprints=_fingerprints_with(model, learnt.values),
+        fallback=fallback and replace(fallback, classes=classes, taxa=taxa),
         estimate=estimate | {"added": added, "kept": _share_kept(model.network, network, old)},
         training={"extends": model.training, "examples": len(set(sounds)), "seed": seed},
     )
+
+
+def _taught_fallback(
+    model: Model, old: Exemplars, learnt: Examples, added: int, rng: np.random.Generator
+) -> Model | None:
+    """Its fallback after the same lessons, if that reads some of the same features."""
+    if not (small := model.fallback) or not set(small.features) <= set(model.features):
+        return None
+    own = [model.features.index(name) for name in small.features]
+    learnt = learnt._replace(values=learnt.values[:, own])
+    network = _FineTuner(small.network, old.values[:, own], added, rng).fit(learnt)
+    fingerprints = _fingerprints_with(small, learnt.values)
+    return replace(small, network=network, fingerprints=fingerprints, estimate={}, fallback=None)
+
+
+def _fingerprints_with(model: Model, values: np.ndarray) -> np.ndarray | None:
+    if model.fingerprints is None:
+        return None
+    return np.vstack([model.fingerprints, feature_fingerprints(model.network, values)])
 
 
 def teach_categories(

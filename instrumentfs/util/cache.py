@@ -18,7 +18,7 @@ from ..errors import warn
 Record = dict[str, Any]
 
 # The number changes when decoding, splitting or this layout does; feature sets have their own.
-_FILE_NAME = "features-11.sqlite"
+_FILE_NAME = "features-12.sqlite"
 _TABLES = {"records": "header, arrays", "files": "digest, stamp"}
 _WAIT_SECONDS = 30
 _KEYS_PER_QUERY = 500

@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from instrumentfs.features.catalogue import feature_set
 from instrumentfs.recognition.model import BUNDLED
 from instrumentfs.recognition.network import log_softmax
 from instrumentfs.recognition.storage import BUNDLED_CATEGORISER
+from signals import write
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +56,10 @@ def demo():
     return ifs.extract(ifs.demo_notes(), features="robust+broad+cnn", jobs=1, verbose=False)
 
 
+def oboes():
+    return sorted(ifs.demo_notes().glob("*/oboe/*.ogg"))
+
+
 def table_of(demo, sets):
     others = {"robust", "broad", "cnn"} - set(sets.split("+"))
     return demo.drop(columns=[name for each in others for name in feature_set(each).names])
@@ -75,6 +81,25 @@ def test_a_table_of_broad_features_can_teach_it(demo):
     assert taught.features == list(feature_set("broad").names)
     notes = [ifs.demo_notes() / path for path in (table["path"].iloc[0], "piano/piano/C4v10.ogg")]
     assert taught.predict(notes)["label"].tolist() == ["shawm", "piano"]
+
+
+def test_an_extension_from_audio_still_reads_tables_of_broad_features(demo, tmp_path):
+    files = pd.DataFrame({"path": oboes(), "label": "shawm"})
+    ifs.train(files, output=tmp_path / "mine.ifs", extend="bundled", verbose=False)
+    answers = ifs.load_model(tmp_path / "mine.ifs").predict_features(table_of(demo, "broad"))
+    is_right = answers["label"] == demo["instrument"].replace("oboe", "shawm")
+    assert is_right[demo["instrument"] == "oboe"].all()
+    assert is_right.mean() > 0.85
+
+
+def test_a_score_of_cnn_features_on_notes_that_they_learnt_is_no_test(demo, recwarn):
+    table = table_of(demo, "cnn")[::3]
+    with pytest.warns(
+        ifs.DataWarning, match=f"labels of {len(table)} of these {len(table)} sounds"
+    ):
+        ifs.evaluate(table, folds=2, verbose=False)
+    ifs.evaluate(table_of(demo, "broad")[::3], folds=2, verbose=False)
+    assert not [each for each in recwarn if "cnn" in str(each.message)]
 
 
 def test_the_logits_are_linear_in_the_embedding(bundled):
@@ -113,10 +138,21 @@ def test_a_long_tuned_808_is_a_bass_and_a_short_one_a_kick(bundled, hz):
     assert long.pitch_hz == pytest.approx(hz, rel=0.02)
 
 
-def test_a_hat_that_rings_is_open(bundled, rng):
+def test_a_hat_that_rings_is_open(bundled, rng, tmp_path):
     hiss, time = np.diff(rng.standard_normal(44_102), 2) / 12, np.arange(44_100) / 44_100
     answers = bundled.predict([hiss * np.exp(-time / x) for x in (0.015, 0.15)], sr=44_100)
     assert answers[["label", "variant"]].to_numpy().tolist() == [["hat", "closed"], ["hat", "open"]]
+    closed, ringing = (
+        write(tmp_path / f"{x}.wav", hiss * np.exp(-time / x)) for x in (0.015, 0.15)
+    )
+    for name, expected in [
+        ("Open Hi-Hats", [ringing]),
+        ("closed hat", [closed]),
+        ("hats", [closed, ringing]),
+        ("ride,pads,synth bass", []),
+    ]:
+        found = ifs.find(tmp_path, classes=name, verbose=False)["sounds"]
+        assert [Path(each["path"]).name for each in found] == [each.name for each in expected]
 
 
 def test_its_classes_are_scored_under_their_usual_spellings(record, tmp_path):
@@ -125,6 +161,21 @@ def test_its_classes_are_scored_under_their_usual_spellings(record, tmp_path):
         record(drum(kind), name=f"{folder}/a.wav")
     result = ifs.evaluate(tmp_path, model="bundled", verbose=False)
     assert result["per_class"] == {"hat": 1, "kick": 1}
+
+
+@pytest.mark.parametrize(
+    "names", ["Clav Rhodes Wurlitzer", "Claves Shakers Tambourines", "Piano Rhodes Toy"]
+)
+def test_own_classes_are_scored_in_folders_that_the_taxonomy_respells(names, tmp_path):
+    rows = []
+    for name, instrument in zip(names.split(), ["flute", "piano", "tuba"], strict=True):
+        notes = sorted(ifs.demo_notes().glob(f"*/{instrument}/*.ogg"))
+        rows += [(note, name) for note in notes[::2]]
+        (tmp_path / name).mkdir()
+        shutil.copy(notes[3], tmp_path / name)
+    model = ifs.train(pd.DataFrame(rows, columns=["path", "label"]), folds=2, verbose=False)
+    result = ifs.evaluate(tmp_path, model=model, verbose=False)
+    assert result["per_class"] == dict.fromkeys(names.split(), 1)
 
 
 def test_among_narrows_the_classes(bundled, command, record):
@@ -192,6 +243,17 @@ def test_the_sounds_of_a_pack_get_their_names(bundled, shared):
     answers = bundled.predict([shared / "new-sounds" / path for path in index["path"]])
     names = answers["label"].mask(answers["label"] == "synth", "synth_" + answers["variant"])
     assert (names == index["instrument"]).groupby(index["instrument"]).mean().min() > 0.7
+
+
+def test_an_earlier_pages_names_for_the_later_classes_are_not_taught(shared):
+    index = pd.read_csv(shared / "new-sounds/index.csv").query("instrument == 'tambourine'")
+    paths = [*(shared / "new-sounds" / x for x in index["path"][:4]), *oboes()[:2]]
+    labels = ["hat"] * 4 + ["oboe", "flute"]
+    sheet = pd.DataFrame({"path": paths, "label": labels, "doubtful_guess": ""})
+    with pytest.warns(ifs.DataWarning, match=f"an earlier model may have given .*{paths[5].name}"):
+        taught = ifs.train(sheet, extend="bundled", verbose=False)
+    assert taught.training["examples"] == 1
+    assert set(taught.predict(paths[:4])["label"]) == {"tambourine"}
 
 
 def test_pitches_match_the_file_names(bundled, shared):
