@@ -1,6 +1,6 @@
 """How well `similar` and `train --extend` do on sources that a model has never heard.
 
-    cp -r instrumentfs trial/
+    mkdir trial && cp -r instrumentfs trial/
     python scripts/build_models.py --recordings FOLDER... --without SOURCE... -o trial/instrumentfs
     PYTHONPATH=trial python scripts/benchmarks/library_accuracy.py MANIFEST
 
