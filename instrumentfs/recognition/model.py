@@ -214,10 +214,14 @@ class Model:
             return self
         # A fallback has learnt the same notes, so it stores none of this again.
         exemplars = self.exemplars
-        if exemplars and set(reader.features) <= set(self.features):
-            own = [self.features.index(name) for name in reader.features]
+        if exemplars and (own := self.positions_of(reader)):
             reader = replace(reader, exemplars=exemplars._replace(values=exemplars.values[:, own]))
         return replace(reader, signatures=self.signatures, categoriser=self.categoriser)
+
+    def positions_of(self, other: "Model") -> list[int] | None:
+        """Where another model's features stand among its own, if it has them all."""
+        places = {name: n for n, name in enumerate(self.features)}
+        return [places[x] for x in other.features] if places.keys() >= {*other.features} else None
 
     def timeline(self, path: Any, *, sr: int | None = None) -> "pd.DataFrame":
         """A row for each stretch of one instrument: `start`, `end`, `notes` and an answer."""

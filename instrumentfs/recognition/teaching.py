@@ -119,9 +119,8 @@ def _taught_fallback(
     model: Model, old: Exemplars, learnt: Examples, added: int, rng: np.random.Generator
 ) -> Model | None:
     """Its fallback after the same lessons, if that reads some of the same features."""
-    if not (small := model.fallback) or not set(small.features) <= set(model.features):
+    if not (small := model.fallback) or not (own := model.positions_of(small)):
         return None
-    own = [model.features.index(name) for name in small.features]
     learnt = learnt._replace(values=learnt.values[:, own])
     network = _FineTuner(small.network, old.values[:, own], added, rng).fit(learnt)
     fingerprints = _fingerprints_with(small, learnt.values)

@@ -77,6 +77,10 @@ def _noise(low: float, high: float, level: np.ndarray, rng: Generator) -> np.nda
     return noise / noise.std() * _samples(level)
 
 
+def _dying(shortest: float, longest: float, rng: Generator) -> np.ndarray:
+    return np.exp(-_TIME / log_uniform(shortest, longest, rng))
+
+
 def synth(rng: Generator, f0: float | None = None, kind: str = "") -> np.ndarray:
     """A bass, lead or pad: oscillators through a swept filter, or frequency modulation."""
     is_pad = kind == "pad" if kind else rng.random() < 0.2
@@ -84,9 +88,9 @@ def synth(rng: Generator, f0: float | None = None, kind: str = "") -> np.ndarray
     gate = _gate(log_uniform(*((0.08, 0.6) if is_pad else (1e-3, 0.02)), rng), rng)
     if not is_pad and rng.random() < 0.45:
         held = rng.choice([0, 0.3])
-        gate *= held + (1 - held) * np.exp(-_TIME / log_uniform(0.08, 1, rng))
+        gate *= held + (1 - held) * _dying(0.08, 1, rng)
     hz = f0 * 2 ** (_vibrato(rng.choice([0, 0, 0, 25]), rng) / 1200)
-    sweep = np.exp(-_TIME / log_uniform(0.03, 0.8, rng))
+    sweep = _dying(0.03, 0.8, rng)
     if rng.random() < 0.2:
         angle = 2 * np.pi * _cycles(hz)
         index = _samples(rng.uniform(0.5, 5) * (rng.uniform(0, 1) + sweep))
@@ -150,7 +154,7 @@ def struck(instrument: str, rng: Generator) -> np.ndarray:
     levels = strength[:, None] * np.exp(-_TIME / lasting[:, None]) / strength.max()
     if instrument == "vibraphone" and rng.random() < 0.4:
         levels[0] *= 1 + 0.4 * np.sin(2 * np.pi * rng.uniform(3, 7) * _TIME)
-    knock = log_uniform(0.02, 0.4, rng) * np.exp(-_TIME / log_uniform(0.004, 0.03, rng))
+    knock = log_uniform(0.02, 0.4, rng) * _dying(0.004, 0.03, rng)
     tone = _partials(np.full(len(_TIME), f0), ratios, levels, 0)
     return tone + _noise(min(f0, 300), hardness, knock, rng)
 
@@ -171,7 +175,7 @@ def electric_piano(rng: Generator) -> np.ndarray:
         tone = 1 / (1 - 0.9 * np.tanh(swing)) - 1
     amplifier = scipy.signal.butter(2, log_uniform(2000, 9000, rng), fs=RATE, output="sos")
     tone = scipy.signal.sosfilt(amplifier, tone / np.abs(tone).max())
-    knock = log_uniform(0.003, 0.08, rng) * np.exp(-_TIME / log_uniform(0.008, 0.04, rng))
+    knock = log_uniform(0.003, 0.08, rng) * _dying(0.008, 0.04, rng)
     tremolo = 1 + rng.choice([0, 0, 0, 0.3]) * np.sin(2 * np.pi * rng.uniform(3, 6) * _TIME)
     gate = _gate(1e-4, rng) * tremolo
     return _samples(gate) * (tone + _noise(40, log_uniform(200, 900, rng), knock, rng))
@@ -191,7 +195,7 @@ def banjo(rng: Generator) -> np.ndarray:
     fading = np.exp(-np.outer(rates, _TIME)) + 0.12 * np.exp(-np.outer(rates / 3.5, _TIME))
     levels = strengths[:, None] / strengths.max() * fading
     pitch = f0 * 2 ** (rng.uniform(0, 14) * np.exp(-_TIME / 0.1) / 1200)
-    thump = log_uniform(0.08, 0.6, rng) * np.exp(-_TIME / log_uniform(0.012, 0.04, rng))
+    thump = log_uniform(0.08, 0.6, rng) * _dying(0.012, 0.04, rng)
     tone = _partials(pitch, ratios, levels, rng.random(len(hz)))
     return tone + _noise(head, log_uniform(900, 3000, rng), thump, rng)
 
@@ -280,17 +284,13 @@ def _metal(low: float, level: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _skin(hz: float, drop: float, seconds: float, rng: Generator) -> np.ndarray:
     """A sine that dies away as it falls to `hz`, from `drop` times as much higher."""
-    pitch = hz * (1 + drop * np.exp(-_TIME / log_uniform(0.008, 0.06, rng)))
+    pitch = hz * (1 + drop * _dying(0.008, 0.06, rng))
     return np.sin(2 * np.pi * _cycles(pitch)) * _samples(np.exp(-_TIME / seconds))
 
 
 def _modes(hz: np.ndarray, strengths: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     levels = strengths[:, None] / strengths.max() * np.exp(-_TIME / seconds[:, None])
     return _partials(np.ones(len(_TIME)), hz, levels, 0)
-
-
-def _dying(shortest: float, longest: float, rng: Generator) -> np.ndarray:
-    return np.exp(-_TIME / log_uniform(shortest, longest, rng))
 
 
 def rim(rng: Generator) -> np.ndarray:
