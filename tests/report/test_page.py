@@ -126,11 +126,17 @@ def test_a_click_on_a_point_plays_its_sound(visit, tmp_path):
     page = visit(tmp_path / "report")
     assert page.locator("b").count() == 0
     page.set_viewport_size({"width": 1280, "height": 800})
-    playing = "[...document.querySelectorAll('audio')].filter(a => !a.paused).map(a => a.duration)"
+    # The page notes what is sounding as each clip starts: a short one may end before we look.
+    page.evaluate("""() => {
+        window.heard = [];
+        document.addEventListener("playing", () => heard.push(
+            [...document.querySelectorAll("audio")].filter(a => !a.paused).map(a => a.duration)
+        ), true);
+    }""")
     for name, seconds in (("z", 1.4), ("<b>", 0.4)):
         page.locator("#overview").get_by_role("button", name=name, exact=True).click()
-        page.wait_for_function(f"() => {playing}.some(x => x > 0)")
-        assert page.evaluate(playing) == [pytest.approx(seconds, abs=0.1)]
+        page.wait_for_function("() => heard.length")
+        assert page.evaluate("heard.splice(0)")[0] == [pytest.approx(seconds, abs=0.1)]
         assert page.get_by_role("status").first.inner_text().endswith(name)
     assert [Path(path).stem for path in result["sounds"]][1] == "<b>"
 
