@@ -21,6 +21,7 @@ from ..data.paths import as_path_text
 from ..data.taxonomy import FAMILY_OF, NAME_PATTERNS, SPELLINGS
 from ..errors import AudioError, warn
 from ..recognition.analysis import Analysis
+from ..recognition.answers import VARIANTS
 from ..recognition.categories import names as category_names
 from ..recognition.categories.names import CATEGORIES, OTHER_CATEGORIES
 from ..recognition.doubts import AMBIGUOUS
@@ -31,7 +32,7 @@ from ..util.output import relative_path, whole_file
 from ..util.wording import abridged
 from .collection import Library
 from .duplicates import Duplicates, find_duplicates
-from .verdicts import could_be_phrase, says_category
+from .verdicts import LATER_CLASSES, could_be_phrase, says_category
 
 CLIPS = ".clips"  # hidden, so that a page inside its library adds no sounds to it
 
@@ -57,7 +58,7 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
     inner = [(file[len(root) :].lstrip(os.sep) if root else file) for file in files]
     inner = [path.replace(os.sep, "/") for path in inner]
     positions, model = range(len(library)), library.model
-    verdicts, answers = library.verdicts(), library.answers(positions)
+    verdicts, answers = library.entries(positions), library.answers(positions)
     families = FAMILY_OF | {
         x: kind.get("family", "") for x, kind in zip(model.classes, model.taxa, strict=True)
     }
@@ -89,6 +90,9 @@ def page_data(library: Library, folder: Path) -> dict[str, Any]:
         "missing": sorted(MISSING),
         "given": [n for n, said in enumerate(library.said()) if any(said)],
         "labels": [each["type"] for each in verdicts],
+        "variants": {n: x for n in positions if (x := verdicts[n]["variant"])},
+        "knownVariants": VARIANTS,
+        "laterClasses": LATER_CLASSES,
         "categories": [each["category"] for each in verdicts],
         "categorySpellings": category_names.SPELLINGS if model.categoriser else {},
         "ownCategories": OTHER_CATEGORIES if model.categoriser else (),

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..data.taxonomy import find_class, find_instrument
 from ..errors import InputError, warn
-from ..recognition.answers import TRAITS
+from ..recognition.answers import VARIANTS
 from ..recognition.categories.names import CATEGORIES, VOCAL, find_category
 from ..recognition.model import Model
 from ..util.keys import NONE_WORDS, compatible_keys, read_bpm, read_key
@@ -90,11 +90,9 @@ def _variant_named(name: str, model: Model) -> str | None:
     """`Open Hi-Hats` is `open hat`, and `pad` is `pad synth`, if the model tells those apart."""
     found = find_instrument(name)
     word = found.before + found.kind + found.after if found else name.casefold().removesuffix("s")
-    for trait, (key, (instrument, *_), usual) in TRAITS.items():
-        is_meant = word in (trait, usual) and (found is None or found.name == instrument)
-        if is_meant and key == "variant" and trait in model.traits:
-            return f"{word} {instrument}"
-    return None
+    trait, instrument = VARIANTS.get(word, (None, None))
+    is_meant = trait in model.traits and (found is None or found.name == instrument)
+    return f"{word} {instrument}" if is_meant else None
 
 
 def is_among(entry: Entry, classes: set[str]) -> bool:

@@ -21,7 +21,7 @@ from ..recognition.model import NO_CLASS, Model
 Verdict = dict[str, Any]
 
 # The model behind an earlier page lacked these classes, and gave such sounds the names of others.
-_LATER_CLASSES = {"shaker", "tambourine", "rim", "cowbell", "electric_piano", "banjo"}
+LATER_CLASSES = ("shaker", "tambourine", "rim", "cowbell", "electric_piano", "banjo")
 
 
 class Given(NamedTuple):
@@ -128,8 +128,8 @@ def says_label(given: Given, answer: Answer) -> bool:
         return given.is_corrected
     if not given.is_unmarked:
         return True
-    if answer["label"] in _LATER_CLASSES and given.label in answer["probabilities"]:
-        return given.label in _LATER_CLASSES
+    if answer["label"] in LATER_CLASSES and given.label in answer["probabilities"]:
+        return given.label in LATER_CLASSES
     is_sure = not answer["category_uncertain" if answer["by_category"] else "uncertain"]
     return not (is_sure and given.label == answer["type"])
 

@@ -37,6 +37,13 @@ TRAITS = {
     "bass": ("variant", {"synth"}, "lead"),
     "pad": ("variant", {"synth"}, "lead"),
 }
+# Each variant's trait, and its instrument.
+VARIANTS = {
+    variant: (trait, instrument)
+    for trait, (key, (instrument, *_), usual) in TRAITS.items()
+    for variant in (trait, usual)
+    if key == "variant"
+}
 # Their strongest partial is no pitch.
 _UNPITCHED = ("hat", "cymbal", "clap", "snare", "rim", "shaker", "tambourine")
 

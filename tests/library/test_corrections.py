@@ -232,6 +232,20 @@ def test_the_page_and_the_commands_read_labels_alike(source, cells, wanted, visi
     assert said_to_the_commands(file) == wanted
 
 
+def test_an_earlier_pages_names_for_the_later_classes_are_not_loaded(visit, shared, tmp_path):
+    index = pd.read_csv(shared / "new-sounds/index.csv").query("instrument == 'tambourine'")
+    paths = [shared / "new-sounds" / x for x in index["path"][:4]]
+    labels = ["hat", "cymbal", "shaker", "my jingles"]
+    sheet = pd.DataFrame({"path": paths, "label": labels, "doubtful_guess": ""})
+    sheet.to_csv(file := tmp_path / "labels.csv", index=False)
+    page = visit(paths)
+    assert "does not say which labels you changed" in load(page, file)
+    wanted = {paths[2].name: "shaker", paths[3].name: "my jingles"}
+    assert corrected(page) == wanted
+    with pytest.warns(ifs.DataWarning, match="an earlier model"):
+        assert said_to_the_commands(file) == wanted
+
+
 def test_predictions_are_known_however_they_were_tidied(visit, pack, tmp_path):
     page = visit(pack)
     ifs.predict(pack, unsure_of_categories(), output=(file := tmp_path / "answers.csv"))

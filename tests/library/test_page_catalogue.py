@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -152,6 +153,27 @@ def test_what_each_version_stored_opens(visit, crate):
         "beat119.wav": ["effect", "effect", None, None],
         "note.wav": ["toy piano", "note", None, None],
     }
+
+
+def test_the_search_tells_variants_apart(visit, rng, tmp_path):
+    hiss, time = np.diff(rng.standard_normal(44_102), 2) / 12, np.arange(44_100) / 44_100
+    for name, decay in ("short", 0.015), ("long", 0.15):
+        write(tmp_path / f"in/{name}.wav", hiss * np.exp(-time / decay))
+    page = visit(tmp_path / "in")
+    for text, wanted in {
+        "hats": ["long", "short"],
+        "Open Hi-Hats": ["long"],
+        "openhat": ["long"],
+        "ride": [],
+        "closed hat": ["short"],
+    }.items():
+        page.fill("#search", text)
+        assert names(page) == wanted, text
+    assert page.inner_text(".row .remark").startswith("closed, ")
+    choose(page, "short")
+    label(page, "shaker")
+    page.fill("#search", "closed")
+    assert names(page) == []
 
 
 def test_down_plays_after_a_filter_and_a_hidden_sound_stops(visit, crate):

@@ -89,6 +89,7 @@ async function loadFile({ target }) {
   corrections.set(pairs);
   const remarks = [
     found.pairs.length || unknown.length ? "" : " It holds no label of yours.",
+    found.isUnmarked && pairs.length ? " It does not say which labels you changed, so check them under Corrected." : "",
     conflicts.length ? ` It disagrees with ${conflicts.length.toLocaleString("en")} of yours; choose above.` : "",
     unknown.length ? ` Not found here: ${firstFew(unknown)}.` : "",
   ];

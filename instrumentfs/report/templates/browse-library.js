@@ -109,20 +109,25 @@ class Library {
     return (sound) => tests.every((test) => test(sound));
   }
 
-  // Whether a sound's path, label or tempo has every word, in the singular or another spelling.
+  // Whether a sound's path, label, variant or tempo has every word, in the singular or another spelling.
   wordMatcher(text) {
     const forms = (word) => [word, word.replace(/(?<=...)(?:(?<=ss|sh|ch|x)es|(?<!s)s)$/, "")];
     const meanings = (word) => forms(word).flatMap((form) => [this.spellings.get(form), this.categorySpellings.get(form)]);
     const words = text.split(/\s+/).map(Library.squeezed).filter(Boolean).map((word) => [forms(word), meanings(word)]);
     const whole = meanings(words.length > 1 ? Library.squeezed(text) : ""), labels = new Map();
+    const asked = Object.entries(this.knownVariants).filter(([name]) => Library.squeezed(text).includes(name));
     return (sound) => {
-      const label = this.label(sound), kind = this.kind(sound);
-      if (!labels.has(label)) labels.set(label, `${Library.squeezed(label)} ${Library.squeezed(kind)}`);
-      const has = (form) => this.searchable[sound].includes(form) || labels.get(label).includes(form) || this.key(sound)?.endsWith(` ${form}`) || Number(form) === Math.round(this.bpm(sound) ?? NaN);
-      const category = this.category(sound), names = [label, kind, category, category === "vocal" ? "voice" : label];
-      return whole.includes(label) || words.every(([written, meant]) => written.some(has) || names.some((name) => meant.includes(name)));
+      const label = this.label(sound), kind = this.kind(sound), variant = this.variant(sound), title = variant + label;
+      if (!labels.has(title)) labels.set(title, `${Library.squeezed(title)} ${Library.squeezed(kind)}`);
+      const has = (form) => this.searchable[sound].includes(form) || labels.get(title).includes(form) || this.key(sound)?.endsWith(` ${form}`) || Number(form) === Math.round(this.bpm(sound) ?? NaN);
+      // "Ride" is a spelling of cymbal, but should find no crash.
+      const name = variant && asked.some(([other, [, instrument]]) => instrument === label && other !== variant) ? null : label;
+      const category = this.category(sound), names = [name, kind === label ? name : kind, category, category === "vocal" ? "voice" : name];
+      return whole.includes(name) || words.every(([written, meant]) => written.some(has) || names.some((each) => meant.includes(each)));
     };
   }
+
+  variant(sound) { return (this.label(sound) === this.labels[sound] && this.variants[sound]) || ""; }
 
   // What it is filed as. These have the rules of `verdicts.py`: a chosen category leads, unless the
   // label is a class of the user's own.

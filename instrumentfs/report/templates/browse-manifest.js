@@ -46,7 +46,7 @@ function readManifest(library, text) {
       if (sound === null && (Object.keys(fields).length || !cells.has("label"))) unknown.push(path);
       else if (Object.keys(fields).length) said.set(library.ids[sound], [sound, fields]);
     }
-    return { pairs: [...said.values()], unknown };
+    return { pairs: [...said.values()], unknown, isUnmarked: header.includes(GUESS_COLUMN) && !header.includes(ANSWER_COLUMN) };
   }
   return null;
 }
@@ -65,8 +65,10 @@ function usersNames(library, cells, sound, usualSpelling) {
   const [written, answer] = isSheet ? sheetLabel(library, cells) : [cells.get(LABEL_COLUMNS.find((name) => cells.has(name))), cells.get(ANSWER_COLUMN)];
   let label = usualSpelling(written);
   // An earlier page's file of all labels marks only its doubtful answers.
-  const isUnmarked = cells.has(GUESS_COLUMN) && answer === undefined && !(sound in library.doubts);
-  if ([usualSpelling(answer), usualSpelling(cells.get(GUESS_COLUMN)), isUnmarked && library.labels[sound]].includes(label)) label = "";
+  const isUnmarked = cells.has(GUESS_COLUMN) && answer === undefined, isLater = (name) => library.laterClasses.includes(name);
+  const sureAnswer = isUnmarked && !(sound in library.doubts) && library.labels[sound];
+  const isOutdated = isUnmarked && isLater(library.instruments[sound]) && library.classes.includes(label) && !isLater(label) && !library.categorySpellings.has(label);
+  if (isOutdated || [usualSpelling(answer), usualSpelling(cells.get(GUESS_COLUMN)), sureAnswer].includes(label)) label = "";
   const category = library.categorySpellings.get(cells.get("category")?.toLowerCase());
   const first = answer === undefined ? null : cells.get("model_category") || (sound === null ? category : library.categories[sound]);
   const isChanged = category && category !== first && !library.categorySpellings.has(label);
