@@ -169,7 +169,7 @@ def test_the_search_tells_variants_apart(visit, rng, tmp_path):
     }.items():
         page.fill("#search", text)
         assert names(page) == wanted, text
-    assert page.inner_text(".row .remark").startswith("closed, ")
+    assert page.inner_text(".row .remark").endswith("% sure · closed")
     choose(page, "short")
     label(page, "shaker")
     page.fill("#search", "closed")

@@ -33,7 +33,7 @@ function captions(sound) {
   if (state.like !== null && sound !== state.like) return { title, remark: `${Math.round(100 * state.similarity[sound])}% alike` };
   if (library.isCorrected(sound)) return { title, remark: library.whatChanged(sound), isMarked: true };
   if (library.isDoubtful(sound)) return { title, remark: library.doubts[sound], isMarked: true };
-  return { title, remark: [library.variant(sound), confidence === null ? "from your manifest" : `${confidence}% sure`].filter(Boolean).join(", ") };
+  return { title, remark: [confidence === null ? "from your manifest" : `${confidence}% sure`, library.variant(sound)].filter(Boolean).join(" · ") };
 }
 
 function heading() {
