@@ -18,7 +18,7 @@ from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.features.mix.definitions import OTHER, PITCHED
 from instrumentfs.features.mix.patches import HOP, RATE
 from instrumentfs.features.pitch import estimate_pitch
-from model_sources.manifest import RECORDED, SourceNote, listed, note_file
+from model_sources.manifest import RECORDED, SourceNote, listed, note_file, rings
 
 FINE_RATE = 2 * RATE  # at which sounds are kept, so that linear interpolation can retune them
 
@@ -89,10 +89,9 @@ def note_players(notes: Iterable[SourceNote]) -> list[Player]:
     players = []
     for (instrument, source, kind, trait), samples in found.items():
         family = FAMILY_OF[instrument]
-        rings = family in ("piano", "plucked", "percussion") or trait == "pizzicato"
-        rings |= instrument in ("harpsichord", "electric_piano")
+        is_ringing = rings(instrument) or trait == "pizzicato"
         name = instrument if instrument in PITCHED or family == "drums" else OTHER
-        players.append(Player(name, source, kind == RECORDED, rings, samples))
+        players.append(Player(name, source, kind == RECORDED, is_ringing, samples))
     return players
 
 

@@ -16,6 +16,7 @@ from instrumentfs.audio.decode import Recording, decode
 from instrumentfs.audio.signatures import signature
 from instrumentfs.audio.split import split_notes
 from instrumentfs.data.packaged import demo_notes
+from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
 
 from . import lmms, non_music, soundfont, synthesis
@@ -64,6 +65,12 @@ def listed(table: str) -> list[dict[str, str]]:
     """The rows of `notes.csv` or `sounds.csv`."""
     with (MANIFEST / table).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def rings(instrument: str) -> bool:
+    """Whether it is struck or plucked, so that a note may sound on under the next."""
+    is_keyed = instrument in ("harpsichord", "electric_piano")
+    return is_keyed or FAMILY_OF.get(instrument) in ("piano", "plucked", "percussion")
 
 
 def note_file(folders: list[Path], row: dict[str, str]) -> Path:

@@ -19,7 +19,7 @@ from . import copies
 from .copies import Row
 from .figures import estimate, phrase_scores
 from .phrases import phrase_rows
-from .recipe import Corpus, Encoded, ModelBuilder
+from .recipe import Corpus, ModelBuilder
 
 _ALTERED_ROUNDS, _PAIRED_ROUNDS = 3, 2
 _CNN_STEPS, _STEPS = 10_000, 14_000  # batches for the convolutional network, and for a perceptron
@@ -41,23 +41,23 @@ def training_rows(job: Job) -> tuple[list[SourceNote], list[Row]]:
     return notes, plain + [row for batch in batches for row in batch]
 
 
-def fitted(job: Job, corpus: Corpus) -> tuple[ModelBuilder, dict[int | None, Encoded]]:
+def fitted(job: Job, corpus: Corpus) -> ModelBuilder:
     encode = partial(corpus.encoded, job.scaled(_CNN_STEPS), job.seed)
     encoded = dict(zip(corpus.fits, in_parallel("Encoding", encode, corpus.fits), strict=True))
-    return ModelBuilder(corpus, "broad+cnn", job.scaled(_STEPS), job.seed, encoded=encoded), encoded
+    return ModelBuilder(corpus, "broad+cnn", job.scaled(_STEPS), job.seed, encoded=encoded)
 
 
 def build(job: Job) -> dict[str, Any]:
     """The model has smaller ones inside it, for tables of the broad set and of the robust set."""
     notes, rows = training_rows(job)
     corpus, steps = Corpus(notes, rows, sources()["folds"]), job.scaled(_STEPS)
-    builder, encoded = fitted(job, corpus)
+    builder = fitted(job, corpus)
     smallest = ModelBuilder(corpus, "robust", steps // 3, job.seed, units=170).model()
     of_broad = ModelBuilder(corpus, "broad", steps, job.seed)
     small = replace(of_broad.model(), estimate=estimate(of_broad, notes), fallback=smallest)
     figures = estimate(builder, notes) | {"phrases": phrase_scores(builder, job.places)}
     shipped = replace(builder.shipped(), signatures=recorded_signatures(job.places))
-    job.save(WEIGHTS_FILE, encoded[None].weights)
+    job.save(WEIGHTS_FILE, builder.encoded[None].weights)
     replace(shipped, estimate=figures, fallback=small).save(job.place_of(BUNDLED))
     return figures
 
@@ -65,7 +65,7 @@ def build(job: Job) -> dict[str, Any]:
 def build_without(job: Job, left_out: list[str]) -> None:
     """A model that never learnt some sources, to be measured on them."""
     others = [[name for name in fold if name not in left_out] for fold in sources()["folds"]]
-    builder, encoded = fitted(job, Corpus(*training_rows(job), [left_out, *others]))
+    builder = fitted(job, Corpus(*training_rows(job), [left_out, *others]))
     known = recorded_signatures(job.places, left_out)
-    job.save(WEIGHTS_FILE, encoded[0].weights)
+    job.save(WEIGHTS_FILE, builder.encoded[0].weights)
     replace(builder.shipped(0), signatures=known).save(job.place_of(BUNDLED))

@@ -185,7 +185,8 @@ def _nearest_same(builder: ModelBuilder, notes: list[SourceNote]) -> float:
     instruments, origins = table[["instrument", "source"]].to_numpy(str).T
     shares = np.full(len(table), np.nan)
     for fold, left_out in enumerate(builder.corpus.folds):
-        hidden = builder.model(fold).network.embed(builder.examples(fold).values[table.index])
+        values = builder.examples(fold, table.index.to_numpy()).values
+        hidden = builder.model(fold).network.embed(values)
         hidden -= hidden.mean(axis=0)
         hidden /= np.linalg.norm(hidden, axis=1, keepdims=True)
         asked = np.isin(origins, left_out)

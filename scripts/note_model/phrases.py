@@ -10,14 +10,13 @@ from instrumentfs.audio.condition import RATE, Note, condition
 from instrumentfs.audio.split import split_notes
 from instrumentfs.data.taxonomy import FAMILY_OF
 from instrumentfs.errors import AudioError
-from model_sources.manifest import CUT, RECORDED, SourceNote
+from model_sources.manifest import CUT, RECORDED, SourceNote, rings
 
 from .copies import Row, measured
 
 # Phrases for each instrument of a family.
 _PHRASES = {"brass": 120, "woodwind": 150, "string": 110, "piano": 150, "voice": 90}
 _PHRASES |= {"plucked": 50, "keyboard": 35, "percussion": 20, "synth": 30}
-_RINGING = {"piano", "plucked", "percussion", "harpsichord", "electric_piano"}
 _NOTES, _MEASURED = 6, 4
 _WIDEST_STEP = 7  # semitones
 
@@ -35,8 +34,8 @@ def phrase_rows(notes: list[SourceNote], plain: list[Row], rng: np.random.Genera
         shares = np.array([min(len(x), 25) * (1 + (notes[x[0]].kind == RECORDED)) for x in choices])
         for choice in rng.choice(len(choices), _PHRASES.get(family, 0), p=shares / shares.sum()):
             tune = _tune(np.array(choices[choice]), keys, rng)
-            rings = family in _RINGING or instrument in _RINGING
-            played = _played([notes[n].samples.astype(np.float32) for n in tune], rings, rng)
+            sounds = [notes[n].samples.astype(np.float32) for n in tune]
+            played = _played(sounds, rings(instrument), rng)
             heard = _heard(_in_a_hall(played, rng), rng)
             rows += [measured(note, plain[tune[0]]) for note in heard]
     return rows
@@ -51,16 +50,16 @@ def _tune(numbers: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> li
     return tune
 
 
-def _played(sounds: list[np.ndarray], rings: bool, rng: np.random.Generator) -> np.ndarray:
+def _played(sounds: list[np.ndarray], is_ringing: bool, rng: np.random.Generator) -> np.ndarray:
     """The notes one after another: slurred or tongued, or left to ring if they are struck."""
     lengths = RATE * np.exp(rng.uniform(np.log(0.12), np.log(0.5)) + rng.normal(0, 0.45, _NOTES))
     lengths = np.minimum(lengths, RATE).astype(int)
     phrase, is_slurred = np.zeros(lengths.sum() + RATE, np.float32), rng.random() < 0.65
     for sound, start, length in zip(sounds, np.cumsum(lengths) - lengths, lengths, strict=True):
         skipped = min(rng.integers(RATE // 12, RATE // 3), len(sound) // 4)
-        skipped *= is_slurred and not rings
+        skipped *= is_slurred and not is_ringing
         fade = int(rng.uniform(0.015, 0.06) * RATE)
-        held = length + (rng.integers(RATE // 2) if rings else fade * is_slurred)
+        held = length + (rng.integers(RATE // 2) if is_ringing else fade * is_slurred)
         part = sound[skipped : skipped + held].copy()
         time = np.arange(len(part), dtype=np.float32)
         part *= np.minimum(time[::-1] / fade, 1) * (np.minimum(time / fade, 1) if skipped else 1)

@@ -110,16 +110,17 @@ class ModelBuilder:
         units: int = 512,
         encoded: Mapping[int | None, Encoded] | None = None,
     ) -> None:
-        self.corpus, self.spec, self._encoded = corpus, FeatureSpec.of(features), encoded
+        self.corpus, self.spec, self.encoded = corpus, FeatureSpec.of(features), encoded or {}
         self.effort = {"members": len(self.spec.sets), "steps": steps, "seed": seed, "units": units}
         fitted = in_parallel(f"Fitting on {features}", self._fitted, corpus.fits)
         self._networks = dict(zip(corpus.fits, fitted, strict=True))
 
-    def examples(self, fold: int | None) -> Examples:
+    def examples(self, fold: int | None, rows: np.ndarray) -> Examples:
         """The first of the broad features are those of the robust set."""
-        blocks = [self.corpus.examples.values[:, : len(self.spec.sets[0].features)]]
-        blocks += [self._encoded[fold].values] if self._encoded else []
-        return self.corpus.examples._replace(values=np.hstack(blocks))
+        chosen = self.corpus.examples.take(rows)
+        blocks = [chosen.values[:, : len(self.spec.sets[0].features)]]
+        blocks += [self.encoded[fold].values[rows]] if self.encoded else []
+        return chosen._replace(values=np.hstack(blocks))
 
     def model(self, fold: int | None = None) -> Model:
         """The model that never learnt a fold's sources, and is calibrated on the other folds."""
@@ -137,22 +138,22 @@ class ModelBuilder:
             traits=[*TRAITS, ENSEMBLE],
         )
         is_marked = corpus.table["is_plain"] & (corpus.table["kind"] == RECORDED)
-        learnt = self.examples(fold).values[is_marked & ~corpus.in_fold(fold)]
+        learnt = self.examples(fold, is_marked.to_numpy() & ~corpus.in_fold(fold)).values
         return replace(model, fingerprints=feature_fingerprints(model.network, learnt))
 
     def on_trial(self, fold: int | None) -> Model:
         """`model`, with its own convolutional network, under a name that the cache cannot know."""
-        if not self._encoded:
+        if not self.encoded:
             return self.model(fold)
         first, cnn_set = self.spec.sets
-        formula = partial(cnn, weights=self._encoded[fold].weights)
+        formula = partial(cnn, weights=self.encoded[fold].weights)
         own = replace(cnn_set, name=uuid.uuid4().hex, formula=formula)
         return replace(self.model(fold), spec=FeatureSpec((first, own)))
 
     def shipped(self, fold: int | None = None) -> Model:
         """`model`, with its exemplars."""
         is_solo = (self.corpus.table["semitones"] == 0).to_numpy() & ~self.corpus.in_fold(fold)
-        solos = self.examples(fold).take(is_solo)
+        solos = self.examples(fold, is_solo)
         values, labels = choose_exemplars(solos, _EXEMPLARS, self.effort["seed"])
         return replace(self.model(fold), exemplars=Exemplars(halved(values), labels))
 
@@ -169,7 +170,7 @@ class ModelBuilder:
 
     def _fitted(self, fold: int | None) -> Network:
         kept = ~self.corpus.in_fold(fold)
-        examples, table = self.examples(fold).take(kept), self.corpus.table[kept]
+        examples, table = self.examples(fold, kept), self.corpus.table[kept]
         fitted = fit_network(
             examples,
             self.corpus.families,
@@ -192,7 +193,7 @@ class ModelBuilder:
         chosen = _balanced(known, self.effort["seed"])
         for fold in folds:
             rows = chosen[self.corpus.in_fold(fold)[chosen]]
-            parts.append(self._network(fold).run(self.examples(fold).values[rows]))
+            parts.append(self._network(fold).run(self.examples(fold, rows).values))
             labels.append(self.corpus.examples.labels[rows])
         outputs, truth = Outputs(*map(np.concatenate, zip(*parts, strict=True))), np.hstack(labels)
         calibration = calibrate(outputs, truth, self.corpus.families)

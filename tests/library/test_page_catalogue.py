@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +11,7 @@ from playwright.sync_api import expect
 import instrumentfs as ifs
 from instrumentfs.util.keys import read_bpm, read_key
 from pages import label, shown
-from signals import played, write
+from signals import hats, played, write
 
 FIGURES = """library.everyone().map((n) => [library.fileName(n),
     [library.label(n), library.category(n), library.bpm(n), library.key(n) || null]])"""
@@ -156,9 +155,8 @@ def test_what_each_version_stored_opens(visit, crate):
 
 
 def test_the_search_tells_variants_apart(visit, rng, tmp_path):
-    hiss, time = np.diff(rng.standard_normal(44_102), 2) / 12, np.arange(44_100) / 44_100
-    for name, decay in ("short", 0.015), ("long", 0.15):
-        write(tmp_path / f"in/{name}.wav", hiss * np.exp(-time / decay))
+    for name, sound in zip(("short", "long"), hats(rng), strict=True):
+        write(tmp_path / f"in/{name}.wav", sound)
     page = visit(tmp_path / "in")
     for text, wanted in {
         "hats": ["long", "short"],

@@ -14,7 +14,7 @@ from instrumentfs.features.catalogue import feature_set
 from instrumentfs.recognition.model import BUNDLED
 from instrumentfs.recognition.network import log_softmax
 from instrumentfs.recognition.storage import BUNDLED_CATEGORISER
-from signals import write
+from signals import hats, write
 
 
 @pytest.fixture(scope="module")
@@ -139,12 +139,9 @@ def test_a_long_tuned_808_is_a_bass_and_a_short_one_a_kick(bundled, hz):
 
 
 def test_a_hat_that_rings_is_open(bundled, rng, tmp_path):
-    hiss, time = np.diff(rng.standard_normal(44_102), 2) / 12, np.arange(44_100) / 44_100
-    answers = bundled.predict([hiss * np.exp(-time / x) for x in (0.015, 0.15)], sr=44_100)
+    answers = bundled.predict(sounds := hats(rng), sr=44_100)
     assert answers[["label", "variant"]].to_numpy().tolist() == [["hat", "closed"], ["hat", "open"]]
-    closed, ringing = (
-        write(tmp_path / f"{x}.wav", hiss * np.exp(-time / x)) for x in (0.015, 0.15)
-    )
+    closed, ringing = (write(tmp_path / f"{n}.wav", x) for n, x in enumerate(sounds))
     for name, expected in [
         ("Open Hi-Hats", [ringing]),
         ("closed hat", [closed]),

@@ -93,6 +93,12 @@ def kick(hz=50):
     )
 
 
+def hats(rng):
+    """A closed one and an open one."""
+    hiss, time = np.diff(rng.standard_normal(RATE + 2), 2) / 12, np.arange(RATE) / RATE
+    return [hiss * np.exp(-time / decay) for decay in (0.015, 0.15)]
+
+
 def beat(bpm, rng, beats=8):
     """Kicks on the beats, and hats between them."""
     hat = np.diff(rng.normal(size=len(_HIT_TIME) + 2), 2) * np.exp(-45 * _HIT_TIME) / 14
